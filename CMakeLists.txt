@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(llc-exporter VERSION 0.1.0 LANGUAGES CXX)
+
+option(LLC_TESTS "Build the tests and their workloads" OFF)
+option(LLC_WERROR "Treat warnings as errors" OFF)
+set(LLC_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# Designated initialisers leave members out on purpose.
+add_compile_options(-Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow
+                    -Wno-missing-field-initializers $<$<BOOL:${LLC_WERROR}>:-Werror>)
+add_link_options(LINKER:--as-needed)
+if(LLC_SANITIZE)
+  add_compile_options(-fsanitize=${LLC_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${LLC_SANITIZE})
+endif()
+
+include(cmake/Dependencies.cmake)
+add_subdirectory(bpf)
+add_subdirectory(daemon)
+if(LLC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/Install.cmake)

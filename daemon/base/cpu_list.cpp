@@ -1,0 +1,63 @@
+#include "base/cpu_list.h"
+
+#include <fmt/core.h>
+
+#include <bitset>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr unsigned kMostCpus = 8192;  // the kernel's largest NR_CPUS
+
+}  // namespace
+
+Result<CpuList> parse_cpu_list(std::string_view text) {
+  CpuList cpus;
+  if (trim(text).empty()) return cpus;
+  std::bitset<kMostCpus> listed;
+  for (const auto range : split(text, ',')) {
+    const auto ends = split(range, '-');
+    const auto first = parse_integer<unsigned>(trim(ends.front()));
+    const auto last = parse_integer<unsigned>(trim(ends.back()));
+    if (ends.size() > 2 || !first || !last || *first > *last || *last >= kMostCpus) {
+      return fail(fmt::format("expected a list of CPUs below {}, such as 0-3,8, not \"{}\"",
+                              kMostCpus, printable(trim(text))));
+    }
+    for (unsigned cpu = *first; cpu <= *last; ++cpu) listed.set(cpu);
+  }
+  for (int cpu = 0; cpu < static_cast<int>(kMostCpus); ++cpu) {
+    if (listed[cpu]) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+Result<CpuList> read_cpu_list(const std::string& path) {
+  const auto text = read_file(path);
+  if (!text) return fail(text.error());
+  auto cpus = parse_cpu_list(*text);
+  if (!cpus) return fail(printable(path) + ": " + cpus.error().message);
+  return cpus;
+}
+
+std::string format_cpu_list(const CpuList& cpus) {
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
+    text += fmt::format("{}{}", first == 0 ? "" : ",", cpus[first]);
+    if (last > first) text += fmt::format("-{}", cpus[last]);
+  }
+  return text;
+}
+
+Result<CpuList> online_cpus(const std::string& sysfs) {
+  return read_cpu_list(sysfs + "/devices/system/cpu/online");
+}
+
+Result<CpuList> possible_cpus(const std::string& sysfs) {
+  return read_cpu_list(sysfs + "/devices/system/cpu/possible");
+}
+
+}  // namespace llc

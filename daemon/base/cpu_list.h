@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace llc {
+
+using CpuList = std::vector<int>;  // ascending, without repeats
+
+// The kernel's notation: "0-1,4-5". Empty text is an empty list.
+Result<CpuList> parse_cpu_list(std::string_view text);
+Result<CpuList> read_cpu_list(const std::string& path);
+std::string format_cpu_list(const CpuList& cpus);
+
+Result<CpuList> online_cpus(const std::string& sysfs);
+Result<CpuList> possible_cpus(const std::string& sysfs);
+
+}  // namespace llc

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace llc {
+
+using Duration = std::chrono::nanoseconds;
+using Clock = std::chrono::steady_clock;
+using Time = Clock::time_point;
+
+inline double to_seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+// One or more numbers, each with a unit (us, ms, s, m, h, d): "100ms", "1.5s", "1m30s". At most a
+// year.
+Result<Duration> parse_duration(std::string_view text);
+
+// In the largest unit that divides it: 300 seconds are "5m", 90 are "90s".
+std::string format_duration(Duration duration);
+
+}  // namespace llc

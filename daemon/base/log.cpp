@@ -1,0 +1,38 @@
+#include "base/log.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+
+namespace llc {
+namespace {
+
+std::atomic<LogLevel> least_level{LogLevel::info};
+
+// Children inherit JOURNAL_STREAM, so it counts only if it names our own standard error.
+bool logs_to_journal() {
+  const char* stream = std::getenv("JOURNAL_STREAM");
+  struct stat status{};
+  return stream != nullptr && fstat(STDERR_FILENO, &status) == 0 &&
+         stream == fmt::format("{}:{}", status.st_dev, status.st_ino);
+}
+
+}  // namespace
+
+void set_log_level(LogLevel level) { least_level = level; }
+
+void log(LogLevel level, std::string_view message) {
+  if (level < least_level) return;
+  static const auto kPrefixes = logs_to_journal()
+                                    ? std::array{SD_DEBUG, SD_INFO, SD_WARNING, SD_ERR}
+                                    : std::array{"debug: ", "info: ", "warning: ", "error: "};
+  std::fputs(fmt::format("{}{}\n", kPrefixes[static_cast<int>(level)], message).c_str(), stderr);
+}
+
+}  // namespace llc

@@ -1,0 +1,74 @@
+#include "base/text.h"
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace llc {
+namespace {
+
+bool is_control(char32_t point) {
+  return point < 0x20 || (point >= 0x7f && point <= 0x9f) || (point >= 0x2028 && point <= 0x202e) ||
+         (point >= 0x2066 && point <= 0x2069);
+}
+
+// Whether `text` starts like an escape that printable() could have written.
+bool starts_like_escape(std::string_view text) {
+  if (text.size() < 4 || !text.starts_with("\\x")) return false;
+  const auto byte = parse_integer<unsigned char>(text.substr(2, 2), 16);
+  return byte && (*byte < 0x20 || *byte >= 0x7f || *byte == '\\');
+}
+
+void append_escaped(std::string_view bytes, std::string& text) {
+  for (const char byte : bytes) text += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
+}
+
+}  // namespace
+
+std::string printable(std::string_view bytes) {
+  std::string text;
+  text.reserve(bytes.size());
+  for (auto next = bytes.begin(); next != bytes.end();) {
+    const auto invalid = utf8::find_invalid(next, bytes.end());
+    while (next != invalid) {
+      const auto start = next;
+      const char32_t point = utf8::unchecked::next(next);
+      if (is_control(point) || starts_like_escape({start, invalid})) {
+        append_escaped({start, next}, text);
+      } else {
+        text.append(start, next);
+      }
+    }
+    if (next != bytes.end()) append_escaped({invalid, ++next}, text);
+  }
+  return text;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const auto first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) {
+    return static_cast<char>(std::tolower(letter));
+  });
+  return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+    parts.push_back(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  parts.push_back(text);
+  return parts;
+}
+
+}  // namespace llc

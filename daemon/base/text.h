@@ -1,0 +1,34 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace llc {
+
+// Untrusted bytes as UTF-8 that is safe in a label, a log line or a terminal: invalid bytes,
+// control characters and bidirectional overrides become \xNN. Different inputs give different
+// results, so a backslash that could be mistaken for one of these escapes becomes \x5c; systemd's
+// \x2d stays.
+std::string printable(std::string_view bytes);
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+// The parts between separators, empty ones included.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// The number, if `text` is one that fits and nothing else.
+template <typename T>
+std::optional<T> parse_integer(std::string_view text, int base = 10) {
+  T value{};
+  const char* last = text.data() + text.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `last` bounds it
+  const auto [end, error] = std::from_chars(text.data(), last, value, base);
+  if (error != std::errc{} || end != last) return std::nullopt;
+  return value;
+}
+
+}  // namespace llc

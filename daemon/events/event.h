@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/paths.h"
+#include "base/result.h"
+
+namespace llc {
+
+// Which cache an event counts, from the best answer to the worst.
+enum class Level { l3, system, l2, l1d, unknown, stand_in };
+
+std::string_view level_name(Level level);  // as on the page: "l3", ..., "stand-in"
+inline bool is_last_level(Level level) { return level == Level::l3 || level == Level::system; }
+
+// The fields of perf_event_attr that say what to count. A breakpoint's address and length are
+// config1 and config2, as in the kernel's union.
+struct Encoding {
+  std::uint32_t type = 0;
+  std::uint64_t config = 0;
+  std::uint64_t config1 = 0;
+  std::uint64_t config2 = 0;
+  std::uint32_t breakpoint_type = 0;
+  bool exclude_user = false;
+  bool exclude_kernel = false;
+
+  bool operator==(const Encoding&) const = default;
+};
+
+// How one PMU encodes an event. Hybrid CPUs have one per kind of core.
+struct Variant {
+  std::string pmu;  // its name under /sys/bus/event_source/devices
+  Encoding encoding;
+};
+
+// An event that is counted on every CPU and charged to tasks.
+struct Event {
+  std::string name;  // the `event` label
+  std::string spec;  // as configured, or the catalogue's name for it
+  Level level = Level::unknown;
+  std::uint64_t least_period = 1;  // the floor of the steered period
+  bool extra = false;              // from events.extra
+  std::vector<Variant> variants;
+
+  std::string pmus() const;  // comma-joined
+};
+
+// Events that are scheduled together, so that their ratio holds under multiplexing.
+using EventGroup = std::vector<Event>;
+
+// The variant for `cpu`. A PMU lists only its online CPUs, so this reads sysfs at each call.
+Result<Encoding> encoding_on(const Event& event, int cpu, const Paths& paths);
+
+}  // namespace llc

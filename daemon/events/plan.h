@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/cpu_list.h"
+#include "base/paths.h"
+#include "base/result.h"
+#include "events/event.h"
+#include "events/settings.h"
+
+namespace llc {
+
+// An event that was asked for and that this host cannot count.
+struct MissingEvent {
+  std::string name;
+  Error reason;
+  bool extra = false;
+};
+
+// An event of a PMU outside the cores. It is opened once on each reader CPU, and never sampled.
+struct UncoreEvent {
+  std::string name;  // the extra event's name, or "dram_read" or "dram_write"
+  std::string spec;
+  std::string pmu;        // without a box number: "uncore_imc"
+  std::string direction;  // "read" or "write" for DRAM traffic; empty for an extra event
+  double scale = 1;       // bytes per count for DRAM traffic, else the event's own scale
+
+  // One box, read through one CPU. The counters of a socket add up.
+  struct Counter {
+    Encoding encoding;
+    int cpu = 0;
+    int socket = 0;
+  };
+  std::vector<Counter> counters;
+};
+
+// What to open on this host, worked out from sysfs and procfs alone.
+struct Plan {
+  std::string cpu_model;  // for people: the catalogue's row, or the model's numbers
+
+  // Choices for {references, misses}, best first; use the first that opens. Empty if a configured
+  // spec does not exist here, and then `missing` says why.
+  std::vector<EventGroup> pairs;
+
+  // {instructions, cycles}, {load_references, load_misses}, {store_references, store_misses},
+  // {prefetch_references, prefetch_misses}, {access}, and each extra event alone.
+  std::vector<EventGroup> optional;
+
+  std::vector<UncoreEvent> uncore;
+  std::vector<MissingEvent> missing;
+};
+
+Plan plan_events(const EventSettings& settings, const Paths& paths);
+
+}  // namespace llc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace llc {
+
+constexpr std::size_t kMostExtraEvents = 8;
+
+// The `events` section of the configuration.
+struct EventSettings {
+  std::string references = "auto";
+  std::string misses = "auto";
+  bool efficiency = true;
+  bool operations = false;
+  bool bandwidth = false;
+  std::map<std::string, std::string> extra;  // name to spec
+
+  bool operator==(const EventSettings&) const = default;
+};
+
+// Whether `spec` is an event on any host. A well-formed spec that this host lacks passes: the event
+// is then unavailable, and one file serves a mixed fleet. `auto` and `generic` are not specs.
+Result<> check_spec(std::string_view spec);
+
+// Whether `name` is one of the built-in events', which an extra event cannot take.
+bool is_built_in_name(std::string_view name);
+
+}  // namespace llc

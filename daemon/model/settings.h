@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "base/duration.h"
+
+namespace llc {
+
+// The `limits` section of the configuration.
+struct Limits {
+  std::size_t processes = 50;
+  std::size_t cgroups = 200;
+  std::size_t cgroups_per_cache = 20;
+  std::size_t resctrl_groups = 32;
+  Duration retention = std::chrono::minutes(5);
+
+  bool operator==(const Limits&) const = default;
+};
+
+struct ModelSettings {
+  Duration interval = std::chrono::seconds(1);
+  // Ascending, without repeats, none shorter than the interval.
+  std::vector<Duration> windows{std::chrono::seconds(10), std::chrono::minutes(1),
+                                std::chrono::minutes(5)};
+  Limits limits;
+
+  bool operator==(const ModelSettings&) const = default;
+};
+
+}  // namespace llc

@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Functions for ./dev and the scripts behind it, which all run from the project's root.
+
+PATH=$PATH:/usr/sbin:/sbin
+# Debian's Python, which sees Debian's modules whatever else is on the PATH.
+export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
+
+BUILD_TOOLS=(g++ cmake ninja-build ccache pkgconf clang-19 bpftool)
+LIBRARIES=(libbpf-dev libcap-dev libcivetweb-dev libcli11-dev libexpected-dev libfmt-dev
+  libncurses-dev libpfm4-dev libre2-dev libsystemd-dev libutfcpp-dev libyaml-cpp-dev
+  nlohmann-json3-dev prometheus-cpp-dev)
+TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
+
+say() { printf '== %s\n' "$*" >&2; }
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need PACKAGE...: installs those that are missing. Servers among them are not started.
+need() {
+  local package missing=()
+  if ! command -v dpkg-query >/dev/null; then
+    say "not Debian, so nothing is installed; this needs the equivalents of: $*"
+    return
+  fi
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  say "installing ${missing[*]}"
+  as_root scripts/install-packages.sh "${missing[@]}"
+}
+
+# build FLAVOUR [TARGET...]: release builds in build/, the others in build-FLAVOUR/.
+build() {
+  local flavour=$1 folder=build-$1 options
+  shift
+  case $flavour in
+    release) folder=build options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG') ;;
+    debug) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=) ;;
+    asan) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 '-DLLC_SANITIZE=address,undefined') ;;
+    tsan) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DLLC_SANITIZE=thread) ;;
+  esac
+  need "${BUILD_TOOLS[@]}" "${LIBRARIES[@]}" "${TEST_LIBRARIES[@]}"
+  [[ -f $folder/build.ninja ]] ||
+    cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DLLC_TESTS=ON -DLLC_WERROR=ON \
+      -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${options[@]}" >&2
+  CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 \
+    cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "$@" >&2
+}
+
+# pytest_as_root ARGUMENT...: the tests that load BPF programs.
+pytest_as_root() {
+  as_root env PYTHONDONTWRITEBYTECODE=1 "CI=${CI:-}" "LLC_BUILD=${LLC_BUILD:-$PWD/build}" \
+    "$PYTHON" -m pytest "$@"
+}

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Installs the Debian packages given, as root. The tests start their own Prometheus and nginx on
+# loopback, so a policy keeps the packages from starting theirs, and their units are not enabled.
+set -euo pipefail
+exec 9>/run/lock/llc-exporter-packages
+flock 9
+
+policy=/usr/sbin/policy-rc.d
+if [[ ! -e $policy ]]; then
+  trap 'rm -f $policy' EXIT
+  printf '#!/bin/sh\nexit 101\n' >$policy
+  chmod +x $policy
+fi
+
+servers() { find /etc/systemd/system -regex '.*\.wants/\(prometheus\|nginx\)[^/]*' 2>/dev/null | sort; }
+enabled_before=$(servers || true)
+
+export DEBIAN_FRONTEND=noninteractive
+apt=(apt-get -qq -o DPkg::Lock::Timeout=600)
+"${apt[@]}" update
+"${apt[@]}" install --no-install-recommends "$@" >/dev/null
+
+comm -13 <(echo "$enabled_before") <(servers) | xargs -r rm --

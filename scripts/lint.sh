@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# ./dev lint [FOLDER...]: with folders of daemon/, clang-tidy checks only those and their tests.
+set -euo pipefail
+. scripts/common.sh
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+need git clang-format-19
+if [[ ${1:-} == --fix ]]; then
+  files '*.cpp' '*.h' '*.c' | xargs clang-format-19 -i
+  exit
+fi
+need clang-tidy-19 shellcheck flake8
+
+say clang-format
+files '*.cpp' '*.h' '*.c' | xargs clang-format-19 --dry-run --Werror
+say shellcheck
+files | xargs grep -lIE '^(#!.*[/ ](ba)?sh$|# shellcheck shell=)' | xargs shellcheck -x
+say flake8
+"$PYTHON" -m flake8
+
+say clang-tidy
+build release llc_skeletons
+"$PYTHON" scripts/tidy.py "$@"
+
+if (($# == 0)); then
+  say dashboards
+  dashboards/build --check
+fi

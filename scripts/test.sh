@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# ./dev test [SUITE [ARGUMENT...]]
+set -euo pipefail
+. scripts/common.sh
+
+unit() {
+  build release unit_tests
+  ctest --test-dir build --output-on-failure --no-tests=error -j "$(nproc)" "$@"
+}
+
+sanitize() {
+  build asan unit_tests
+  ctest --test-dir build-asan --output-on-failure --no-tests=error -j "$(nproc)"
+  # Only the HTTP server has threads. Older runtimes cannot start under high address randomisation.
+  build tsan export_test
+  setarch -R ctest --test-dir build-tsan --output-on-failure --no-tests=error -R export
+}
+
+e2e() {
+  # shellcheck disable=SC2046
+  need $(sed 's/#.*//' tests/e2e/packages/*)
+  build release all
+  pytest_as_root tests/e2e "$@"
+}
+
+rules() { tests/rules/run "$@"; }
+
+suite=${1:-}
+shift || true
+case $suite in
+  '') for suite in unit sanitize rules e2e; do say "$suite" && "$suite"; done ;;
+  unit | sanitize | e2e | rules) "$suite" "$@" ;;
+  vm | stress) exec "tests/$suite/run" "$@" ;;
+  *) echo "./dev test: no suite named $suite; see ./dev help" >&2 && exit 2 ;;
+esac

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+# tests/unit/FOLDER tests daemon/FOLDER, and becomes the program FOLDER_test.
+add_custom_target(unit_tests)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+list(REMOVE_ITEM folders support)
+foreach(folder ${folders})
+  file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+  add_executable(${folder}_test EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(${folder}_test PRIVATE unit)
+  target_compile_definitions(${folder}_test PRIVATE LLC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${folder}_test PRIVATE llc_${folder} GTest::gmock_main ${RAPIDCHECK_LIBRARY})
+  add_dependencies(unit_tests ${folder}_test)
+  add_test(NAME ${folder} COMMAND ${folder}_test)
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endforeach()
+
+add_subdirectory(workloads)
