@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,12 @@ std::optional<T> parse_integer(std::string_view text, int base = 10) {
   const auto [end, error] = std::from_chars(text.data(), last, value, base);
   if (error != std::errc{} || end != last) return std::nullopt;
   return value;
+}
+
+// Decimal, or hexadecimal after 0x.
+inline std::optional<std::uint64_t> parse_number(std::string_view text) {
+  return text.starts_with("0x") ? parse_integer<std::uint64_t>(text.substr(2), 16)
+                                : parse_integer<std::uint64_t>(text);
 }
 
 }  // namespace llc

@@ -15,7 +15,6 @@ namespace llc {
 struct MissingEvent {
   std::string name;
   Error reason;
-  bool extra = false;
 };
 
 // An event of a PMU outside the cores. It is opened once on each reader CPU, and never sampled.

@@ -7,6 +7,9 @@ namespace llc {
 
 enum class Mode { sample, count };
 
+// The longest that every PMU takes in one go.
+constexpr std::uint64_t kLongestPeriod = (std::uint64_t{1} << 31) - 1;
+
 // The `sampling` section of the configuration.
 struct SamplingSettings {
   std::uint32_t rate = 100;             // samples per second, per event and CPU

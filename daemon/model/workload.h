@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 namespace llc {
@@ -29,6 +30,13 @@ struct Workload {
   bool operator==(const Workload&) const = default;
 };
 
-inline const std::string kOther = "other";
+using WorkloadPtr = std::shared_ptr<const Workload>;
+
+constexpr const char* kOther = "other";
+
+inline const WorkloadPtr& other_workload() {
+  static const WorkloadPtr kWorkload = std::make_shared<const Workload>(Workload{.path = kOther});
+  return kWorkload;
+}
 
 }  // namespace llc

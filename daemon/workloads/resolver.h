@@ -1,13 +1,18 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "base/duration.h"
 #include "base/paths.h"
 #include "base/result.h"
 #include "model/workload.h"
+#include "workloads/cgroup_tree.h"
+#include "workloads/pod_names.h"
 #include "workloads/settings.h"
 
 namespace llc {
@@ -15,17 +20,44 @@ namespace llc {
 // Names the workloads behind the kernel's cgroup ids.
 class WorkloadResolver {
  public:
-  WorkloadResolver(const CgroupSettings& settings, const Paths& paths);
+  WorkloadResolver(const CgroupSettings& settings, Paths paths);
+  ~WorkloadResolver();
 
   void reconfigure(const CgroupSettings& settings);
 
-  // The workload of each cgroup, in the same order; all null if the host has no cgroup2 tree. Walks
-  // the tree at most once. A cgroup that is gone belongs to its nearest known ancestor's workload.
-  std::vector<std::shared_ptr<const Workload>> resolve(std::span<const CgroupTrail> cgroups,
-                                                       Time now);
+  // The workload of each cgroup, in the same order; `other` for one that cannot be found.
+  std::vector<WorkloadPtr> resolve(std::span<const CgroupTrail> cgroups, Time now);
+
+  // The workload that owns the cgroup at `path`.
+  WorkloadPtr name(const std::string& path, Time now);
+
+  // Empty on a host without a cgroup2 tree.
+  const std::string& mount() const { return mount_; }
 
   // What keeps names from being complete, each with its remedy.
   std::vector<Error> problems() const;
+
+ private:
+  struct Filters;
+  struct Named {
+    WorkloadPtr workload;
+    bool complete = false;
+    Time first_seen;
+    Time used;
+  };
+
+  void fill(Named& named, const std::string& path, Time now);
+
+  Paths paths_;
+  int depth_ = 0;
+  std::unique_ptr<Filters> filters_;
+  std::string mount_;
+  std::optional<CgroupTree> tree_;
+  std::optional<Error> mount_problem_;
+  std::optional<PodNames> pods_;
+  Time pods_read_;
+  std::unordered_map<std::string, Named> named_;
+  Time swept_;
 };
 
 }  // namespace llc

@@ -1,0 +1,65 @@
+#include "config/config.h"
+
+#include <fmt/core.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "config/keys.h"
+#include "config/values.h"
+
+namespace llc {
+namespace {
+
+Result<> apply_file(const std::string& path, Config& config) {
+  const auto text = read_file(path, std::size_t{1} << 20);
+  if (!text && text.error().code == EFBIG) {
+    return fail(printable(path) + ": expected a file of at most 1 MiB");
+  }
+  if (!text) return fail(text.error());
+  return parse_document(*text)
+      .and_then([&](const Node& document) { return apply_document(document, config); })
+      .map_error([&](const Error& error) { return Error{printable(path) + ":" + error.message}; });
+}
+
+}  // namespace
+
+Result<Config> load_config(const Flags& flags) {
+  Config config{.paths = flags.paths};
+  Result<> outcome = flags.config_file ? apply_file(*flags.config_file, config) : Result<>{};
+  const auto apply = [&](const char* flag, const auto& text, auto& field, auto parse) {
+    if (!outcome || !text) return;
+    if (const auto value = parse(*text)) field = *value;
+    else outcome = fail(fmt::format("{}: {}", flag, value.error().message));
+  };
+  apply("--web.listen-address", flags.listen_address, config.web.listen_address, parse_listen_address);
+  apply("--web.telemetry-path", flags.telemetry_path, config.web.telemetry_path, parse_telemetry_path);
+  apply("--mode", flags.mode, config.mode, parse_mode);
+  apply("--events.references", flags.references, config.events.references, parse_main_event);
+  apply("--events.misses", flags.misses, config.events.misses, parse_main_event);
+  apply("--log.level", flags.log_level, config.log_level, parse_log_level);
+  return outcome.map([&] { return config; });
+}
+
+Reload plan_reload(const Config& running, const Config& wanted) {
+  Reload reload{running};
+  reload.config.model.windows = wanted.model.windows;
+  std::erase_if(reload.config.model.windows,
+                [&](Duration window) { return window < running.model.interval; });
+  reload.config.model.limits = wanted.model.limits;
+  reload.config.cgroups = wanted.cgroups;
+  reload.config.log_level = wanted.log_level;
+
+  const auto compare = [&](const char* key, const auto& now, const auto& then) {
+    if (now != then) reload.need_restart.emplace_back(key);
+  };
+  compare("web.listen_address", running.web.listen_address, wanted.web.listen_address);
+  compare("web.telemetry_path", running.web.telemetry_path, wanted.web.telemetry_path);
+  compare("mode", running.mode, wanted.mode);
+  compare("interval", running.model.interval, wanted.model.interval);
+  compare("sampling", running.sampling, wanted.sampling);
+  compare("events", running.events, wanted.events);
+  compare("resctrl", running.resctrl, wanted.resctrl);
+  return reload;
+}
+
+}  // namespace llc

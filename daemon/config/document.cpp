@@ -1,0 +1,146 @@
+#include "config/document.h"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kDeepest = 8;
+constexpr std::size_t kMostValues = 2000;
+constexpr std::size_t kMostText = std::size_t{2} << 20;
+
+// Builds the tree from the parser's events, and stops the parser where a limit is passed.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  Node take() { return std::move(root_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override { count(mark, {}); }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    add(mark, {.line = mark.line + 1}, anchor);
+  }
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    if (!anchors_.contains(anchor)) refuse(mark, "an alias cannot stand inside its own anchor");
+    for (const Node& item : anchors_[anchor].items) count_all(mark, item);
+    add(mark, anchors_[anchor], YAML::NullAnchor);
+  }
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& value) override {
+    add(mark, {.kind = Node::Kind::text, .line = mark.line + 1, .text = value}, anchor);
+  }
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    begin(mark, Node::Kind::list, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    begin(mark, Node::Kind::map, anchor);
+  }
+  void OnSequenceEnd() override { end(); }
+  void OnMapEnd() override { end(); }
+
+ private:
+  struct Open {
+    Node node;
+    YAML::Mark mark;
+    YAML::anchor_t anchor;
+    std::optional<Node> key;  // of the value that comes next
+  };
+
+  [[noreturn]] static void refuse(const YAML::Mark& mark, const std::string& why) {
+    throw YAML::ParserException(mark, why);
+  }
+
+  void count(const YAML::Mark& mark, const Node& node) {
+    text_ += node.text.size() + node.key.size();
+    if (++values_ > kMostValues || text_ > kMostText) {
+      refuse(mark, fmt::format("expected well-formed YAML of at most {} values and 2 MiB, with "
+                               "aliases expanded", kMostValues));
+    }
+  }
+
+  void count_all(const YAML::Mark& mark, const Node& node) {
+    count(mark, node);
+    for (const Node& item : node.items) count_all(mark, item);
+  }
+
+  void begin(const YAML::Mark& mark, Node::Kind kind, YAML::anchor_t anchor) {
+    if (open_.size() == kDeepest) refuse(mark, fmt::format("nested more than {} deep", kDeepest));
+    open_.push_back({{.kind = kind, .line = mark.line + 1}, mark, anchor});
+  }
+
+  void end() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    add(done.mark, std::move(done.node), done.anchor);
+  }
+
+  void add(const YAML::Mark& mark, Node node, YAML::anchor_t anchor) {
+    count(mark, node);
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
+    if (open_.empty()) {
+      if (node.kind == Node::Kind::empty) return;
+      if (root_.kind != Node::Kind::empty) refuse(mark, "expected one YAML document, not two");
+      root_ = std::move(node);
+      return;
+    }
+    Open& parent = open_.back();
+    if (parent.node.kind == Node::Kind::map && !parent.key) {
+      parent.key = checked_key(mark, std::move(node), parent.node);
+      return;
+    }
+    if (parent.key) {
+      node.key = std::move(parent.key->text);
+      node.line = parent.key->line;
+      parent.key.reset();
+    }
+    parent.node.items.push_back(std::move(node));
+  }
+
+  static Node checked_key(const YAML::Mark& mark, Node key, const Node& map) {
+    if (key.kind != Node::Kind::text) refuse(mark, "expected a key");
+    key.text = lower_case(key.text);
+    const auto twin = std::ranges::find(map.items, key.text, &Node::key);
+    if (twin != map.items.end()) {
+      refuse(mark, fmt::format("duplicate key {}; it is already on line {}", key.text, twin->line));
+    }
+    return key;
+  }
+
+  Node root_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Node> anchors_;
+  std::size_t values_ = 0;
+  std::size_t text_ = 0;
+};
+
+}  // namespace
+
+tl::unexpected<Error> fail_at(int line, const std::string& message) {
+  return fail(fmt::format("{}: {}", line, message));
+}
+
+Result<Node> parse_document(const std::string& text) {
+  std::istringstream stream(text);
+  TreeBuilder builder;
+  try {
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    return fail_at(std::max(error.mark.line, 0) + 1, printable(error.msg));
+  }
+  return builder.take();
+}
+
+}  // namespace llc

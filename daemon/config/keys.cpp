@@ -1,0 +1,171 @@
+#include "config/keys.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "base/text.h"
+#include "config/values.h"
+
+namespace llc {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostWindows = 8;
+constexpr std::size_t kMostPatterns = 100;
+constexpr std::uint64_t kMostSeries = 100'000;
+
+// Takes a key's value; `name` is the key in full.
+using Setter = std::function<Result<>(const Node&, const std::string& name)>;
+using Keys = std::vector<std::pair<std::string, Setter>>;
+
+tl::unexpected<Error> wrong(const Node& node, const std::string& name, const std::string& why) {
+  return fail_at(node.line, name.empty() ? why : name + ": " + why);
+}
+
+Result<> expect_kind(const Node& node, const std::string& name, Node::Kind kind) {
+  constexpr std::array kKinds{"nothing", "a single value", "a list", "keys with values"};
+  // A list or section whose lines are all commented out is an empty one.
+  if (node.kind == kind || (node.kind == Node::Kind::empty && kind != Node::Kind::text)) return {};
+  return wrong(node, name, fmt::format("expected {}, not {}", kKinds.at(static_cast<int>(kind)),
+                                       kKinds.at(static_cast<int>(node.kind))));
+}
+
+template <typename T, typename Parse>
+Setter value(T& field, Parse parse) {
+  return [&field, parse](const Node& node, const std::string& name) -> Result<> {
+    if (auto kind = expect_kind(node, name, Node::Kind::text); !kind) return kind;
+    const auto parsed = parse(node.text);
+    if (!parsed) return wrong(node, name, parsed.error().message);
+    field = static_cast<T>(*parsed);
+    return {};
+  };
+}
+
+template <typename T, typename Parse>
+Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
+  return [&field, most, parse](const Node& node, const std::string& name) -> Result<> {
+    if (auto kind = expect_kind(node, name, Node::Kind::list); !kind) return kind;
+    if (node.items.size() > most) {
+      return wrong(node, name, fmt::format("expected at most {} items", most));
+    }
+    field.clear();
+    for (const Node& item : node.items) {
+      if (auto set = value(field.emplace_back(), parse)(item, name); !set) return set;
+    }
+    return {};
+  };
+}
+
+Setter section(Keys keys) {
+  return [keys = std::move(keys)](const Node& node, const std::string& name) -> Result<> {
+    if (auto kind = expect_kind(node, name, Node::Kind::map); !kind) return kind;
+    std::vector<std::string> known;
+    for (const auto& key : keys) known.push_back(key.first);
+    for (const Node& item : node.items) {
+      if (std::ranges::count(known, item.key) > 0) continue;
+      return wrong(item, name, fmt::format("unknown key \"{}\"; expected one of {}",
+                                           printable(item.key), fmt::join(known, ", ")));
+    }
+    // In the table's order, so that a key can depend on an earlier one.
+    for (const auto& [key, setter] : keys) {
+      const auto item = std::ranges::find(node.items, key, &Node::key);
+      if (item == node.items.end()) continue;
+      if (auto set = setter(*item, name.empty() ? key : fmt::format("{}.{}", name, key)); !set) return set;
+    }
+    return {};
+  };
+}
+
+auto whole(std::uint64_t least, std::uint64_t most) {
+  return [=](std::string_view text) { return parse_count(text, least, most); };
+}
+
+auto duration(Duration least, Duration most) {
+  return [=](std::string_view text) { return parse_duration_within(text, least, most); };
+}
+
+Result<std::optional<std::uint64_t>> parse_period(std::string_view text) {
+  if (lower_case(text) == "auto") return std::nullopt;
+  const auto period = parse_count(text, 1, kLongestPeriod);
+  if (!period) return fail(period.error().message + ", or auto");
+  return *period;
+}
+
+Setter windows(ModelSettings& model) {
+  const auto parse = [&model](std::string_view text) -> Result<Duration> {
+    auto window = parse_duration_within(text, 0s, 24h);
+    if (!window || *window >= model.interval) return window;
+    return fail(fmt::format("expected a window no shorter than the interval of {}, not {}",
+                            format_duration(model.interval), format_duration(*window)));
+  };
+  return list(model.windows, kMostWindows, parse);
+}
+
+Setter extra_events(std::map<std::string, std::string>& extra) {
+  return [&extra](const Node& node, const std::string& name) -> Result<> {
+    static const RE2 kName("[a-z][a-z0-9_-]{0,63}");
+    if (auto kind = expect_kind(node, name, Node::Kind::map); !kind) return kind;
+    if (node.items.size() > kMostExtraEvents) {
+      return wrong(node, name, fmt::format("expected at most {} events", kMostExtraEvents));
+    }
+    for (const Node& item : node.items) {
+      if (!RE2::FullMatch(item.key, kName) || is_built_in_name(item.key)) {
+        return wrong(item, name, fmt::format("expected a name of letters, digits, _ and - that no "
+                                             "built-in event has, not \"{}\"", printable(item.key)));
+      }
+      const auto parse = [](std::string_view text) {
+        return check_spec(text).map([&] { return std::string(trim(text)); });
+      };
+      if (auto set = value(extra[item.key], parse)(item, name + "." + item.key); !set) return set;
+    }
+    return {};
+  };
+}
+
+Setter all_keys(Config& c) {
+  Limits& limits = c.model.limits;
+  return section({
+      {"web", section({{"listen_address", value(c.web.listen_address, parse_listen_address)},
+                       {"telemetry_path", value(c.web.telemetry_path, parse_telemetry_path)}})},
+      {"mode", value(c.mode, parse_mode)},
+      {"interval", value(c.model.interval, duration(100ms, 1min))},
+      {"windows", windows(c.model)},
+      {"sampling", section({{"rate", value(c.sampling.rate, whole(1, 10'000))},
+                            {"period", value(c.sampling.period, parse_period)}})},
+      {"events", section({{"references", value(c.events.references, parse_main_event)},
+                          {"misses", value(c.events.misses, parse_main_event)},
+                          {"efficiency", value(c.events.efficiency, parse_switch)},
+                          {"operations", value(c.events.operations, parse_switch)},
+                          {"bandwidth", value(c.events.bandwidth, parse_switch)},
+                          {"extra", extra_events(c.events.extra)}})},
+      {"limits", section({{"processes", value(limits.processes, whole(0, kMostSeries))},
+                          {"cgroups", value(limits.cgroups, whole(0, kMostSeries))},
+                          {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMostSeries))},
+                          {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMostSeries))},
+                          {"retention", value(limits.retention, duration(1s, 24h))}})},
+      {"cgroups", section({{"depth", value(c.cgroups.depth, whole(1, 64))},
+                           {"include", list(c.cgroups.include, kMostPatterns, parse_pattern)},
+                           {"exclude", list(c.cgroups.exclude, kMostPatterns, parse_pattern)},
+                           {"keep", list(c.cgroups.keep, kMostPatterns, parse_pattern)}})},
+      {"resctrl", section({{"enabled", value(c.resctrl.enabled, parse_switch)},
+                           {"manage_groups", value(c.resctrl.manage_groups, whole(0, 1024))}})},
+      {"log", section({{"level", value(c.log_level, parse_log_level)}})},
+  });
+}
+
+}  // namespace
+
+Result<> apply_document(const Node& document, Config& config) {
+  if (auto applied = all_keys(config)(document, ""); !applied) return applied;
+  ModelSettings& model = config.model;
+  const std::set<Duration> sorted(model.windows.begin(), model.windows.end());
+  model.windows.assign(sorted.lower_bound(model.interval), sorted.end());
+  return {};
+}
+
+}  // namespace llc

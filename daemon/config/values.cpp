@@ -1,0 +1,100 @@
+#include "config/values.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kLongestPattern = 1000;
+
+tl::unexpected<Error> expected(std::string_view what, std::string_view text) {
+  constexpr std::size_t kShown = 80;
+  return fail(fmt::format("expected {}, not \"{}{}\"", what, printable(text.substr(0, kShown)),
+                          text.size() > kShown ? "..." : ""));
+}
+
+// `words` are in the order of T's values.
+template <typename T>
+Result<T> parse_word(std::string_view text, const std::vector<std::string_view>& words) {
+  const auto found = std::ranges::find(words, lower_case(text));
+  if (found == words.end()) return expected(fmt::format("{}", fmt::join(words, " or ")), text);
+  return static_cast<T>(found - words.begin());
+}
+
+}  // namespace
+
+std::string ListenAddress::text() const {
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
+}
+
+Result<ListenAddress> parse_listen_address(std::string_view text) {
+  static const RE2 kAddress(R"((?:\[([0-9a-f.:]*:[0-9a-f.:]*)\]|([a-z0-9.-]*)):([0-9]+))");
+  std::string ipv6;
+  std::string host;
+  std::uint16_t port = 0;
+  if (!RE2::FullMatch(lower_case(text), kAddress, &ipv6, &host, &port)) {
+    return expected("HOST:PORT, such as 127.0.0.1:10047, [::1]:10047 or :10047", text);
+  }
+  return ListenAddress{ipv6 + host, port};
+}
+
+Result<std::string> parse_telemetry_path(std::string_view text) {
+  static const RE2 kPath("(/[A-Za-z0-9_][A-Za-z0-9_.-]*)+");
+  if (!RE2::FullMatch(text, kPath) || text.starts_with("/api/")) {
+    return expected("a path such as /metrics, outside /api/", text);
+  }
+  return std::string(text);
+}
+
+Result<Mode> parse_mode(std::string_view text) {
+  return parse_word<Mode>(text, {"sample", "count"});
+}
+
+Result<LogLevel> parse_log_level(std::string_view text) {
+  if (lower_case(text) == "warning") return LogLevel::warn;
+  return parse_word<LogLevel>(text, {"debug", "info", "warn", "error"});
+}
+
+Result<bool> parse_switch(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return expected("true or false", text);
+}
+
+Result<std::string> parse_main_event(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word == "auto" || word == "generic") return word;
+  return check_spec(text).map([&] { return std::string(trim(text)); });
+}
+
+Result<std::string> parse_pattern(std::string_view text) {
+  if (text.size() > kLongestPattern) {
+    return expected(fmt::format("at most {} characters", kLongestPattern), text);
+  }
+  const RE2 pattern(text, RE2::Quiet);
+  if (pattern.ok()) return std::string(text);
+  return expected(fmt::format("a regular expression ({})", printable(pattern.error())), text);
+}
+
+Result<std::uint64_t> parse_count(std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const auto number = parse_integer<std::uint64_t>(text);
+  if (number && least <= *number && *number <= most) return *number;
+  return expected(fmt::format("a whole number from {} to {}", least, most), text);
+}
+
+Result<Duration> parse_duration_within(std::string_view text, Duration least, Duration most) {
+  auto duration = parse_duration(text);
+  if (!duration || (least <= *duration && *duration <= most)) return duration;
+  return expected(
+      fmt::format("a duration from {} to {}", format_duration(least), format_duration(most)), text);
+}
+
+}  // namespace llc

@@ -1,0 +1,33 @@
+#include "events/event.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "events/pmu.h"
+
+namespace llc {
+
+std::string_view level_name(Level level) {
+  constexpr std::array kNames{"l3", "system", "l2", "l1d", "unknown", "stand-in"};
+  return kNames.at(static_cast<std::size_t>(level));
+}
+
+std::string Event::pmus() const {
+  std::vector<std::string> names;
+  names.reserve(variants.size());
+  for (const Variant& variant : variants) names.push_back(variant.pmu);
+  return fmt::format("{}", fmt::join(names, ","));
+}
+
+Result<Encoding> encoding_on(const Event& event, int cpu, const Paths& paths) {
+  for (const Variant& variant : event.variants) {
+    const auto cpus = read_cpu_list(pmu_folder(paths, variant.pmu) + "/cpus");
+    if (!cpus || std::ranges::binary_search(*cpus, cpu)) return variant.encoding;
+  }
+  return fail(fmt::format("{} exists only on {}, and CPU {} is of another kind", event.spec,
+                          event.pmus(), cpu));
+}
+
+}  // namespace llc

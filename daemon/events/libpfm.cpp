@@ -1,0 +1,79 @@
+#include "events/libpfm.h"
+
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+#include <perfmon/pfmlib.h>
+
+#include <cstdlib>
+
+namespace llc {
+namespace {
+
+// pfm_perf_encode_arg_t. Its own header brings a copy of the kernel's, which clashes with it.
+struct PfmEncodeArguments {
+  perf_event_attr* attributes;
+  char** full_name;
+  std::size_t size;
+  int index;
+  int cpu;
+  int flags;
+  int padding;
+};
+
+// On first use only: most configurations never need the library's tables.
+void start_libpfm() {
+  [[maybe_unused]] static const int kStarted = [] {
+    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+    return pfm_initialize();
+  }();
+}
+
+Result<Encoding> pfm_encoding(const std::string& name, bool this_cpu_only) {
+  start_libpfm();
+  perf_event_attr attributes{.size = sizeof attributes};
+  PfmEncodeArguments arguments{.attributes = &attributes, .size = sizeof arguments};
+  const int status =
+      pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arguments);
+  if (status != PFM_SUCCESS) {
+    return fail(fmt::format("libpfm4 has no {} for this CPU: {}", name, pfm_strerror(status)));
+  }
+  pfm_event_info_t event{.size = sizeof event};
+  pfm_pmu_info_t pmu{.size = sizeof pmu};
+  pfm_get_event_info(arguments.index, PFM_OS_NONE, &event);
+  pfm_get_pmu_info(event.pmu, &pmu);
+  if (this_cpu_only && !pmu.is_present) return fail(name + " is an event of another CPU model");
+  if (pmu.type == PFM_PMU_TYPE_UNCORE) {
+    return fail(name + " is an uncore event", "Write it as PMU/TERM=VALUE,.../");
+  }
+  return Encoding{.type = attributes.type,
+                  .config = attributes.config,
+                  .config1 = attributes.config1,
+                  .config2 = attributes.config2,
+                  .exclude_user = attributes.exclude_user != 0,
+                  .exclude_kernel = attributes.exclude_kernel != 0};
+}
+
+}  // namespace
+
+bool libpfm_knows(const std::string& name) {
+  // The library reads only up to a comma or a NUL, and would take what comes before for the whole.
+  if (name.find_first_of(std::string_view(",\0", 2)) != std::string::npos) return false;
+  if (libpfm_encode_for_model(name)) return true;
+  for (int model = PFM_PMU_NONE; model < PFM_PMU_MAX; ++model) {
+    pfm_pmu_info_t pmu{.size = sizeof pmu};
+    if (pfm_get_pmu_info(static_cast<pfm_pmu_t>(model), &pmu) == PFM_SUCCESS &&
+        pmu.type == PFM_PMU_TYPE_CORE &&
+        libpfm_encode_for_model(fmt::format("{}::{}", pmu.name, name))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Result<Encoding> libpfm_encode(const std::string& name) { return pfm_encoding(name, true); }
+
+Result<Encoding> libpfm_encode_for_model(const std::string& name) {
+  return pfm_encoding(name, false);
+}
+
+}  // namespace llc

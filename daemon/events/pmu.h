@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/cpu_list.h"
+#include "base/paths.h"
+#include "base/result.h"
+#include "events/event.h"
+
+namespace llc {
+
+// One item of "event=0x2e,umask=0x41,edge". Without a value it is a flag or a named event.
+struct Term {
+  std::string name;
+  std::optional<std::uint64_t> value;
+};
+
+Result<std::vector<Term>> parse_terms(std::string_view text);
+
+// Spreads `value` over the bits that a file of format/ names, such as "config:0-7,32-35".
+Result<> apply_format(std::string_view format, std::uint64_t value, Encoding& encoding);
+
+// A PMU as sysfs describes it.
+struct Pmu {
+  std::string name;
+  std::string folder;
+  std::uint32_t type = 0;
+
+  bool has_event(const std::string& event) const;
+  Result<Encoding> encode(const std::vector<Term>& terms) const;
+
+  // What one count of a named event is worth, and in which unit; 1 and no unit if it does not say.
+  double scale_of(const std::string& event) const;
+  std::string unit_of(const std::string& event) const;
+
+  // The CPUs through which an uncore PMU is read; empty if it names none.
+  std::optional<CpuList> readers() const;
+};
+
+std::string pmu_folder(const Paths& paths, const std::string& name);
+
+// The PMU of that name or, as in perf, all of its numbered boxes: NAME_0, NAME_1 and so on.
+std::vector<Pmu> find_pmus(const Paths& paths, const std::string& name);
+
+// The cores' own PMUs: one, one per kind of core on hybrid CPUs, or none in most virtual machines.
+std::vector<Pmu> core_pmus(const Paths& paths);
+
+}  // namespace llc

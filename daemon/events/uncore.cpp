@@ -1,0 +1,82 @@
+#include "events/uncore.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace llc {
+namespace {
+
+constexpr double kBytesPerTransfer = 64;
+
+// A box redirects every CPU to its reader, so opening it on others would count it again.
+Result<> add_counters(UncoreEvent& event, const Pmu& box, const std::vector<Term>& terms,
+                      const Host& host) {
+  const auto encoding = box.encode(terms);
+  if (!encoding) return fail(encoding.error());
+  const auto readers = box.readers();
+  for (const CpuPlace& place : host.topology.cpus) {
+    if (readers && !std::ranges::binary_search(*readers, place.cpu)) continue;
+    event.counters.push_back({*encoding, place.cpu, place.socket.value_or(0)});
+  }
+  return {};
+}
+
+Result<double> bytes_per_count(const Pmu& box, const std::string& event) {
+  const std::string unit = box.unit_of(event);
+  if (unit.empty()) return kBytesPerTransfer;
+  if (unit == "MiB") return box.scale_of(event) * (1 << 20);
+  if (unit == "Bytes") return box.scale_of(event);
+  return fail(fmt::format("{} of {} is in {}, not in MiB or bytes", event, box.name, unit));
+}
+
+Result<UncoreEvent> plan_direction(const std::string& direction, std::string_view pmu,
+                                   const std::vector<std::string_view>& events, const Host& host) {
+  UncoreEvent planned{.name = "dram_" + direction,
+                      .spec = fmt::format("{}/{}/", pmu, fmt::join(events, "+")),
+                      .pmu = std::string(pmu),
+                      .direction = direction};
+  for (const Pmu& box : find_pmus(host.paths, planned.pmu)) {
+    for (const std::string_view event : events) {
+      const auto scale = bytes_per_count(box, std::string(event));
+      if (!scale) return fail(scale.error());
+      planned.scale = *scale;
+      const auto added = add_counters(planned, box, *parse_terms(event), host);
+      if (!added) return fail(added.error());
+    }
+  }
+  if (planned.counters.empty()) return fail("no such PMU");
+  return planned;
+}
+
+}  // namespace
+
+Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec, const Host& host) {
+  const auto parsed = parse_spec(spec);
+  if (!parsed) return fail(parsed.error());
+  if (parsed->encoding.exclude_user || parsed->encoding.exclude_kernel) {
+    return fail(spec + " is an uncore event, which cannot tell user from kernel",
+                "Leave out the modifier");
+  }
+  UncoreEvent event{.name = name, .spec = spec, .pmu = parsed->name};
+  for (const Pmu& box : find_pmus(host.paths, parsed->name)) {
+    event.scale = box.scale_of(parsed->terms.front().name);
+    const auto added = add_counters(event, box, parsed->terms, host);
+    if (!added) return fail(fmt::format("cannot use {}: {}", spec, added.error().message));
+  }
+  if (event.counters.empty()) return fail(spec + " has no online CPU to be read through");
+  return event;
+}
+
+Result<std::vector<UncoreEvent>> plan_dram(const Host& host) {
+  for (const MemoryController& controller : memory_controllers()) {
+    const auto reads = plan_direction("read", controller.pmu, controller.reads, host);
+    const auto writes = plan_direction("write", controller.pmu, controller.writes, host);
+    if (reads && writes) return std::vector{*reads, *writes};
+  }
+  return fail("this host shows no memory controller that counts reads and writes",
+              "That takes bare metal, with Intel's uncore_imc or, from Zen 4 and Linux 6.7 on, "
+              "AMD's amd_umc");
+}
+
+}  // namespace llc

@@ -1,0 +1,102 @@
+#include "model/cache_use.h"
+
+#include <algorithm>
+
+namespace llc {
+namespace {
+
+constexpr Duration kCacheWindow = std::chrono::minutes(1);
+constexpr Duration kSliceLength = std::chrono::milliseconds(4500);
+
+double activity(const CpuTotals& use) { return use.references + use.misses; }
+
+void add_use(CpuTotals& sum, const CpuTotals& more) {
+  sum.references += more.references;
+  sum.misses += more.misses;
+}
+
+}  // namespace
+
+void CacheUse::open_tick(const Tick& tick) {
+  if (slices_.empty() || slices_.back().end - slices_.back().start >= kSliceLength) {
+    slices_.push_back({.start = tick.end - tick.length});
+  }
+  slices_.back().end = tick.end;
+  while (tick.end - slices_.front().end >= kCacheWindow - kSliceLength / 2) slices_.pop_front();
+
+  std::map<int, bool> reliable;
+  for (const CpuTick& cpu : tick.cpus) {
+    if (cpu.cache_id) reliable.try_emplace(*cpu.cache_id, true).first->second &= cpu.reliable();
+  }
+  for (const auto& [id, open] : reliable) {
+    Cache& cache = slices_.back().caches[id];
+    cache.open = open;
+    if (open) cache.seconds += to_seconds(tick.length);
+  }
+}
+
+void CacheUse::charge(const CpuTick& cpu, std::uint64_t place_id, const Sums& sums) {
+  if (!cpu.cache_id) return;
+  Cache& cache = slices_.back().caches[*cpu.cache_id];
+  if (cache.open) add_use(cache.by_place[place_id], {sums.references.count, sums.misses.count});
+}
+
+std::map<int, CacheUse::Cache> CacheUse::last_minute() const {
+  std::map<int, Cache> caches;
+  for (const Slice& slice : slices_) {
+    for (const auto& [id, part] : slice.caches) {
+      Cache& cache = caches[id];
+      cache.seconds += part.seconds;
+      for (const auto& [place, use] : part.by_place) add_use(cache.by_place[place], use);
+    }
+  }
+  std::erase_if(caches, [](const auto& entry) { return entry.second.seconds == 0; });
+  return caches;
+}
+
+std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* const> cgroups,
+                                            std::size_t limit) const {
+  struct Shown {
+    WorkloadPtr workload;
+    int main_cache = 0;
+    double most = 0;
+  };
+  const auto caches = last_minute();
+  std::unordered_map<std::uint64_t, Shown> seated;
+  for (const auto* place : cgroups) {
+    if (place->id != 0) seated[place->id] = {place->key.workload};
+  }
+  for (const auto& [id, cache] : caches) {
+    for (const auto& [place, use] : cache.by_place) {
+      const auto shown = seated.find(place);
+      if (shown == seated.end() || activity(use) <= shown->second.most) continue;
+      shown->second.main_cache = id;
+      shown->second.most = activity(use);
+    }
+  }
+
+  std::vector<CacheFigures> rows;
+  for (const auto& [id, cache] : caches) {
+    const auto add_row = [&, id = id, seconds = cache.seconds](WorkloadPtr workload, CpuTotals use) {
+      rows.push_back({std::move(workload), id, {use.references / seconds, use.misses / seconds}});
+    };
+    std::vector<std::pair<std::uint64_t, CpuTotals>> users(cache.by_place.begin(), cache.by_place.end());
+    std::ranges::sort(users, std::greater{}, [](const auto& user) {
+      return std::pair(activity(user.second), user.first);
+    });
+    CpuTotals rest;
+    std::size_t rank = 0;
+    for (const auto& [place, use] : users) {
+      const auto shown = seated.find(place);
+      if (shown != seated.end() && (rank++ < limit || shown->second.main_cache == id)) {
+        add_row(shown->second.workload, use);
+      } else {
+        add_use(rest, use);
+      }
+    }
+    add_row(other_workload(), rest);
+  }
+  return rows;
+}
+
+}  // namespace llc

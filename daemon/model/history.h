@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "base/duration.h"
+#include "model/ratio.h"
+
+namespace llc {
+
+// The past of one series, as running totals at past ticks; a window is the difference of two.
+// Older ticks are thinned out, so memory grows with the logarithm of the longest window, and a
+// long window may be off by a sixtieth of its length.
+class History {
+ public:
+  explicit History(Time start) : marks_{{start, {}}} {}
+
+  // Adds the tick that ended at `end`, and forgets what is older than `reach`.
+  void add(Time end, const Sums& sums, Duration reach);
+
+  // From `from` to `to` before the last tick's end, each taken at the nearest tick that is kept.
+  Sums between(Duration from, Duration to) const;
+  Sums last(Duration window) const { return between(window, {}); }
+
+ private:
+  struct Mark {
+    Time at;
+    Sums total;
+  };
+
+  const Mark& nearest(Duration age) const;
+
+  std::vector<Mark> marks_;
+};
+
+}  // namespace llc

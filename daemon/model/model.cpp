@@ -1,0 +1,153 @@
+#include "model/model.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+void add_health(EventHealth& health, const EventTick& event, double weight) {
+  health.measured |= weight > 0;
+  health.running_ratio = std::min(health.running_ratio.value_or(1), event.running_ratio());
+  health.samples += static_cast<double>(event.samples);
+  health.throttles += static_cast<double>(event.throttles);
+  health.table_full += static_cast<double>(event.table_full) * weight;
+  health.period_change += static_cast<double>(event.period_change) * weight;
+  if (weight == 0) health.unreliable += static_cast<double>(event.count);
+}
+
+SeriesKey process_key(const Task& task, const WorkloadPtr& workload) {
+  if (task.pid == kNoPid) return {.workload = other_workload()};
+  return {task.pid, task.comm, workload};
+}
+
+// Any event earns a place while there is room, but only references and misses win one.
+double weight_of(std::span<const Tally> tallies, const CpuTick& cpu) {
+  return static_cast<double>(tallies[kReferences].count) * cpu.weight(kReferences) +
+         static_cast<double>(tallies[kMisses].count) * cpu.weight(kMisses);
+}
+
+std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Place*>& places,
+                                      const ModelSettings& settings) {
+  std::vector<SeriesFigures> all;
+  all.reserve(places.size());
+  for (const auto* place : places) {
+    SeriesFigures& figures = all.emplace_back(place->series.figures(settings));
+    figures.workload = place->key.workload;
+    const bool named = place->key.pid != kNoPid;
+    figures.pid = named ? std::to_string(place->key.pid) : kOther;
+    figures.comm = named ? printable(comm_text(place->key.comm)) : kOther;
+  }
+  return all;
+}
+
+}  // namespace
+
+Model::Model(ModelSettings settings, std::size_t events, Time start)
+    : settings_(std::move(settings)),
+      health_(events),
+      host_(std::vector<double>(events), start),
+      cgroups_(events, start),
+      processes_(events, start) {}
+
+void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
+  std::vector<int> unreliable;
+  for (const CpuTick& cpu : tick.cpus) {
+    if (!cpu.reliable()) unreliable.push_back(cpu.cpu);
+  }
+  std::ranges::sort(unreliable);
+  counting_ = unreliable.size() < tick.cpus.size();
+
+  add_counters(tick);
+  // A starved CPU counts nothing, so its share of the events cannot show what is missing.
+  if (unreliable.size() * 2 >= tick.cpus.size()) host_.blind();
+  host_.close_tick(tick, {}, settings_);
+
+  add_tasks(tick, workloads);
+  cgroups_.close_tick(tick, unreliable, settings_);
+  processes_.close_tick(tick, unreliable, settings_);
+  remember_workloads(tick.end);
+}
+
+void Model::add_counters(const Tick& tick) {
+  for (EventHealth& health : health_) health.running_ratio.reset();
+  std::vector<Tally> tallies(tick.events);
+  for (const CpuTick& cpu : tick.cpus) {
+    for (std::size_t event = 0; event < tick.events; ++event) {
+      add_health(health_[event], cpu.events[event], cpu.weight(event));
+      tallies[event].count = cpu.events[event].count;
+    }
+    const Sums exact{
+        .references = {static_cast<double>(tallies[kReferences].count) * cpu.weight(kReferences)},
+        .misses = {static_cast<double>(tallies[kMisses].count) * cpu.weight(kMisses)}};
+    host_.charge(cpu, tallies, exact);
+    if (!cpu.reliable()) continue;
+    cpus_[cpu.cpu].references += exact.references.count;
+    cpus_[cpu.cpu].misses += exact.misses.count;
+  }
+}
+
+void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) {
+  std::vector<std::optional<double>> weights(workloads.size());
+  for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
+    const Task& task = tick.tasks[i];
+    const CpuTick& cpu = tick.cpus[task.cpu_index];
+    if (!cpu.reliable()) continue;
+    const double weight = weight_of(tick.tallies_of(i), cpu);
+    weights[task.cgroup_index] = weights[task.cgroup_index].value_or(0) + weight;
+    processes_.offer(process_key(task, workloads[task.cgroup_index]), weight, tick.end);
+  }
+  for (std::size_t i = 0; i < workloads.size(); ++i) {
+    if (weights[i]) cgroups_.offer({.workload = workloads[i]}, *weights[i], tick.end);
+  }
+  const Limits& limits = settings_.limits;
+  processes_.admit(tick, limits.processes, limits.retention);
+  cgroups_.admit(tick, limits.cgroups, limits.retention);
+
+  std::vector<SeriesTable::Place*> cgroups;
+  cgroups.reserve(workloads.size());
+  for (const WorkloadPtr& workload : workloads) cgroups.push_back(&cgroups_.find({.workload = workload}));
+  cache_use_.open_tick(tick);
+  for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
+    const Task& task = tick.tasks[i];
+    const CpuTick& cpu = tick.cpus[task.cpu_index];
+    const auto tallies = tick.tallies_of(i);
+    const Sums sums = estimate(tallies[kReferences], tallies[kMisses], cpu);
+    processes_.find(process_key(task, workloads[task.cgroup_index])).series.charge(cpu, tallies, sums);
+    cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
+    cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums);
+  }
+}
+
+void Model::remember_workloads(Time now) {
+  // Of two series of one workload, the one that was active later has the newer names.
+  auto places = cgroups_.places();
+  std::ranges::copy(processes_.places(), std::back_inserter(places));
+  std::ranges::sort(places, {}, &SeriesTable::Place::last_event);
+  for (const auto* place : places) named_[place->key.workload->path] = {place->key.workload, now};
+  std::erase_if(named_, [&](const auto& entry) {
+    return now - entry.second.last_shown > settings_.limits.retention;
+  });
+}
+
+Figures Model::figures() const {
+  Figures figures{.windows = settings_.windows,
+                  .trend_step = trend_step(settings_),
+                  .counting = counting_,
+                  .events = health_,
+                  .cpus = cpus_,
+                  .host = host_.figures(settings_)};
+  if (settings_.limits.cgroups > 0) {
+    const auto places = cgroups_.places();
+    figures.cgroups = figures_of(places, settings_);
+    if (settings_.limits.cgroups_per_cache > 0) {
+      figures.caches = cache_use_.figures(places, settings_.limits.cgroups_per_cache);
+    }
+  }
+  if (settings_.limits.processes > 0) figures.processes = figures_of(processes_.places(), settings_);
+  for (const auto& entry : named_) figures.workloads.push_back(entry.second.workload);
+  return figures;
+}
+
+}  // namespace llc

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/cache_use.h"
+#include "model/figures.h"
+#include "model/series_table.h"
+#include "model/settings.h"
+#include "model/tick.h"
+
+namespace llc {
+
+// Turns ticks into counters, windows and ratios.
+class Model {
+ public:
+  Model(ModelSettings settings, std::size_t events, Time start);
+
+  // Takes effect with the next tick. No count is lost.
+  void reconfigure(ModelSettings settings) { settings_ = std::move(settings); }
+
+  // `workloads` are the owners of tick.cgroups.
+  void add(const Tick& tick, std::span<const WorkloadPtr> workloads);
+
+  Figures figures() const;
+
+  // How many workloads it remembers in any way.
+  std::size_t size() const { return cgroups_.size() + processes_.size() + named_.size(); }
+
+ private:
+  void add_counters(const Tick& tick);
+  void add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads);
+  void remember_workloads(Time now);
+
+  struct Named {
+    WorkloadPtr workload;
+    Time last_shown;
+  };
+
+  ModelSettings settings_;
+  bool counting_ = false;
+  std::vector<EventHealth> health_;
+  std::map<int, CpuTotals> cpus_;
+  Series host_;
+  SeriesTable cgroups_;
+  SeriesTable processes_;
+  CacheUse cache_use_;
+  std::map<std::string, Named> named_;
+};
+
+}  // namespace llc

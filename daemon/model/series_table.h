@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "model/series.h"
+
+namespace llc {
+
+// A label set. A cgroup's has no pid and no name.
+struct SeriesKey {
+  std::uint32_t pid = kNoPid;
+  Comm comm{};
+  WorkloadPtr workload;
+
+  bool operator==(const SeriesKey& other) const {
+    return pid == other.pid && comm == other.comm &&
+           (workload == other.workload || workload->path == other.workload->path);
+  }
+  struct Hash {
+    std::size_t operator()(const SeriesKey& key) const;
+  };
+};
+
+// Decides which workloads of one scope have a series of their own. A tick is offer() for all that
+// were active, admit(), charges to what find() returns, and close_tick().
+class SeriesTable {
+ public:
+  struct Place {
+    std::uint64_t id = 0;  // never used twice; 0 for `other`
+    SeriesKey key;
+    Series series;
+    double score = 0;  // references plus misses, fading
+    Time last_event;
+  };
+
+  SeriesTable(std::size_t events, Time start);
+
+  void offer(const SeriesKey& key, double weight, Time now);
+  void admit(const Tick& tick, std::size_t limit, Duration retention);
+  Place& find(const SeriesKey& key);
+  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus, const ModelSettings& settings);
+
+  // The busiest first, then `other`.
+  std::vector<const Place*> places() const;
+
+  // How many workloads it remembers in any way.
+  std::size_t size() const { return places_.size() + contenders_.size() + parked_.size(); }
+
+ private:
+  struct Contender {
+    double score = 0;
+    Time last_event;
+  };
+  struct Parked {
+    std::vector<double> totals;
+    Time since;
+  };
+  template <typename T>
+  using ByKey = std::unordered_map<SeriesKey, T, SeriesKey::Hash>;
+
+  void seat(const SeriesKey& key, double score, const Tick& tick);
+  void unseat(const Place& place, Time now);
+  std::vector<const Place*> quietest_last() const;
+
+  ByKey<Place> places_;
+  ByKey<Contender> contenders_;
+  // A displaced series that comes back carries on from here, or Prometheus would see it fall.
+  ByKey<Parked> parked_;
+  Place other_;
+  std::deque<Time> displacements_;  // of the last minute
+  std::uint64_t last_id_ = 0;
+};
+
+}  // namespace llc

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/duration.h"
+#include "model/workload.h"
+
+namespace llc {
+
+// Events are numbered in the order of their groups, and these two come first.
+constexpr std::size_t kReferences = 0;
+constexpr std::size_t kMisses = 1;
+
+// What one counter did during a tick.
+struct EventTick {
+  std::uint64_t count = 0;
+  Duration enabled{};
+  Duration running{};  // less than `enabled` when the counter was shared
+  std::uint64_t samples = 0;
+  std::uint64_t period = 1;  // the longest that was in force; 1 when counting
+  std::uint64_t throttles = 0;
+  bool throttled = false;  // it, or another of its group
+  std::uint64_t table_full = 0;
+  std::uint64_t period_change = 0;
+
+  double running_ratio() const {
+    return running.count() > 0 ? to_seconds(running) / to_seconds(enabled) : 0;
+  }
+  bool reliable() const { return running.count() > 0 && !throttled; }
+};
+
+struct CpuTick {
+  int cpu = 0;
+  std::optional<int> cache_id;
+  std::vector<EventTick> events;
+
+  bool reliable() const { return events[kReferences].reliable() && events[kMisses].reliable(); }
+
+  // What one counted event stands for under multiplexing; 0 where the count must be left out.
+  // Nothing counts without the main pair, so that any ratio of two events stays true.
+  double weight(std::size_t event) const {
+    return reliable() && events[event].reliable() ? 1 / events[event].running_ratio() : 0;
+  }
+};
+
+// A task's name, padded with zeros.
+using Comm = std::array<char, 16>;
+
+inline std::string_view comm_text(const Comm& comm) {
+  return {comm.data(), strnlen(comm.data(), comm.size())};
+}
+
+// For a task outside the daemon's PID namespace.
+constexpr std::uint32_t kNoPid = std::numeric_limits<std::uint32_t>::max();
+
+// A process on one CPU and in one cgroup. The same one may come more than once.
+struct Task {
+  std::uint32_t cpu_index = 0;     // into Tick::cpus
+  std::uint32_t cgroup_index = 0;  // into Tick::cgroups
+  std::uint32_t pid = 0;
+  std::uint32_t tid = 0;  // only where threads are told apart
+  Comm comm{};
+};
+
+struct Tally {
+  std::uint64_t count = 0;
+  std::uint64_t samples = 0;
+};
+
+// All that was counted between two drains.
+struct Tick {
+  Time end;
+  Duration length{};
+  std::size_t events = 0;
+  std::vector<CpuTick> cpus;
+  std::vector<CgroupTrail> cgroups;
+  std::vector<Task> tasks;
+  std::vector<Tally> tallies;  // `events` for each task
+
+  std::span<const Tally> tallies_of(std::size_t task) const {
+    return std::span(tallies).subspan(task * events, events);
+  }
+};
+
+}  // namespace llc

@@ -1,0 +1,119 @@
+#include "workloads/cgroup_tree.h"
+
+#include <dirent.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr Duration kForgetAfter = std::chrono::minutes(1);
+
+ino_t inode_of(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+// The cgroup, then its ancestors.
+std::vector<std::uint32_t> chain_of(const CgroupTrail& trail) {
+  std::vector<std::uint32_t> chain{static_cast<std::uint32_t>(trail.id)};
+  std::ranges::copy(trail.ancestors.begin(), std::ranges::find(trail.ancestors, 0U),
+                    std::back_inserter(chain));
+  return chain;
+}
+
+struct CloseFolder {
+  void operator()(DIR* folder) const { closedir(folder); }
+};
+
+}  // namespace
+
+Result<std::string> find_cgroup2(const Paths& paths) {
+  for (const std::string& mount : {paths.cgroupfs, paths.cgroupfs + "/unified"}) {
+    if (read_file(mount + "/cgroup.controllers")) return mount;
+  }
+  return fail("cgroup metrics are off: there is no cgroup2 tree at " + printable(paths.cgroupfs),
+              "Boot with systemd.unified_cgroup_hierarchy=1, or set --path.cgroupfs");
+}
+
+std::optional<Error> partial_view(const std::string& mount) {
+  struct statfs system{};
+  const bool real = statfs(mount.c_str(), &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC;
+  if (!real || inode_of(mount) == 1) return std::nullopt;
+  return Error{printable(mount) + " shows only a part of the host's cgroups; the rest count as other",
+               "Mount the host's /sys/fs/cgroup, and name it with --path.cgroupfs"};
+}
+
+CgroupTree::CgroupTree(std::string mount)
+    : mount_(std::move(mount)), root_(static_cast<std::uint32_t>(inode_of(mount_))) {
+  known_[root_] = {};
+}
+
+std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> trails, Time now) {
+  if (now - swept_ >= kForgetAfter / 4) {
+    swept_ = now;
+    std::erase_if(known_, [&](const auto& entry) {
+      return entry.first != root_ && now - entry.second.used > kForgetAfter;
+    });
+  }
+  Search search{.now = now};
+  bool lost = false;  // a trail is too short to reach anything known
+  for (const CgroupTrail& trail : trails) {
+    if (known_.contains(static_cast<std::uint32_t>(trail.id))) continue;
+    const auto chain = chain_of(trail);
+    search.wanted.insert(chain.begin(), chain.end());
+    lost |= trail.ancestors.back() != 0 &&
+            std::ranges::none_of(chain, [&](std::uint32_t id) { return known_.contains(id); });
+  }
+  if (lost) list(root_, search, true);
+
+  std::vector<const std::string*> paths;
+  paths.reserve(trails.size());
+  for (const CgroupTrail& trail : trails) paths.push_back(descend(trail, search));
+  return paths;
+}
+
+const std::string* CgroupTree::descend(const CgroupTrail& trail, Search& search) {
+  const auto chain = chain_of(trail);
+  auto step = std::ranges::find_if(chain, [&](std::uint32_t id) { return known_.contains(id); });
+  if (step == chain.end()) return nullptr;
+  for (; step != chain.begin(); --step) {
+    list(*step, search, false);
+    if (!known_.contains(*(step - 1))) break;
+  }
+  Known& found = known_.at(*step);
+  found.used = search.now;
+  return &found.path;
+}
+
+void CgroupTree::list(std::uint32_t id, Search& search, bool everything) {
+  std::vector<std::pair<std::uint32_t, std::string>> pending{{id, known_.at(id).path}};
+  while (!pending.empty()) {
+    const auto [parent, path] = std::move(pending.back());
+    pending.pop_back();
+    if (!search.listed.insert(parent).second) continue;
+    ++folders_listed_;
+    const std::unique_ptr<DIR, CloseFolder> folder(opendir((mount_ + path).c_str()));
+    if (!folder && errno == EACCES) {
+      problem_ = Error{"cannot list " + printable(mount_ + path) + "; the cgroups in it count as it",
+                       "Let the daemon's user or group list that folder"};
+    }
+    while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+      const std::string_view name = entry->d_name;
+      if (entry->d_type != DT_DIR || name == "." || name == "..") continue;
+      const auto child = static_cast<std::uint32_t>(entry->d_ino);
+      const auto child_path = [&, &above = path] { return above + "/" + entry->d_name; };
+      if (search.wanted.contains(child)) known_.try_emplace(child, Known{child_path(), search.now});
+      if (everything) pending.emplace_back(child, child_path());
+    }
+  }
+}
+
+}  // namespace llc
