@@ -10,6 +10,7 @@
 namespace llc {
 
 constexpr std::size_t kMostExtraEvents = 8;
+constexpr std::size_t kMostCoreEvents = 11 + kMostExtraEvents;  // with every option on
 
 // The `events` section of the configuration.
 struct EventSettings {

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// The table that both engines fill. Each CPU writes only its own rows, and the programs never
+// interrupt each other, so nothing here takes a lock.
+#pragma once
+
+#include "task.h"
+
+#define LONGEST_CHAIN 8
+#define SHARED(field) (*(volatile typeof(field)*)&(field))
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+const volatile struct llc_settings settings = {};
+
+// The daemon sets the sizes.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __uint(key_size, sizeof(__u32));
+} llc_rows SEC(".maps"), llc_cpus SEC(".maps");
+
+static __always_inline struct llc_cpu* this_cpu(void) {
+  const __u32 id = bpf_get_smp_processor_id();
+  return bpf_map_lookup_elem(&llc_cpus, &id);
+}
+
+static __always_inline void set_running(struct llc_cpu* cpu, __u32 running) {
+  barrier();
+  SHARED(cpu->running) = running;
+  barrier();
+}
+
+static __always_inline struct llc_row* row_at(const struct llc_slice* slice, __u32 position) {
+  const __u32 index = slice->first + position;
+  return bpf_map_lookup_elem(&llc_rows, &index);
+}
+
+static __always_inline void describe_task(struct llc_row* row) {
+  row->pid = row->task >> 32;
+  row->tid = row->task;
+  if (settings.pid_namespace && row->pid) {
+    struct task_struct* task = current_task();
+    row->pid = id_in_namespace(BPF_CORE_READ(task, group_leader), settings.pid_namespace);
+    if (settings.by_thread) row->tid = id_in_namespace(task, settings.pid_namespace);
+  }
+  read_ancestors(row->ancestors);
+}
+
+// The current task's tallies, or null if this CPU has no row left. The name is part of the key, so
+// a process that execs, or one that reuses an id, starts a new row.
+static __always_inline struct llc_tally* current_tallies(struct llc_cpu* cpu) {
+  const __u64 pid_tgid = bpf_get_current_pid_tgid();
+  const __u64 task = settings.by_thread ? pid_tgid : pid_tgid >> 32 << 32;
+  const __u64 cgroup = bpf_get_current_cgroup_id();
+  __u64 comm[2];
+  read_process_name(pid_tgid, &comm);
+
+  struct llc_slice* slice = SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
+  const __u64 hash = ((task >> 32) + task + (cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;
+  struct llc_row* bucket = row_at(slice, hash * slice->size >> 32);
+  if (!bucket) return NULL;
+
+  struct llc_row* row;
+  __u32 position = bucket->bucket;
+  for (int step = 0; step < LONGEST_CHAIN && position < slice->used; ++step) {
+    row = row_at(slice, position);
+    if (!row) return NULL;
+    if (row->task == task && row->cgroup == cgroup && row->comm[0] == comm[0] &&
+        row->comm[1] == comm[1]) {
+      return (void*)(row + 1);
+    }
+    position = row->next;
+  }
+
+  row = slice->used < slice->size ? row_at(slice, slice->used) : NULL;
+  if (!row) {
+    slice->refused++;
+    return NULL;
+  }
+  row->task = task;
+  row->cgroup = cgroup;
+  row->comm[0] = comm[0];
+  row->comm[1] = comm[1];
+  describe_task(row);
+  row->next = bucket->bucket;
+  bucket->bucket = slice->used++;
+  return (void*)(row + 1);
+}
+
+static __always_inline void charge(struct llc_cpu* cpu, struct llc_tally* tallies, __u32 event,
+                                   __u64 count) {
+  if (tallies) {
+    tallies[event].count += count;
+    tallies[event].samples++;
+  } else {
+    cpu->meters[event].table_full += count;
+  }
+}

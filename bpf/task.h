@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Who the current task is. libbpf finds these fields in the running kernel's types.
+#pragma once
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "types.h"
+
+#define DEEPEST_PID_NAMESPACE 8
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct kernfs_node {
+  __u64 id;
+};
+struct cgroup_subsys_state {
+  struct cgroup* cgroup;
+  struct cgroup_subsys_state* parent;
+};
+struct cgroup {
+  struct cgroup_subsys_state self;
+  struct kernfs_node* kn;
+};
+struct css_set {
+  struct cgroup* dfl_cgrp;
+};
+struct ns_common {
+  unsigned int inum;
+};
+struct pid_namespace {
+  struct ns_common ns;
+};
+struct upid {
+  int nr;
+  struct pid_namespace* ns;
+};
+struct pid {
+  unsigned int level;
+  struct upid numbers[];
+};
+struct task_struct {
+  struct task_struct* group_leader;
+  struct pid* thread_pid;
+  struct css_set* cgroups;
+  char comm[16];
+};
+#pragma clang attribute pop
+
+static __always_inline struct task_struct* current_task(void) {
+  return (struct task_struct*)bpf_get_current_task();
+}
+
+static __always_inline void read_process_name(__u64 pid_tgid, __u64 (*comm)[2]) {
+  if (pid_tgid >> 32 == (__u32)pid_tgid) {
+    bpf_get_current_comm(comm, sizeof *comm);
+  } else {
+    struct task_struct* task = current_task();
+    BPF_CORE_READ_INTO(comm, task, group_leader, comm);
+  }
+}
+
+static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 inode) {
+  struct pid* pid = BPF_CORE_READ(task, thread_pid);  // null at a thread's last switch
+  const __u32 deepest = BPF_CORE_READ(pid, level);
+  struct upid* number = (void*)pid + bpf_core_field_offset(pid->numbers);
+  for (__u32 level = 0; level <= DEEPEST_PID_NAMESPACE && level <= deepest; ++level) {
+    if (BPF_CORE_READ(number, ns, ns.inum) == inode) return BPF_CORE_READ(number, nr);
+    number = (void*)number + bpf_core_type_size(struct upid);
+  }
+  return LLC_NO_PID;
+}
+
+// They name a cgroup that is gone by the time the daemon looks for it.
+static __always_inline void read_ancestors(__u32 ancestors[LLC_ANCESTORS]) {
+  struct task_struct* task = current_task();
+  struct cgroup* cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+  struct cgroup_subsys_state* above = BPF_CORE_READ(cgroup, self.parent);
+  __builtin_memset(ancestors, 0, LLC_ANCESTORS * sizeof *ancestors);
+  for (int i = 0; i < LLC_ANCESTORS && above; ++i) {
+    ancestors[i] = BPF_CORE_READ(above, cgroup, kn, id);
+    above = BPF_CORE_READ(above, parent);
+  }
+}

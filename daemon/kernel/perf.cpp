@@ -1,0 +1,105 @@
+#include "kernel/perf.h"
+
+#include <fmt/format.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "base/files.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kOtherDescriptors = 256;
+
+perf_event_attr attributes_of(const GroupMember& member) {
+  const Encoding& encoding = member.encoding;
+  perf_event_attr attributes{};
+  attributes.size = sizeof attributes;
+  attributes.type = encoding.type;
+  attributes.config = encoding.config;
+  attributes.config1 = encoding.config1;
+  attributes.config2 = encoding.config2;
+  attributes.bp_type = encoding.breakpoint_type;
+  attributes.exclude_user = encoding.exclude_user;
+  attributes.exclude_kernel = encoding.exclude_kernel;
+  attributes.exclude_hv = encoding.exclude_user || encoding.exclude_kernel;
+  attributes.sample_period = member.period;
+  attributes.wakeup_events = member.period > 0 ? 1 : 0;
+  attributes.read_format =
+      PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  return attributes;
+}
+
+Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, int pid, int cpu) {
+  std::vector<Fd> fds;
+  for (const GroupMember& member : members) {
+    perf_event_attr attributes = attributes_of(member);
+    attributes.disabled = fds.empty();
+    attributes.enable_on_exec = fds.empty() && pid >= 0;
+    attributes.inherit = pid >= 0;
+    const long fd = syscall(SYS_perf_event_open, &attributes, pid, cpu,
+                            fds.empty() ? -1 : fds.front().get(), PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0) return fail_errno("perf_event_open");
+    fds.emplace_back(static_cast<int>(fd));
+  }
+  return fds;
+}
+
+Error explain_refusal(const std::string& failure, const Paths& paths) {
+  const auto paranoid = read_integer(paths.procfs + "/sys/kernel/perf_event_paranoid").value_or(2);
+  const char* capability = paranoid >= 3 ? "CAP_SYS_ADMIN" : "CAP_PERFMON";
+  return {fmt::format("{}: permission denied (kernel.perf_event_paranoid is {}, which needs {})",
+                      failure, paranoid, capability),
+          fmt::format("Run as root or with {}; in a container, the seccomp profile must also allow "
+                      "perf_event_open", capability)};
+}
+
+}  // namespace
+
+Result<std::vector<Fd>> open_on_cpu(std::span<const GroupMember> members, int cpu) {
+  return open_members(members, -1, cpu);
+}
+
+Result<std::vector<Fd>> open_on_process(std::span<const GroupMember> members, int pid) {
+  return open_members(members, pid, -1);
+}
+
+Error explain_open_failure(const std::string& what, int code, const Paths& paths) {
+  const std::string failure = "cannot open " + what;
+  Error error = fail_errno(failure, code).value();
+  if (code == EACCES || code == EPERM) {
+    error = explain_refusal(failure, paths);
+  } else if (code == ENOENT || code == ENODEV) {
+    error = {failure + ": this machine has no such counter",
+             "In a virtual machine, turn on the virtual PMU or choose an instance type that has "
+             "one; on bare metal, choose an event that `perf list` shows"};
+  } else if (code == EOPNOTSUPP) {
+    error.remedy = "If this PMU cannot interrupt, mode: count works without that";
+  } else if (code == EINVAL) {
+    error.remedy = "Check that this CPU has these events, and can count them together";
+  } else if (code == ENOSPC || code == EBUSY) {
+    error.remedy = "Stop the other program that holds the counters or debug registers";
+  }
+  error.code = code;
+  return error;
+}
+
+std::string specs_of(const EventGroup& group) {
+  std::vector<std::string> specs;
+  for (const Event& event : group) specs.push_back(event.spec);
+  return fmt::format("{}", fmt::join(specs, " with "));
+}
+
+Result<> reserve_descriptors(std::size_t count) {
+  const rlim_t needed = count + kOtherDescriptors;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  if (limit.rlim_cur >= needed) return {};
+  const rlimit raised{needed, std::max(limit.rlim_max, needed)};
+  if (setrlimit(RLIMIT_NOFILE, &raised) == 0) return {};
+  return fail(fmt::format("{} open files are needed, and the hard limit is {}", needed, limit.rlim_max),
+              "Raise it with LimitNOFILE= in the unit, or with ulimit -Hn");
+}
+
+}  // namespace llc

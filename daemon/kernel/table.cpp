@@ -1,0 +1,107 @@
+#include "kernel/table.h"
+
+#include <algorithm>
+#include <thread>
+#include <unordered_map>
+
+#include "events/settings.h"
+
+namespace llc {
+namespace {
+
+static_assert(LLC_NO_PID == kNoPid && LLC_ANCESTORS == CgroupTrail{}.ancestors.size());
+static_assert(LLC_MOST_EVENTS >= kMostCoreEvents);
+
+Comm comm_of(const llc_row& row) {
+  // Each CPU's idle task has a name of its own, and old kernels leave bytes behind a name's end.
+  const std::string_view name = row.task == 0 ? "swapper" : reinterpret_cast<const char*>(row.comm);
+  Comm comm{};
+  name.copy(comm.data(), comm.size() - 1);
+  return comm;
+}
+
+}  // namespace
+
+Table::Table(std::span<llc_cpu> cpus, std::byte* rows, std::size_t rows_per_copy, std::size_t events)
+    : cpus_(cpus),
+      rows_(rows),
+      rows_per_copy_(rows_per_copy),
+      events_(events),
+      drained_(cpus.size() * events) {}
+
+llc_row& Table::row(std::size_t index) const {
+  return *reinterpret_cast<llc_row*>(rows_ + index * row_bytes(events_));
+}
+
+void Table::flip(const CpuList& online) {
+  std::vector<std::size_t> wanted(cpus_.size());
+  std::size_t all_wanted = 0;
+  for (const int cpu : online) {
+    llc_slice& slice = cpus_[cpu].slices[filling_];
+    wanted[cpu] = 1 + std::min<std::size_t>(shared(slice.used) + shared(slice.refused), rows_per_copy_);
+    all_wanted += wanted[cpu];
+  }
+  filling_ ^= 1;
+  const std::size_t half = rows_per_copy_ / 2;
+  std::size_t first = filling_ * rows_per_copy_;
+  for (std::size_t cpu = 0; cpu < cpus_.size(); ++cpu) {
+    const std::size_t size = wanted[cpu] == 0 ? 0 : half / online.size() + half * wanted[cpu] / all_wanted;
+    // Without rows of its own, a CPU would still use the first as a bucket, but only to read.
+    cpus_[cpu].slices[filling_] = {.first = static_cast<__u32>(size > 0 ? first : 0),
+                                   .size = static_cast<__u32>(size)};
+    shared(cpus_[cpu].copy) = filling_;
+    first += size;
+  }
+}
+
+void Table::await(int cpu) const {
+  // A program takes a microsecond. The bound is for a virtual CPU that its host has paused.
+  const Time limit = Clock::now() + std::chrono::milliseconds(200);
+  while (shared(cpus_[cpu].running) != 0 && Clock::now() < limit) std::this_thread::yield();
+}
+
+void Table::drain_meters(CpuTick& cpu) {
+  for (std::size_t event = 0; event < events_; ++event) {
+    const auto gain = [&](__u64 llc_meter::* total) {
+      const __u64 now = shared(meter(cpu.cpu, event).*total);
+      return now - std::exchange(drained_[cpu.cpu * events_ + event].*total, now);
+    };
+    cpu.events[event].samples = gain(&llc_meter::samples);
+    cpu.events[event].table_full = gain(&llc_meter::table_full);
+    cpu.events[event].period_change = gain(&llc_meter::period_change);
+  }
+}
+
+void Table::drain(Tick& tick) {
+  const auto slice_of = [&](int cpu) { return cpus_[cpu].slices[filling_ ^ 1]; };
+  std::size_t used = 0;
+  for (CpuTick& cpu : tick.cpus) {
+    await(cpu.cpu);
+    drain_meters(cpu);
+    used += slice_of(cpu.cpu).used;
+  }
+  tick.events = events_;
+  tick.tasks.reserve(used);
+  tick.tallies.reserve(used * events_);
+
+  std::unordered_map<std::uint64_t, std::uint32_t> cgroups;
+  std::uint32_t cpu_index = 0;
+  for (int cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
+    const bool in_tick = cpu_index < tick.cpus.size() && tick.cpus[cpu_index].cpu == cpu;
+    const llc_slice slice = slice_of(cpu);
+    for (std::size_t index = slice.first; index < slice.first + slice.used; ++index) {
+      llc_row& full = row(index);
+      const std::span tallies(reinterpret_cast<llc_tally*>(&full + 1), events_);
+      if (in_tick) {
+        const auto [cgroup, is_new] = cgroups.try_emplace(full.cgroup, cgroups.size());
+        if (is_new) tick.cgroups.push_back({full.cgroup, std::to_array(full.ancestors)});
+        tick.tasks.push_back({cpu_index, cgroup->second, full.pid, full.tid, comm_of(full)});
+        for (const llc_tally& tally : tallies) tick.tallies.push_back({tally.count, tally.samples});
+      }
+      std::ranges::fill(tallies, llc_tally{});
+    }
+    cpu_index += in_tick ? 1 : 0;
+  }
+}
+
+}  // namespace llc
