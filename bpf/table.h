@@ -53,7 +53,7 @@ static __always_inline struct llc_tally* current_tallies(struct llc_cpu* cpu) {
   const __u64 task = settings.by_thread ? pid_tgid : pid_tgid >> 32 << 32;
   const __u64 cgroup = bpf_get_current_cgroup_id();
   __u64 comm[2];
-  read_process_name(pid_tgid, &comm);
+  read_name(settings.by_thread || pid_tgid >> 32 == (__u32)pid_tgid, &comm);
 
   struct llc_slice* slice = SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
   const __u64 hash = ((task >> 32) + task + (cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;

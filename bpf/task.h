@@ -52,8 +52,9 @@ static __always_inline struct task_struct* current_task(void) {
   return (struct task_struct*)bpf_get_current_task();
 }
 
-static __always_inline void read_process_name(__u64 pid_tgid, __u64 (*comm)[2]) {
-  if (pid_tgid >> 32 == (__u32)pid_tgid) {
+// The thread's own name, or its main thread's.
+static __always_inline void read_name(int own, __u64 (*comm)[2]) {
+  if (own) {
     bpf_get_current_comm(comm, sizeof *comm);
   } else {
     struct task_struct* task = current_task();

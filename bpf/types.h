@@ -19,7 +19,7 @@ struct llc_settings {
 struct llc_row {
   __u64 cgroup;
   __u64 task;     // the host's process id in the high half; the thread id, or 0, in the low
-  __u64 comm[2];  // of the main thread
+  __u64 comm[2];  // of the main thread, unless threads have their own rows
   __u32 pid;      // as the daemon's namespace numbers them
   __u32 tid;
   __u32 ancestors[LLC_ANCESTORS];  // low halves of the cgroup's ancestors' ids, parent first

@@ -5,9 +5,16 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 
 namespace llc {
+
+sigset_t block_signals(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  return set;
+}
 
 Poller::Poller() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {}
 
@@ -23,10 +30,7 @@ void Poller::forget(int fd) {
 }
 
 void Poller::watch_signals(std::initializer_list<int> signals, std::function<void(int)> on_signal) {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int signal : signals) sigaddset(&set, signal);
-  sigprocmask(SIG_BLOCK, &set, nullptr);
+  const sigset_t set = block_signals(signals);
   signals_ = Fd(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   watch(signals_.get(), [this, on_signal = std::move(on_signal)] {
     signalfd_siginfo info{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <functional>
 #include <initializer_list>
 #include <unordered_map>
@@ -8,6 +9,9 @@
 #include "base/fd.h"
 
 namespace llc {
+
+// Holds the signals back from this thread, and from those that it starts.
+sigset_t block_signals(std::initializer_list<int> signals);
 
 // Waits for descriptors, signals and a deadline, all on one thread.
 class Poller {

@@ -46,6 +46,13 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string short_number(double value) {
+  if (value < 1) return value == 0 ? "0" : fmt::format("{:.2f}", value);
+  std::string_view prefixes = " kMGTP";
+  for (; value >= 999.5 && prefixes.size() > 1; value /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.3g}{}", value, trim(prefixes.substr(0, 1)));
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const auto first = text.find_first_not_of(kSpace);

@@ -15,6 +15,9 @@ namespace llc {
 // \x2d stays.
 std::string printable(std::string_view bytes);
 
+// For people: "950", "12.3k", "4.56G".
+std::string short_number(double value);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,9 @@ struct Event {
 
   std::string pmus() const;  // comma-joined
 };
+
+// Why these references and misses are not those of the last-level cache, if they are not.
+std::optional<Error> level_warning(const Event& references, const Event& misses);
 
 // Events that are scheduled together, so that their ratio holds under multiplexing.
 using EventGroup = std::vector<Event>;

@@ -27,6 +27,14 @@ struct Workload {
   bool excluded = false;  // by cgroups.include or cgroups.exclude
   bool keep = false;      // by cgroups.keep
 
+  // What people call it.
+  std::string name() const {
+    if (!pod.empty()) return pod_namespace + "/" + pod + (container.empty() ? "" : "/" + container);
+    if (!container.empty()) return runtime + " " + container;
+    if (!container_id.empty()) return runtime + " " + container_id.substr(0, 12);
+    return unit.empty() ? path : unit;
+  }
+
   bool operator==(const Workload&) const = default;
 };
 

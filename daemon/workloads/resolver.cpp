@@ -14,6 +14,8 @@ constexpr Duration kRememberNames = std::chrono::seconds(30);
 // The kubelet links a container's log after starting it, and a pod's sandbox never gets a link.
 constexpr Duration kWaitForPodNames = std::chrono::minutes(1);
 
+}  // namespace
+
 struct Patterns {
   std::deque<RE2> all;
 
@@ -23,8 +25,6 @@ struct Patterns {
     return std::ranges::any_of(all, [&](const RE2& one) { return RE2::PartialMatch(path, one); });
   }
 };
-
-}  // namespace
 
 struct WorkloadResolver::Filters {
   Patterns include;

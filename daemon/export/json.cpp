@@ -1,0 +1,90 @@
+#include "export/json.h"
+
+#include <cmath>
+
+namespace llc {
+namespace {
+
+Json error_json(const Error& error) { return {{"message", error.message}, {"remedy", error.remedy}}; }
+
+Json series_json(Json object, const SeriesFigures& series, const Figures& figures) {
+  object["references"] = std::llround(series.totals[kReferences]);
+  object["misses"] = std::llround(series.totals[kMisses]);
+  object["windows"] = Json::object();
+  for (std::size_t i = 0; i < figures.windows.size(); ++i) {
+    const auto& [rates, ratio] = series.windows[i];
+    object["windows"][format_duration(figures.windows[i])] = {
+        {"references_per_second", rates ? Json(rates->references) : Json()},
+        {"misses_per_second", rates ? Json(rates->misses) : Json()},
+        {"hit_ratio", ratio ? Json(ratio->value) : Json()},
+        {"hit_ratio_margin", ratio ? Json(ratio->margin) : Json()}};
+  }
+  Json& trend = object["trend"] = Json::array();
+  for (const auto point : series.trend) trend.push_back(point ? Json(std::round(*point * 1e4) / 1e4) : Json());
+  return object;
+}
+
+Json events_json(const Snapshot& snapshot) {
+  Json events = Json::object();
+  for (const Event& event : snapshot.events) {
+    events[event.name] = {{"available", true}, {"spec", event.spec}, {"level", level_name(event.level)}};
+  }
+  for (const UncoreFigures& event : snapshot.uncore) {
+    events[event.name] = {{"available", true}, {"spec", event.spec}, {"level", level_name(Level::unknown)}};
+  }
+  for (const MissingEvent& event : snapshot.missing) {
+    events[event.name] = {{"available", false}, {"reason", error_json(event.reason)}};
+  }
+  return events;
+}
+
+void add_figures(Json& json, const Figures& figures) {
+  json["host"] = series_json({}, figures.host, figures);
+  for (const SeriesFigures& series : figures.cgroups) {
+    const Workload& workload = *series.workload;
+    json["cgroups"].push_back(series_json({{"cgroup", workload.path},
+                                           {"name", workload.name()},
+                                           {"unit", workload.unit},
+                                           {"runtime", workload.runtime},
+                                           {"container_id", workload.container_id},
+                                           {"workload_container", workload.container},
+                                           {"workload_pod", workload.pod},
+                                           {"workload_namespace", workload.pod_namespace}},
+                                          series, figures));
+  }
+  for (const SeriesFigures& series : figures.processes) {
+    json["processes"].push_back(series_json(
+        {{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}}, series, figures));
+  }
+}
+
+}  // namespace
+
+std::string json_line(const Json& value) {
+  return value.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string render_json(const Snapshot& snapshot) {
+  Json json{{"version", LLC_VERSION},
+            {"timestamp", snapshot.timestamp},
+            {"ready", !snapshot.not_ready},
+            {"problems", Json::array()},
+            {"mode", mode_name(snapshot.mode)},
+            {"cpu_model", snapshot.cpu_model},
+            {"cpus_online", snapshot.topology.cpus.size()},
+            {"cpus_attached", snapshot.attached},
+            {"interval_seconds", to_seconds(snapshot.interval)},
+            {"trend_step_seconds", to_seconds(snapshot.figures.trend_step)},
+            {"windows", Json::array()},
+            {"events", events_json(snapshot)},
+            {"host", nullptr},
+            {"cgroups", Json::array()},
+            {"processes", Json::array()}};
+  if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));
+  for (const Error& problem : snapshot.problems) json["problems"].push_back(error_json(problem));
+  for (const Duration window : snapshot.figures.windows) json["windows"].push_back(format_duration(window));
+  if (snapshot.measuring) add_figures(json, snapshot.figures);
+  return json_line(json);
+}
+
+}  // namespace llc

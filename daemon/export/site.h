@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "export/snapshot.h"
+
+namespace llc {
+
+struct Response {
+  int status = 200;
+  std::string_view content_type;
+  std::shared_ptr<const std::string> body;
+};
+
+// The routes. Any thread may ask for a response; none waits for the collection loop, nor it for them.
+class Site {
+ public:
+  Site(std::string telemetry_path, Snapshot first);
+
+  void publish(Snapshot snapshot);
+  Response respond(std::string_view method, std::string_view path, Time now);
+
+ private:
+  using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+  // Rendered once for each snapshot, however many clients ask.
+  struct Cached {
+    std::mutex mutex;
+    std::weak_ptr<const Snapshot> of;
+    std::shared_ptr<const std::string> body;
+
+    std::shared_ptr<const std::string> get(const SnapshotPtr& snapshot,
+                                           const std::function<std::string(const Snapshot&)>& render);
+  };
+
+  std::string telemetry_path_;
+  std::mutex mutex_;
+  SnapshotPtr snapshot_;
+  Cached metrics_;
+  Cached json_;
+  Cached status_;
+};
+
+}  // namespace llc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "export/snapshot.h"
+
+namespace llc {
+
+// The page at /. It loads nothing else and runs no script.
+std::string render_status_page(const Snapshot& snapshot, const std::string& telemetry_path);
+
+}  // namespace llc

@@ -1,0 +1,42 @@
+#include "helper/channel.h"
+
+#include <sys/socket.h>
+
+#include <cstring>
+
+namespace llc {
+
+bool send_message(int socket, const Message& message) {
+  iovec data{const_cast<std::int32_t*>(message.words.data()), message.words.size() * sizeof(std::int32_t)};
+  msghdr header{.msg_iov = &data, .msg_iovlen = 1};
+  const std::size_t bytes = message.fds.size() * sizeof(int);
+  std::vector<char> control(CMSG_SPACE(bytes));
+  if (bytes > 0) {
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+    auto* rights = reinterpret_cast<cmsghdr*>(control.data());
+    *rights = {CMSG_LEN(bytes), SOL_SOCKET, SCM_RIGHTS};
+    int* next = reinterpret_cast<int*>(CMSG_DATA(rights));
+    for (const Fd& fd : message.fds) *next++ = fd.get();
+  }
+  return sendmsg(socket, &header, MSG_NOSIGNAL) >= 0;
+}
+
+std::optional<Message> receive_message(int socket, std::size_t most_words, std::size_t most_fds) {
+  Message message{.words = std::vector<std::int32_t>(most_words)};
+  iovec data{message.words.data(), most_words * sizeof(std::int32_t)};
+  std::vector<char> control(most_fds > 0 ? CMSG_SPACE(most_fds * sizeof(int)) : 0);
+  msghdr header{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  const ssize_t size = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
+  if (size <= 0) return std::nullopt;
+  if (const cmsghdr* rights = CMSG_FIRSTHDR(&header)) {
+    const std::span fds(reinterpret_cast<const int*>(CMSG_DATA(rights)),
+                        (rights->cmsg_len - CMSG_LEN(0)) / sizeof(int));
+    for (const int fd : fds) message.fds.emplace_back(fd);
+  }
+  message.words.resize(size / sizeof(std::int32_t));
+  if ((header.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) != 0 || message.words.empty()) return std::nullopt;
+  return message;
+}
+
+}  // namespace llc

@@ -1,0 +1,62 @@
+#include "helper/helper.h"
+
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+
+namespace llc {
+
+Result<std::unique_ptr<Helper>> Helper::start(const HelperDuties& duties) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot start the helper");
+  }
+  Fd ours(ends[0]);
+  Fd theirs(ends[1]);
+  const pid_t pid = fork();
+  if (pid < 0) return fail_errno("cannot start the helper");
+  (pid == 0 ? ours : theirs) = Fd();
+  if (pid == 0) serve(theirs.get(), duties);
+
+  auto helper = std::make_unique<Helper>(std::move(ours), pid, duties.encodings);
+  if (!receive_message(helper->socket_.get(), 1, 0)) return fail("the helper did not start");
+  return helper;
+}
+
+Helper::Helper(Fd socket, pid_t pid, std::vector<Encoding> encodings)
+    : socket_(std::move(socket)), pid_(pid), encodings_(std::move(encodings)) {}
+
+Helper::~Helper() {
+  socket_ = Fd();
+  waitpid(pid_, nullptr, 0);
+}
+
+bool Helper::gone() { return waitpid(pid_, nullptr, WNOHANG) != 0; }
+
+Result<std::vector<Fd>> Helper::ask(const Message& request) {
+  auto reply = send_message(socket_.get(), request) ? receive_message(socket_.get(), 1, kLargestGroup)
+                                                    : std::nullopt;
+  const int code = reply ? reply->words.front() : EPIPE;
+  if (code != 0) return fail_errno("the helper failed", code);
+  return std::move(reply->fds);
+}
+
+Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int cpu) {
+  Message request{{kOpenGroup, cpu}};
+  for (const GroupMember& member : members) {
+    const auto index = std::ranges::find(encodings_, member.encoding) - encodings_.begin();
+    request.words.push_back(static_cast<std::int32_t>(index));
+    request.words.push_back(static_cast<std::int32_t>(member.period));
+  }
+  return ask(request);
+}
+
+Result<> Helper::assign(std::size_t slot, std::span<const int> threads) {
+  Message request{{kAssignThreads, static_cast<std::int32_t>(slot)}};
+  request.words.insert(request.words.end(), threads.begin(), threads.end());
+  return ask(request).map([](const auto&) {});
+}
+
+}  // namespace llc

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "helper/server.h"
+#include "kernel/perf.h"
+
+namespace llc {
+
+// The daemon's handle on a child process that keeps the privilege to open events, so that the
+// process that parses HTTP need not. The helper ends when this is destroyed, or the daemon dies.
+class Helper {
+ public:
+  // Call it before any thread starts, and before opening anything that the helper should not have.
+  static Result<std::unique_ptr<Helper>> start(const HelperDuties& duties);
+
+  Helper(Fd socket, pid_t pid, std::vector<Encoding> encodings);
+  Helper(const Helper&) = delete;
+  Helper& operator=(const Helper&) = delete;
+  ~Helper();
+
+  // Whether it has died. SIGCHLD says when to ask.
+  bool gone();
+
+  Result<std::vector<Fd>> open(std::span<const GroupMember> members, int cpu);
+  Result<> assign(std::size_t slot, std::span<const int> threads);
+
+ private:
+  Result<std::vector<Fd>> ask(const Message& request);
+
+  Fd socket_;
+  pid_t pid_;
+  std::vector<Encoding> encodings_;
+};
+
+}  // namespace llc

@@ -1,0 +1,59 @@
+#include "helper/privileges.h"
+
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <memory>
+#include <utility>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr uid_t kNobody = 65534;
+
+using CapabilitySet = std::unique_ptr<std::remove_pointer_t<cap_t>, decltype(&cap_free)>;
+
+}  // namespace
+
+bool has_capability(cap_value_t capability) {
+  const CapabilitySet own(cap_get_proc(), cap_free);
+  cap_flag_value_t value = CAP_CLEAR;
+  cap_get_flag(own.get(), capability, CAP_PERMITTED, &value);
+  return value == CAP_SET;
+}
+
+Result<> keep_only(const Privileges& privileges) {
+  if (geteuid() == 0 && !privileges.stay_root) {
+    const gid_t group = privileges.group.value_or(kNobody);
+    if (cap_setgroups(kNobody, 1, &group) != 0 || cap_setuid(kNobody) != 0) {
+      return fail(fail_errno("cannot change from root to nobody").value().message,
+                  "Grant CAP_SETUID and CAP_SETGID, or start as another user");
+    }
+  }
+  const CapabilitySet kept(cap_init(), cap_free);
+  for (const cap_value_t capability : privileges.capabilities) {
+    if (!has_capability(capability)) continue;
+    cap_set_flag(kept.get(), CAP_PERMITTED, 1, &capability, CAP_SET);
+    cap_set_flag(kept.get(), CAP_EFFECTIVE, 1, &capability, CAP_SET);
+  }
+  if (cap_set_proc(kept.get()) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) {
+    return fail_errno("cannot drop capabilities");
+  }
+  return {};
+}
+
+bool kernel_is_at_least(int major, int minor) {
+  utsname system{};
+  uname(&system);
+  const auto parts = split(system.release, '.');
+  const auto number = [&](std::size_t i) {
+    const std::string_view part = i < parts.size() ? parts[i] : "";
+    return parse_integer<int>(part.substr(0, part.find_first_not_of("0123456789"))).value_or(0);
+  };
+  return std::pair(number(0), number(1)) >= std::pair(major, minor);
+}
+
+}  // namespace llc

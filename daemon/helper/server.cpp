@@ -1,0 +1,88 @@
+#include "helper/server.h"
+
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <csignal>
+#include <utility>
+
+#include "base/log.h"
+#include "helper/privileges.h"
+#include "kernel/perf.h"
+#include "resctrl/manager.h"
+
+namespace llc {
+namespace {
+
+using Words = std::span<const std::int32_t>;
+
+bool is_index(std::int32_t word, std::size_t size) { return word >= 0 && std::cmp_less(word, size); }
+
+Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
+  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kLargestGroup) return {{EPROTO}};
+  std::vector<GroupMember> members;
+  for (; !words.empty(); words = words.subspan(2)) {
+    if (!is_index(words[0], duties.encodings.size()) || words[1] < 0) return {{EPROTO}};
+    members.push_back({duties.encodings[words[0]], static_cast<std::uint64_t>(words[1])});
+  }
+  auto fds = open_on_cpu(members, cpu);
+  return fds ? Message{{0}, std::move(*fds)} : Message{{fds.error().code}};
+}
+
+Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& duties, ManagedGroups& groups) {
+  const bool ascending = std::ranges::is_sorted(threads) && (threads.empty() || threads.front() > 0);
+  if (!is_index(slot, duties.resctrl_slots) || !ascending) return {{EPROTO}};
+  const auto assigned = groups.assign(slot, threads);
+  return {{assigned ? 0 : assigned.error().code}};
+}
+
+}  // namespace
+
+std::vector<Encoding> encodings_of(const Plan& plan) {
+  std::vector<Encoding> encodings;
+  for (const auto* groups : {&plan.pairs, &plan.optional}) {
+    for (const EventGroup& group : *groups) {
+      for (const Event& event : group) {
+        for (const Variant& variant : event.variants) encodings.push_back(variant.encoding);
+      }
+    }
+  }
+  for (const UncoreEvent& event : plan.uncore) {
+    for (const auto& counter : event.counters) encodings.push_back(counter.encoding);
+  }
+  return encodings;
+}
+
+Message answer(const Message& request, const HelperDuties& duties, ManagedGroups& groups) {
+  const Words words = request.words;
+  if (words.size() < 2) return {{EPROTO}};
+  if (words[0] == kOpenGroup) return open_group(words[1], words.subspan(2), duties);
+  if (words[0] == kAssignThreads) return assign_threads(words[1], words.subspan(2), duties, groups);
+  return {{EPROTO}};
+}
+
+void serve(int socket, const HelperDuties& duties) {
+  prctl(PR_SET_NAME, "llc-helper");
+  // These reach the whole process group, and the daemon decides what they mean.
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
+  // Only root may move another user's threads between resctrl groups.
+  const bool manages = duties.resctrl_slots > 0;
+  if (const auto kept = keep_only({{CAP_SYS_ADMIN, CAP_PERFMON}, manages}); !kept) {
+    log(LogLevel::error, kept.error().text());
+    _exit(1);
+  }
+  prctl(PR_SET_DUMPABLE, 0);
+
+  ResctrlWrites writes;
+  ManagedGroups groups(duties.resctrl_root, writes);
+  if (manages) groups.release_all();
+  const std::size_t most_words = 2 + (manages ? kMostManagedThreads : 2 * kLargestGroup);
+  for (bool alive = send_message(socket, {{0}}); alive;) {
+    const auto request = receive_message(socket, most_words, 0);
+    alive = request && send_message(socket, answer(*request, duties, groups));
+  }
+  if (manages) groups.release_all();
+  _exit(0);
+}
+
+}  // namespace llc

@@ -1,0 +1,57 @@
+#include "resctrl/tree.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kLongestThreadList = std::size_t{32} << 20;
+
+std::vector<std::string> groups_in(const std::string& root, const std::string& folder) {
+  std::vector<std::string> groups;
+  for (const std::string& name : list_folder(root + folder).value_or(std::vector<std::string>{})) {
+    std::error_code gone;
+    if (std::filesystem::exists(root + folder + name + "/mon_data", gone)) groups.push_back(folder + name);
+  }
+  return groups;
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> resctrl_features(const std::string& root) {
+  const auto text = read_value(root + "/info/L3_MON/mon_features");
+  if (!text) {
+    return fail("no cache monitoring at " + printable(root),
+                "On a CPU with Intel RDT, AMD PQoS or Arm MPAM: mount -t resctrl resctrl /sys/fs/resctrl");
+  }
+  const auto names = split(*text, '\n');
+  return std::vector<std::string>(names.begin(), names.end());
+}
+
+std::vector<std::string> control_groups(const std::string& root) {
+  std::vector<std::string> groups = groups_in(root, "/");
+  groups.insert(groups.begin(), "/");
+  return groups;
+}
+
+std::vector<std::string> monitor_groups(const std::string& root, const std::string& control_group) {
+  return groups_in(root, (control_group == "/" ? "" : control_group) + "/mon_groups/");
+}
+
+Result<std::vector<int>> read_threads(const std::string& path) {
+  return read_file(path, kLongestThreadList).map([](const std::string& text) {
+    std::vector<int> threads;
+    for (const std::string_view line : split(text, '\n')) {
+      // A thread outside our PID namespace reads as 0, which in a write would mean ourselves.
+      if (const int id = parse_integer<int>(line).value_or(0); id > 0) threads.push_back(id);
+    }
+    std::ranges::sort(threads);
+    return threads;
+  });
+}
+
+}  // namespace llc

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+// The layout of a mounted resctrl tree. A group is named by its folder: "/", "/gold",
+// "/gold/mon_groups/web".
+namespace llc {
+
+// What the tree can monitor, or why it cannot.
+Result<std::vector<std::string>> resctrl_features(const std::string& root);
+
+std::vector<std::string> control_groups(const std::string& root);
+std::vector<std::string> monitor_groups(const std::string& root, const std::string& control_group);
+
+constexpr const char* kManagedPrefix = "/mon_groups/llc-exporter-";
+inline std::string managed_group(std::size_t slot) { return kManagedPrefix + std::to_string(slot); }
+
+// The ids in a `tasks` or `cgroup.threads` file, ascending.
+Result<std::vector<int>> read_threads(const std::string& path);
+
+}  // namespace llc

@@ -1,0 +1,122 @@
+#include "service/monitor.h"
+
+#include "service/diagnosis.h"
+
+namespace llc {
+namespace {
+
+constexpr Duration kBetweenGroupUpdates = std::chrono::seconds(2);
+
+template <typename T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+void mark_pair_missing(Snapshot& snapshot, const Error& reason) {
+  snapshot.not_ready = reason;
+  snapshot.missing.insert(snapshot.missing.begin(), {{"references", reason}, {"misses", reason}});
+}
+
+}  // namespace
+
+Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
+                 ResctrlManager::Assign assign, Poller& poller)
+    : config_(config),
+      cpu_model_(plan.cpu_model),
+      collector_(Collector::start(plan, {config.mode, config.sampling, config.paths}, open_group, poller)),
+      resolver_(config.cgroups, config.paths),
+      uncore_(plan.uncore, open_group, config.paths),
+      resctrl_(config.paths, [this](const std::string& path) { return resolver_.name(path, now_); }) {
+  if (collector_) model_.emplace(model_settings(), (*collector_)->counters().events().size(), (*collector_)->last_tick());
+  else idle_topology_ = read_topology(config.paths);
+  if (assign && config.resctrl.enabled && config.resctrl.manage_groups > 0) {
+    manager_.emplace(config.resctrl.manage_groups, resolver_.mount(),
+                     [this](const std::string& path) { return resolver_.name(path, now_); }, std::move(assign));
+  }
+}
+
+ModelSettings Monitor::model_settings() const {
+  ModelSettings settings = config_.model;
+  if (resolver_.mount().empty()) settings.limits.cgroups = 0;
+  return settings;
+}
+
+void Monitor::reconfigure(const Config& config) {
+  config_ = config;
+  resolver_.reconfigure(config.cgroups);
+  if (model_) model_->reconfigure(model_settings());
+}
+
+void Monitor::tick() {
+  if (!collector_) return;
+  const Tick tick = (*collector_)->collect();
+  model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
+  troubles_ = troubles_in(tick);
+}
+
+void Monitor::add_figures(Snapshot& snapshot) const {
+  const Counters& counters = (*collector_)->counters();
+  snapshot.topology = counters.topology();
+  snapshot.attached = counters.attached().size();
+  snapshot.events = counters.events();
+  snapshot.missing = counters.missing();
+  snapshot.problems = counters.problems();
+  if (const auto warning = level_warning(snapshot.events[kReferences], snapshot.events[kMisses])) {
+    snapshot.problems.push_back(*warning);
+  }
+  if (!troubles_) {
+    snapshot.not_ready = Error{"the first interval has not ended yet"};
+    return;
+  }
+  const Figures& figures = snapshot.figures = model_->figures();
+  append(snapshot.problems, *troubles_);
+  if (!figures.counting) {
+    snapshot.not_ready = troubles_->empty() ? Error{"no CPU is attached"} : troubles_->front();
+    std::erase(snapshot.problems, *snapshot.not_ready);
+  }
+  if (!figures.events[kReferences].measured) return;
+  const auto silent = silent_counters(snapshot.events, figures.host.totals[kReferences], figures.host.totals[kMisses]);
+  if (silent) mark_pair_missing(snapshot, *silent);
+  snapshot.measuring = !silent;
+}
+
+void Monitor::add_resctrl(Snapshot& snapshot) {
+  if (!manager_) {
+    snapshot.resctrl = resctrl_.read(config_.model.limits.resctrl_groups, {});
+    return;
+  }
+  if (now_ - managed_ >= kBetweenGroupUpdates) {
+    managed_ = now_;
+    std::vector<WorkloadPtr> busiest;
+    for (const SeriesFigures& series : snapshot.figures.cgroups) busiest.push_back(series.workload);
+    manager_->update(busiest);
+  }
+  const auto managed = manager_->groups();
+  snapshot.resctrl = resctrl_.read(config_.model.limits.resctrl_groups, managed);
+  snapshot.resctrl.managed = managed.size();
+  snapshot.resctrl.unplaced = manager_->unplaced();
+  if (manager_->problem()) snapshot.problems.push_back(*manager_->problem());
+}
+
+Snapshot Monitor::snapshot() {
+  now_ = Clock::now();
+  Snapshot snapshot{.taken = now_,
+                    .timestamp = unix_time(),
+                    .interval = config_.model.interval,
+                    .mode = config_.mode,
+                    .cpu_model = cpu_model_,
+                    .figures = {.windows = config_.model.windows},
+                    .uncore = uncore_.read()};
+  if (collector_) {
+    add_figures(snapshot);
+  } else {
+    snapshot.topology = idle_topology_;
+    mark_pair_missing(snapshot, collector_.error());
+  }
+  append(snapshot.missing, uncore_.missing());
+  append(snapshot.problems, resolver_.problems());
+  if (config_.resctrl.enabled) add_resctrl(snapshot);
+  return snapshot;
+}
+
+}  // namespace llc
