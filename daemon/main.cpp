@@ -1,1 +1,11 @@
-int main() { return 0; }
+#include <cstdio>
+#include <cstdlib>
+
+#include "cli/command_line.h"
+
+int main(int argc, char** argv) {
+  const int status = llc::run_command_line(argc, argv);
+  std::fflush(nullptr);
+  // The web server's threads, or top's last request, may still be using the statics.
+  std::_Exit(status);
+}

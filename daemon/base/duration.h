@@ -16,7 +16,9 @@ inline double to_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
 
-inline double unix_time() { return to_seconds(std::chrono::system_clock::now().time_since_epoch()); }
+inline double unix_time() {
+  return to_seconds(std::chrono::system_clock::now().time_since_epoch());
+}
 
 // One or more numbers, each with a unit (us, ms, s, m, h, d): "100ms", "1.5s", "1m30s". At most a
 // year.

@@ -46,6 +46,13 @@ std::string printable(std::string_view bytes) {
   return text;
 }
 
+std::string printable_again(std::string_view text) {
+  std::string safe;
+  for (const std::string_view part : split(text, '\\')) safe += printable(part) + '\\';
+  safe.pop_back();
+  return safe;
+}
+
 std::string short_number(double value) {
   if (value < 1) return value == 0 ? "0" : fmt::format("{:.2f}", value);
   std::string_view prefixes = " kMGTP";

@@ -28,11 +28,15 @@ Result<Config> load_config(const Flags& flags) {
   Result<> outcome = flags.config_file ? apply_file(*flags.config_file, config) : Result<>{};
   const auto apply = [&](const char* flag, const auto& text, auto& field, auto parse) {
     if (!outcome || !text) return;
-    if (const auto value = parse(*text)) field = *value;
-    else outcome = fail(fmt::format("{}: {}", flag, value.error().message));
+    if (const auto value = parse(*text))
+      field = *value;
+    else
+      outcome = fail(fmt::format("{}: {}", flag, value.error().message));
   };
-  apply("--web.listen-address", flags.listen_address, config.web.listen_address, parse_listen_address);
-  apply("--web.telemetry-path", flags.telemetry_path, config.web.telemetry_path, parse_telemetry_path);
+  apply("--web.listen-address", flags.listen_address, config.web.listen_address,
+        parse_listen_address);
+  apply("--web.telemetry-path", flags.telemetry_path, config.web.telemetry_path,
+        parse_telemetry_path);
   apply("--mode", flags.mode, config.mode, parse_mode);
   apply("--events.references", flags.references, config.events.references, parse_main_event);
   apply("--events.misses", flags.misses, config.events.misses, parse_main_event);

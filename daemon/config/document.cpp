@@ -65,7 +65,8 @@ class TreeBuilder : public YAML::EventHandler {
     text_ += node.text.size() + node.key.size();
     if (++values_ > kMostValues || text_ > kMostText) {
       refuse(mark, fmt::format("expected well-formed YAML of at most {} values and 2 MiB, with "
-                               "aliases expanded", kMostValues));
+                               "aliases expanded",
+                               kMostValues));
     }
   }
 

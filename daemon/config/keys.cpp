@@ -31,8 +31,9 @@ Result<> expect_kind(const Node& node, const std::string& name, Node::Kind kind)
   constexpr std::array kKinds{"nothing", "a single value", "a list", "keys with values"};
   // A list or section whose lines are all commented out is an empty one.
   if (node.kind == kind || (node.kind == Node::Kind::empty && kind != Node::Kind::text)) return {};
-  return wrong(node, name, fmt::format("expected {}, not {}", kKinds.at(static_cast<int>(kind)),
-                                       kKinds.at(static_cast<int>(node.kind))));
+  return wrong(node, name,
+               fmt::format("expected {}, not {}", kKinds.at(static_cast<int>(kind)),
+                           kKinds.at(static_cast<int>(node.kind))));
 }
 
 template <typename T, typename Parse>
@@ -68,14 +69,16 @@ Setter section(Keys keys) {
     for (const auto& key : keys) known.push_back(key.first);
     for (const Node& item : node.items) {
       if (std::ranges::count(known, item.key) > 0) continue;
-      return wrong(item, name, fmt::format("unknown key \"{}\"; expected one of {}",
-                                           printable(item.key), fmt::join(known, ", ")));
+      return wrong(item, name,
+                   fmt::format("unknown key \"{}\"; expected one of {}", printable(item.key),
+                               fmt::join(known, ", ")));
     }
     // In the table's order, so that a key can depend on an earlier one.
     for (const auto& [key, setter] : keys) {
       const auto item = std::ranges::find(node.items, key, &Node::key);
       if (item == node.items.end()) continue;
-      if (auto set = setter(*item, name.empty() ? key : fmt::format("{}.{}", name, key)); !set) return set;
+      if (auto set = setter(*item, name.empty() ? key : fmt::format("{}.{}", name, key)); !set)
+        return set;
     }
     return {};
   };
@@ -115,8 +118,10 @@ Setter extra_events(std::map<std::string, std::string>& extra) {
     }
     for (const Node& item : node.items) {
       if (!RE2::FullMatch(item.key, kName) || is_built_in_name(item.key)) {
-        return wrong(item, name, fmt::format("expected a name of letters, digits, _ and - that no "
-                                             "built-in event has, not \"{}\"", printable(item.key)));
+        return wrong(item, name,
+                     fmt::format("expected a name of letters, digits, _ and - that no "
+                                 "built-in event has, not \"{}\"",
+                                 printable(item.key)));
       }
       const auto parse = [](std::string_view text) {
         return check_spec(text).map([&] { return std::string(trim(text)); });
@@ -143,11 +148,12 @@ Setter all_keys(Config& c) {
                           {"operations", value(c.events.operations, parse_switch)},
                           {"bandwidth", value(c.events.bandwidth, parse_switch)},
                           {"extra", extra_events(c.events.extra)}})},
-      {"limits", section({{"processes", value(limits.processes, whole(0, kMostSeries))},
-                          {"cgroups", value(limits.cgroups, whole(0, kMostSeries))},
-                          {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMostSeries))},
-                          {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMostSeries))},
-                          {"retention", value(limits.retention, duration(1s, 24h))}})},
+      {"limits",
+       section({{"processes", value(limits.processes, whole(0, kMostSeries))},
+                {"cgroups", value(limits.cgroups, whole(0, kMostSeries))},
+                {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMostSeries))},
+                {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMostSeries))},
+                {"retention", value(limits.retention, duration(1s, 24h))}})},
       {"cgroups", section({{"depth", value(c.cgroups.depth, whole(1, 64))},
                            {"include", list(c.cgroups.include, kMostPatterns, parse_pattern)},
                            {"exclude", list(c.cgroups.exclude, kMostPatterns, parse_pattern)},

@@ -19,15 +19,13 @@ tl::unexpected<Error> expected(std::string_view what, std::string_view text) {
                           text.size() > kShown ? "..." : ""));
 }
 
-// `words` are in the order of T's values.
-template <typename T>
-Result<T> parse_word(std::string_view text, const std::vector<std::string_view>& words) {
+}  // namespace
+
+Result<std::size_t> find_word(std::string_view text, const std::vector<std::string_view>& words) {
   const auto found = std::ranges::find(words, lower_case(text));
   if (found == words.end()) return expected(fmt::format("{}", fmt::join(words, " or ")), text);
-  return static_cast<T>(found - words.begin());
+  return found - words.begin();
 }
-
-}  // namespace
 
 std::string ListenAddress::text() const {
   return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)

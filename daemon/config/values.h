@@ -3,11 +3,20 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "config/config.h"
 
 // The values that a key and a flag have in common. An error says what was expected.
 namespace llc {
+
+Result<std::size_t> find_word(std::string_view text, const std::vector<std::string_view>& words);
+
+// `words` are in the order of T's values.
+template <typename T>
+Result<T> parse_word(std::string_view text, const std::vector<std::string_view>& words) {
+  return find_word(text, words).map([](std::size_t index) { return static_cast<T>(index); });
+}
 
 Result<ListenAddress> parse_listen_address(std::string_view text);
 Result<std::string> parse_telemetry_path(std::string_view text);

@@ -22,15 +22,17 @@ std::string Event::pmus() const {
 }
 
 std::optional<Error> level_warning(const Event& references, const Event& misses) {
-  const Level level = std::max(references.level, misses.level);
+  const Level level = pair_level(references, misses);
   const std::string pair = fmt::format("{} and {}", references.spec, misses.spec);
   if (is_last_level(level)) return std::nullopt;
   if (level == Level::stand_in) return Error{pair + " are stand-in events, and describe no cache"};
   if (level == Level::unknown) {
-    return Error{"it is not known which cache " + pair + " count", "Run llc-exporter check --calibrate"};
+    return Error{"it is not known which cache " + pair + " count",
+                 "Run llc-exporter check --calibrate"};
   }
-  return Error{fmt::format("{} count the {} cache, not the last level", pair, level_name(level)),
-               "If this CPU has last-level events, name them in events.references and events.misses"};
+  return Error{
+      fmt::format("{} count the {} cache, not the last level", pair, level_name(level)),
+      "If this CPU has last-level events, name them in events.references and events.misses"};
 }
 
 Result<Encoding> encoding_on(const Event& event, int cpu, const Paths& paths) {

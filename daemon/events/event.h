@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,6 +49,10 @@ struct Event {
 
   std::string pmus() const;  // comma-joined
 };
+
+inline Level pair_level(const Event& references, const Event& misses) {
+  return std::max(references.level, misses.level);
+}
 
 // Why these references and misses are not those of the last-level cache, if they are not.
 std::optional<Error> level_warning(const Event& references, const Event& misses);

@@ -45,7 +45,8 @@ void plan_pairs(const EventSettings& settings, const Host& host, Plan& plan) {
     return configured == "generic" ? generic : configured;
   };
   std::vector<Wanted> previous;
-  for (const SpecPair& pair : {host.row != nullptr ? host.row->last_level : kGenericPair, kGenericPair}) {
+  for (const SpecPair& pair :
+       {host.row != nullptr ? host.row->last_level : kGenericPair, kGenericPair}) {
     const std::vector<Wanted> wanted{
         {"references", choose(settings.references, pair.references, kGenericPair.references)},
         {"misses", choose(settings.misses, pair.misses, kGenericPair.misses)}};
@@ -77,14 +78,18 @@ void plan_bandwidth(const Host& host, Plan& plan) {
   if (const auto dram = plan_dram(host)) {
     plan.uncore.insert(plan.uncore.end(), dram->begin(), dram->end());
   } else {
-    for (const char* name : {"dram_read", "dram_write"}) plan.missing.push_back({name, dram.error()});
+    for (const char* name : {"dram_read", "dram_write"})
+      plan.missing.push_back({name, dram.error()});
   }
 }
 
-Result<> plan_extra(const std::string& name, const std::string& spec, const Host& host, Plan& plan) {
+Result<> plan_extra(const std::string& name, const std::string& spec, const Host& host,
+                    Plan& plan) {
   const auto parsed = parse_spec(spec);
   if (parsed && is_uncore(*parsed, host)) {
-    return plan_uncore(name, spec, host).map([&](const auto& event) { plan.uncore.push_back(event); });
+    return plan_uncore(name, spec, host).map([&](const auto& event) {
+      plan.uncore.push_back(event);
+    });
   }
   return resolve_event(name, spec, host).map([&](Event event) {
     event.extra = true;
@@ -95,10 +100,11 @@ Result<> plan_extra(const std::string& name, const std::string& spec, const Host
 }  // namespace
 
 bool is_built_in_name(std::string_view name) {
-  constexpr std::array kNames{
-      "references",       "misses",       "instructions",        "cycles",
-      "load_references",  "load_misses",  "store_references",    "store_misses",
-      "prefetch_references", "prefetch_misses", "access", "dram_read", "dram_write"};
+  constexpr std::array kNames{"references",       "misses",          "instructions",
+                              "cycles",           "load_references", "load_misses",
+                              "store_references", "store_misses",    "prefetch_references",
+                              "prefetch_misses",  "access",          "dram_read",
+                              "dram_write"};
   return std::ranges::count(kNames, name) > 0;
 }
 
@@ -118,6 +124,25 @@ Plan plan_events(const EventSettings& settings, const Paths& paths) {
     if (!planned) plan.missing.push_back({name, planned.error()});
   }
   return plan;
+}
+
+Result<std::vector<Error>> open_first_pair(const Plan& plan,
+                                           const std::function<Result<>(const EventGroup&)>& open) {
+  std::optional<Error> failure;
+  const auto unplanned = std::ranges::find_if(plan.missing, &MissingEvent::is_of_pair);
+  if (unplanned != plan.missing.end()) failure = unplanned->reason;
+  for (const EventGroup& pair : plan.pairs) {
+    if (const auto opened = open(pair); !opened) {
+      failure = opened.error();
+      continue;
+    }
+    std::vector<Error> warnings;
+    if (failure)
+      warnings.push_back({"using the generic events: " + failure->message, failure->remedy});
+    if (const auto warning = level_warning(pair.front(), pair.back())) warnings.push_back(*warning);
+    return warnings;
+  }
+  return fail(*failure);
 }
 
 }  // namespace llc

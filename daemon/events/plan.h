@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace llc {
 struct MissingEvent {
   std::string name;
   Error reason;
+
+  bool is_of_pair() const { return name == "references" || name == "misses"; }
 };
 
 // An event of a PMU outside the cores. It is opened once on each reader CPU, and never sampled.
@@ -51,5 +54,10 @@ struct Plan {
 };
 
 Plan plan_events(const EventSettings& settings, const Paths& paths);
+
+// Tries the pairs in turn. Returns the warnings that go with the one that opened: why it is not the
+// best, and which other cache it counts.
+Result<std::vector<Error>> open_first_pair(const Plan& plan,
+                                           const std::function<Result<>(const EventGroup&)>& open);
 
 }  // namespace llc

@@ -51,7 +51,8 @@ Result<UncoreEvent> plan_direction(const std::string& direction, std::string_vie
 
 }  // namespace
 
-Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec, const Host& host) {
+Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec,
+                                const Host& host) {
   const auto parsed = parse_spec(spec);
   if (!parsed) return fail(parsed.error());
   if (parsed->encoding.exclude_user || parsed->encoding.exclude_kernel) {

@@ -5,7 +5,9 @@
 namespace llc {
 namespace {
 
-Json error_json(const Error& error) { return {{"message", error.message}, {"remedy", error.remedy}}; }
+Json error_json(const Error& error) {
+  return {{"message", error.message}, {"remedy", error.remedy}};
+}
 
 Json series_json(Json object, const SeriesFigures& series, const Figures& figures) {
   object["references"] = std::llround(series.totals[kReferences]);
@@ -20,17 +22,20 @@ Json series_json(Json object, const SeriesFigures& series, const Figures& figure
         {"hit_ratio_margin", ratio ? Json(ratio->margin) : Json()}};
   }
   Json& trend = object["trend"] = Json::array();
-  for (const auto point : series.trend) trend.push_back(point ? Json(std::round(*point * 1e4) / 1e4) : Json());
+  for (const auto point : series.trend)
+    trend.push_back(point ? Json(std::round(*point * 1e4) / 1e4) : Json());
   return object;
 }
 
 Json events_json(const Snapshot& snapshot) {
   Json events = Json::object();
   for (const Event& event : snapshot.events) {
-    events[event.name] = {{"available", true}, {"spec", event.spec}, {"level", level_name(event.level)}};
+    events[event.name] = {
+        {"available", true}, {"spec", event.spec}, {"level", level_name(event.level)}};
   }
   for (const UncoreFigures& event : snapshot.uncore) {
-    events[event.name] = {{"available", true}, {"spec", event.spec}, {"level", level_name(Level::unknown)}};
+    events[event.name] = {
+        {"available", true}, {"spec", event.spec}, {"level", level_name(Level::unknown)}};
   }
   for (const MissingEvent& event : snapshot.missing) {
     events[event.name] = {{"available", false}, {"reason", error_json(event.reason)}};
@@ -53,8 +58,9 @@ void add_figures(Json& json, const Figures& figures) {
                                           series, figures));
   }
   for (const SeriesFigures& series : figures.processes) {
-    json["processes"].push_back(series_json(
-        {{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}}, series, figures));
+    json["processes"].push_back(
+        series_json({{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}},
+                    series, figures));
   }
 }
 
@@ -82,7 +88,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"processes", Json::array()}};
   if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));
   for (const Error& problem : snapshot.problems) json["problems"].push_back(error_json(problem));
-  for (const Duration window : snapshot.figures.windows) json["windows"].push_back(format_duration(window));
+  for (const Duration window : snapshot.figures.windows)
+    json["windows"].push_back(format_duration(window));
   if (snapshot.measuring) add_figures(json, snapshot.figures);
   return json_line(json);
 }

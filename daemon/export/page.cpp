@@ -13,7 +13,8 @@ void Page::begin(families::Name name, std::string_view scope) {
   constexpr std::string_view kScope = "SCOPE";
   if (!scope.empty()) family.name.replace(family.name.find(kScope), kScope.size(), scope);
   family.help = name.family->help;
-  family.type = family.name.ends_with("_total") ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge;
+  family.type = family.name.ends_with("_total") ? prometheus::MetricType::Counter
+                                                : prometheus::MetricType::Gauge;
   label_names_ = split(name.family->labels, ',');
 }
 
@@ -25,7 +26,8 @@ void Page::add(std::optional<double> value, std::initializer_list<std::string_vi
   metric.label.reserve(scope_labels.size() + labels.size());
   metric.label.assign(scope_labels.begin(), scope_labels.end());
   auto name = label_names_.begin();
-  for (const std::string_view label : labels) metric.label.push_back({std::string(*name++), std::string(label)});
+  for (const std::string_view label : labels)
+    metric.label.push_back({std::string(*name++), std::string(label)});
 }
 
 void Page::flush() {

@@ -9,7 +9,8 @@ namespace {
 
 class ScopeWriter {
  public:
-  ScopeWriter(Page& page, const Snapshot& snapshot, std::string_view scope, std::span<const SeriesFigures> series)
+  ScopeWriter(Page& page, const Snapshot& snapshot, std::string_view scope,
+              std::span<const SeriesFigures> series)
       : page_(page), snapshot_(snapshot), scope_(scope), series_(series) {
     for (const SeriesFigures& one : series) {
       auto& labels = labels_.emplace_back();
@@ -31,7 +32,8 @@ class ScopeWriter {
     operations("llc_SCOPE_operation_misses_total", "_misses");
     if (const auto line = snapshot_.topology.line_bytes) {
       const auto bytes = static_cast<double>(*line);
-      if (is_last_level(snapshot_.events[kMisses].level)) counter("llc_SCOPE_fill_bytes_total", "misses", bytes);
+      if (is_last_level(snapshot_.events[kMisses].level))
+        counter("llc_SCOPE_fill_bytes_total", "misses", bytes);
       counter("llc_SCOPE_access_bytes_total", "access", bytes);
     }
     page_.begin("llc_SCOPE_events_total", scope_);
@@ -41,8 +43,10 @@ class ScopeWriter {
   }
 
  private:
-  void totals(std::string_view name, double factor, std::initializer_list<std::string_view> labels) {
-    const std::size_t event = std::ranges::find(snapshot_.events, name, &Event::name) - snapshot_.events.begin();
+  void totals(std::string_view name, double factor,
+              std::initializer_list<std::string_view> labels) {
+    const std::size_t event =
+        std::ranges::find(snapshot_.events, name, &Event::name) - snapshot_.events.begin();
     if (event == snapshot_.events.size() || !snapshot_.figures.events[event].measured) return;
     for (std::size_t i = 0; i < series_.size(); ++i) {
       page_.add(std::round(series_[i].totals[event]) * factor, labels, labels_[i]);
@@ -56,16 +60,19 @@ class ScopeWriter {
 
   void operations(families::Name family, const std::string& suffix) {
     page_.begin(family, scope_);
-    for (const char* operation : {"load", "store", "prefetch"}) totals(operation + suffix, 1, {operation});
+    for (const char* operation : {"load", "store", "prefetch"})
+      totals(operation + suffix, 1, {operation});
   }
 
   template <typename Part>
-  void windows(families::Name family, std::optional<Part> WindowFigures::* part, double Part::* value) {
+  void windows(families::Name family, std::optional<Part> WindowFigures::* part,
+               double Part::* value) {
     page_.begin(family, scope_);
     for (std::size_t window = 0; window < snapshot_.figures.windows.size(); ++window) {
       const std::string label = format_duration(snapshot_.figures.windows[window]);
       for (std::size_t i = 0; i < series_.size(); ++i) {
-        if (const auto& known = series_[i].windows[window].*part) page_.add(*known.*value, {label}, labels_[i]);
+        if (const auto& known = series_[i].windows[window].*part)
+          page_.add(*known.*value, {label}, labels_[i]);
       }
     }
   }

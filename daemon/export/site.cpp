@@ -24,7 +24,8 @@ std::shared_ptr<const std::string> Site::Cached::get(
   return body;
 }
 
-Site::Site(std::string telemetry_path, Snapshot first) : telemetry_path_(std::move(telemetry_path)) {
+Site::Site(std::string telemetry_path, Snapshot first)
+    : telemetry_path_(std::move(telemetry_path)) {
   publish(std::move(first));
 }
 
@@ -43,15 +44,21 @@ Response Site::respond(std::string_view method, std::string_view path, Time now)
   if (stale) snapshot = std::make_shared<const Snapshot>(snapshot->without_measurements());
 
   if (path == telemetry_path_) {
-    return {200, "text/plain; version=0.0.4; charset=utf-8", metrics_.get(snapshot, render_metrics)};
+    return {200, "text/plain; version=0.0.4; charset=utf-8",
+            metrics_.get(snapshot, render_metrics)};
   }
-  if (path == "/api/v1/snapshot") return {200, "application/json", json_.get(snapshot, render_json)};
+  if (path == "/api/v1/snapshot")
+    return {200, "application/json", json_.get(snapshot, render_json)};
   if (path == "/") {
-    const auto render = [&](const Snapshot& shown) { return render_status_page(shown, telemetry_path_); };
+    const auto render = [&](const Snapshot& shown) {
+      return render_status_page(shown, telemetry_path_);
+    };
     return {200, "text/html; charset=utf-8", status_.get(snapshot, render)};
   }
-  if (path == "/-/healthy") return stale ? plain(503, snapshot->not_ready->text()) : plain(200, "healthy");
-  if (path == "/-/ready") return snapshot->not_ready ? plain(503, snapshot->not_ready->text()) : plain(200, "ready");
+  if (path == "/-/healthy")
+    return stale ? plain(503, snapshot->not_ready->text()) : plain(200, "healthy");
+  if (path == "/-/ready")
+    return snapshot->not_ready ? plain(503, snapshot->not_ready->text()) : plain(200, "ready");
   return plain(404, "not found; the metrics are at " + telemetry_path_);
 }
 

@@ -16,7 +16,8 @@ struct Response {
   std::shared_ptr<const std::string> body;
 };
 
-// The routes. Any thread may ask for a response; none waits for the collection loop, nor it for them.
+// The routes. Any thread may ask for a response; none waits for the collection loop, nor it for
+// them.
 class Site {
  public:
   Site(std::string telemetry_path, Snapshot first);
@@ -33,8 +34,8 @@ class Site {
     std::weak_ptr<const Snapshot> of;
     std::shared_ptr<const std::string> body;
 
-    std::shared_ptr<const std::string> get(const SnapshotPtr& snapshot,
-                                           const std::function<std::string(const Snapshot&)>& render);
+    std::shared_ptr<const std::string> get(
+        const SnapshotPtr& snapshot, const std::function<std::string(const Snapshot&)>& render);
   };
 
   std::string telemetry_path_;

@@ -46,7 +46,8 @@ struct Snapshot {
     rest.figures = {.windows = figures.windows};
     rest.uncore.clear();
     rest.resctrl = {};
-    rest.not_ready = Error{"collection has stalled", "Look for the cause in the log, and restart the daemon"};
+    rest.not_ready =
+        Error{"collection has stalled", "Look for the cause in the log, and restart the daemon"};
     return rest;
   }
 };

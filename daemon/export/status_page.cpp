@@ -15,14 +15,17 @@ constexpr std::size_t kRowsShown = 15;
 std::string escape(std::string_view text) {
   std::string html;
   for (const char letter : text) {
-    if (std::string_view("<>&\"'").find(letter) == std::string_view::npos) html += letter;
-    else html += fmt::format("&#{};", static_cast<int>(letter));
+    if (std::string_view("<>&\"'").find(letter) == std::string_view::npos)
+      html += letter;
+    else
+      html += fmt::format("&#{};", static_cast<int>(letter));
   }
   return html;
 }
 
 std::string note(const Error& problem, std::string_view tone) {
-  return fmt::format("<p class='note {}'>{}<span>{}</span></p>\n", tone, escape(problem.message), escape(problem.remedy));
+  return fmt::format("<p class='note {}'>{}<span>{}</span></p>\n", tone, escape(problem.message),
+                     escape(problem.remedy));
 }
 
 // From 0 to 100%, with gaps where there was no ratio.
@@ -34,25 +37,32 @@ std::string chart(const SeriesFigures& series) {
     if (ratio) path += fmt::format("{}{} {:.0f}h0", drawing ? 'L' : 'M', i, 100 - *ratio * 100);
     drawing = ratio.has_value();
   }
-  return fmt::format("<svg viewBox='0 0 {} 100' preserveAspectRatio='none' role='img' "
-                     "aria-label='recent hit ratio'><path d='{}'/></svg>", series.trend.size() - 1, path);
+  return fmt::format(
+      "<svg viewBox='0 0 {} 100' preserveAspectRatio='none' role='img' "
+      "aria-label='recent hit ratio'><path d='{}'/></svg>",
+      series.trend.size() - 1, path);
 }
 
-std::string series_row(const SeriesFigures& series, std::string_view name, std::string_view detail) {
+std::string series_row(const SeriesFigures& series, std::string_view name,
+                       std::string_view detail) {
   const auto& [rates, ratio] = series.windows.front();
   std::string hit = "–";
-  if (ratio) hit = fmt::format("{:.1f}%<small>±{:.1f}</small>", ratio->value * 100, ratio->margin * 100);
-  return fmt::format("<tr><td>{}<small>{}</small><td class=number>{}<td class='number wide'>{}"
-                     "<td class=number>{}<td class=trend>{}\n",
-                     escape(name), escape(detail == name ? "" : detail), hit,
-                     rates ? short_number(rates->references) : "–", rates ? short_number(rates->misses) : "–",
-                     chart(series));
+  if (ratio)
+    hit = fmt::format("{:.1f}%<small>±{:.1f}</small>", ratio->value * 100, ratio->margin * 100);
+  return fmt::format(
+      "<tr><td>{}<small>{}</small><td class=number>{}<td class='number wide'>{}"
+      "<td class=number>{}<td class=trend>{}\n",
+      escape(name), escape(detail == name ? "" : detail), hit,
+      rates ? short_number(rates->references) : "–", rates ? short_number(rates->misses) : "–",
+      chart(series));
 }
 
 std::string series_table(std::string_view title, const std::string& rows) {
   if (rows.empty()) return "";
-  return fmt::format("<h2>{}</h2>\n<table><tr><th>Name<th class=number>Hit ratio<th class='number wide'>"
-                     "References/s<th class=number>Misses/s<th class=trend>Trend\n{}</table>\n", title, rows);
+  return fmt::format(
+      "<h2>{}</h2>\n<table><tr><th>Name<th class=number>Hit ratio<th class='number wide'>"
+      "References/s<th class=number>Misses/s<th class=trend>Trend\n{}</table>\n",
+      title, rows);
 }
 
 template <typename Row>
@@ -73,32 +83,39 @@ std::string busiest_rows(std::span<const SeriesFigures> all, Row row) {
 }
 
 std::string figure_tables(const Figures& figures) {
-  if (figures.windows.empty()) return "<p>No window is configured, so there are no ratios to show.</p>\n";
+  if (figures.windows.empty())
+    return "<p>No window is configured, so there are no ratios to show.</p>\n";
   const auto cgroup = [](const SeriesFigures& series) {
     return series_row(series, series.workload->name(), series.workload->path);
   };
   const auto process = [](const SeriesFigures& series) {
     if (series.pid == kOther) return series_row(series, kOther, "");
-    return series_row(series, series.comm, fmt::format("pid {} in {}", series.pid, series.workload->name()));
+    return series_row(series, series.comm,
+                      fmt::format("pid {} in {}", series.pid, series.workload->name()));
   };
   return series_table("Host", series_row(figures.host, "All CPUs", "")) +
          series_table("Busiest cgroups", busiest_rows(figures.cgroups, cgroup)) +
          series_table("Busiest processes", busiest_rows(figures.processes, process)) +
-         fmt::format("<p class=soft>Figures are over the last {}, ± their 95% margin. Trends show the hit "
-                     "ratio from 0 to 100% over the last {}.</p>\n", format_duration(figures.windows.front()),
-                     format_duration(figures.trend_step * figures.host.trend.size()));
+         fmt::format(
+             "<p class=soft>Figures are over the last {}, ± their 95% margin. Trends show the hit "
+             "ratio from 0 to 100% over the last {}.</p>\n",
+             format_duration(figures.windows.front()),
+             format_duration(figures.trend_step * figures.host.trend.size()));
 }
 
 std::string event_table(const Snapshot& snapshot) {
   std::string html = "<h2>Events</h2>\n<table><tr><th class=event>Event<th>Counted as\n";
   const auto add = [&](std::string_view name, std::string_view what, std::string_view detail) {
-    html += fmt::format("<tr><td>{}<td>{}<small>{}</small>\n", escape(name), escape(what), escape(detail));
+    html += fmt::format("<tr><td>{}<td>{}<small>{}</small>\n", escape(name), escape(what),
+                        escape(detail));
   };
   for (const Event& event : snapshot.events) {
-    add(event.name, event.spec, fmt::format("PMU {}, level {}", event.pmus(), level_name(event.level)));
+    add(event.name, event.spec,
+        fmt::format("PMU {}, level {}", event.pmus(), level_name(event.level)));
   }
   for (const UncoreFigures& event : snapshot.uncore) add(event.name, event.spec, "per socket");
-  for (const MissingEvent& event : snapshot.missing) add(event.name, "not available", event.reason.message);
+  for (const MissingEvent& event : snapshot.missing)
+    add(event.name, "not available", event.reason.message);
   return html + "</table>\n";
 }
 
@@ -107,12 +124,14 @@ std::string event_table(const Snapshot& snapshot) {
 std::string render_status_page(const Snapshot& snapshot, const std::string& telemetry_path) {
   std::string state = "<b class=bad>Not ready</b>";
   if (!snapshot.not_ready) {
-    const Level level = std::max(snapshot.events[kReferences].level, snapshot.events[kMisses].level);
-    state = fmt::format("<b class={}>Measuring at level {}</b>", is_last_level(level) ? "good" : "warn", level_name(level));
+    const Level level = pair_level(snapshot.events[kReferences], snapshot.events[kMisses]);
+    state = fmt::format("<b class={}>Measuring at level {}</b>",
+                        is_last_level(level) ? "good" : "warn", level_name(level));
   }
   std::string html = fmt::format(
       "<!doctype html>\n<html lang=en><meta charset=utf-8><meta http-equiv=refresh content=5>"
-      "<meta name=viewport content='width=device-width, initial-scale=1'><title>llc-exporter</title>"
+      "<meta name=viewport content='width=device-width, "
+      "initial-scale=1'><title>llc-exporter</title>"
       "<style>{}</style>\n<header><h1>llc-exporter</h1>{}<nav><a href='.{}'>Metrics</a>"
       "<a href='api/v1/snapshot'>JSON</a></nav></header>\n"
       "<p class=soft>{} · {} of {} CPUs attached · {} mode · version {}</p>\n",

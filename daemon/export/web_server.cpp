@@ -11,7 +11,8 @@
 namespace llc {
 namespace {
 
-// A connection holds a thread until it is answered or times out. More than that many wait their turn.
+// A connection holds a thread until it is answered or times out. More than that many wait their
+// turn.
 constexpr const char* kThreads = "64";
 constexpr const char* kTimeoutMilliseconds = "5000";
 constexpr const char* kLongestRequest = "8192";
@@ -30,13 +31,15 @@ int on_request(mg_connection* connection) {
   const mg_request_info& request = *mg_get_request_info(connection);
   const std::string_view method = request.request_method;
   const char* path = request.local_uri_raw != nullptr ? request.local_uri_raw : "";
-  const Response response = static_cast<Site*>(request.user_data)->respond(method, path, Clock::now());
+  const Response response =
+      static_cast<Site*>(request.user_data)->respond(method, path, Clock::now());
   const std::string head = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nAllow: GET, HEAD\r\n"
       "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
-      "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'\r\nConnection: close\r\n\r\n",
-      response.status, mg_get_response_code_text(connection, response.status), response.content_type,
-      response.body->size());
+      "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'\r\nConnection: "
+      "close\r\n\r\n",
+      response.status, mg_get_response_code_text(connection, response.status),
+      response.content_type, response.body->size());
   mg_write(connection, head.data(), head.size());
   if (method != "HEAD") mg_write(connection, response.body->data(), response.body->size());
   return response.status;
@@ -53,9 +56,19 @@ Result<WebServer> WebServer::start(const ListenAddress& address, Site& site) {
                 "Listen on 127.0.0.1 behind the nginx front in docs/operations.md");
   }
   const std::string ports = address.host.empty() ? std::to_string(address.port) : address.text();
-  std::array<const char*, 13> options{"listening_ports", ports.c_str(), "num_threads", kThreads,
-                                      "request_timeout_ms", kTimeoutMilliseconds, "max_request_size", kLongestRequest,
-                                      "tcp_nodelay", "1", "decode_url", "no", nullptr};
+  std::array<const char*, 13> options{"listening_ports",
+                                      ports.c_str(),
+                                      "num_threads",
+                                      kThreads,
+                                      "request_timeout_ms",
+                                      kTimeoutMilliseconds,
+                                      "max_request_size",
+                                      kLongestRequest,
+                                      "tcp_nodelay",
+                                      "1",
+                                      "decode_url",
+                                      "no",
+                                      nullptr};
   mg_callbacks callbacks{};
   callbacks.begin_request = on_request;
   callbacks.log_message = on_complaint;

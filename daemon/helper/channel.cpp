@@ -7,7 +7,8 @@
 namespace llc {
 
 bool send_message(int socket, const Message& message) {
-  iovec data{const_cast<std::int32_t*>(message.words.data()), message.words.size() * sizeof(std::int32_t)};
+  iovec data{const_cast<std::int32_t*>(message.words.data()),
+             message.words.size() * sizeof(std::int32_t)};
   msghdr header{.msg_iov = &data, .msg_iovlen = 1};
   const std::size_t bytes = message.fds.size() * sizeof(int);
   std::vector<char> control(CMSG_SPACE(bytes));
@@ -26,7 +27,10 @@ std::optional<Message> receive_message(int socket, std::size_t most_words, std::
   Message message{.words = std::vector<std::int32_t>(most_words)};
   iovec data{message.words.data(), most_words * sizeof(std::int32_t)};
   std::vector<char> control(most_fds > 0 ? CMSG_SPACE(most_fds * sizeof(int)) : 0);
-  msghdr header{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  msghdr header{.msg_iov = &data,
+                .msg_iovlen = 1,
+                .msg_control = control.data(),
+                .msg_controllen = control.size()};
   const ssize_t size = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
   if (size <= 0) return std::nullopt;
   if (const cmsghdr* rights = CMSG_FIRSTHDR(&header)) {
@@ -35,7 +39,8 @@ std::optional<Message> receive_message(int socket, std::size_t most_words, std::
     for (const int fd : fds) message.fds.emplace_back(fd);
   }
   message.words.resize(size / sizeof(std::int32_t));
-  if ((header.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) != 0 || message.words.empty()) return std::nullopt;
+  if ((header.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) != 0 || message.words.empty())
+    return std::nullopt;
   return message;
 }
 

@@ -16,10 +16,13 @@ namespace {
 
 using Words = std::span<const std::int32_t>;
 
-bool is_index(std::int32_t word, std::size_t size) { return word >= 0 && std::cmp_less(word, size); }
+bool is_index(std::int32_t word, std::size_t size) {
+  return word >= 0 && std::cmp_less(word, size);
+}
 
 Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
-  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kLargestGroup) return {{EPROTO}};
+  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kLargestGroup)
+    return {{EPROTO}};
   std::vector<GroupMember> members;
   for (; !words.empty(); words = words.subspan(2)) {
     if (!is_index(words[0], duties.encodings.size()) || words[1] < 0) return {{EPROTO}};
@@ -29,8 +32,10 @@ Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
   return fds ? Message{{0}, std::move(*fds)} : Message{{fds.error().code}};
 }
 
-Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& duties, ManagedGroups& groups) {
-  const bool ascending = std::ranges::is_sorted(threads) && (threads.empty() || threads.front() > 0);
+Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& duties,
+                       ManagedGroups& groups) {
+  const bool ascending =
+      std::ranges::is_sorted(threads) && (threads.empty() || threads.front() > 0);
   if (!is_index(slot, duties.resctrl_slots) || !ascending) return {{EPROTO}};
   const auto assigned = groups.assign(slot, threads);
   return {{assigned ? 0 : assigned.error().code}};

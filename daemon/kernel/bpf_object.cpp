@@ -39,7 +39,8 @@ void BpfObject::Close::operator()(bpf_object* object) const { bpf_object__close(
 Result<BpfObject> BpfObject::load(Mode mode, const llc_settings& settings, const Sizes& sizes) {
   libbpf_set_print(log_libbpf);
   std::size_t size = 0;
-  const void* elf = mode == Mode::sample ? llc_sample__elf_bytes(&size) : llc_count__elf_bytes(&size);
+  const void* elf =
+      mode == Mode::sample ? llc_sample__elf_bytes(&size) : llc_count__elf_bytes(&size);
   const bpf_object_open_opts options{.sz = sizeof options, .object_name = "llc"};
   BpfObject loaded;
   loaded.object_.reset(bpf_object__open_mem(elf, size, &options));

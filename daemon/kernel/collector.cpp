@@ -28,7 +28,8 @@ std::size_t rows_per_copy(const CollectorSettings& settings) {
 
 }  // namespace
 
-Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, const CollectorSettings& settings,
+Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan,
+                                                    const CollectorSettings& settings,
                                                     OpenGroup open_group, Poller& poller) {
   const auto first_period = [settings](const Event& event) {
     return settings.mode == Mode::count ? 0 : settings.sampling.period.value_or(event.least_period);
@@ -36,7 +37,8 @@ Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, const Coll
   auto counters = reserve_descriptors(descriptors_for(plan, settings.paths))
                       .and_then([&] { return online_cpus(settings.paths.sysfs); })
                       .and_then([&](const CpuList& online) {
-                        return Counters::open(plan, online, first_period, std::move(open_group), settings.paths);
+                        return Counters::open(plan, online, first_period, std::move(open_group),
+                                              settings.paths);
                       });
   if (!counters) return fail(counters.error());
   auto collector = std::make_unique<Collector>(std::move(*counters), settings.paths);
@@ -54,7 +56,8 @@ Result<> Collector::load(const CollectorSettings& settings, Poller& poller) {
   cpu_ids_ = std::max(possible->empty() ? 0 : possible->back(), attached.back()) + 1;
   const std::size_t events = counters_.events().size();
   const std::size_t rows = rows_per_copy(settings);
-  const BpfObject::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_), static_cast<std::uint32_t>(2 * rows),
+  const BpfObject::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_),
+                               static_cast<std::uint32_t>(2 * rows),
                                static_cast<std::uint32_t>(Table::row_bytes(events))};
   auto bpf = BpfObject::load(
       settings.mode, {static_cast<__u32>(events), settings.by_thread, own_pid_namespace()}, sizes);
@@ -66,11 +69,13 @@ Result<> Collector::load(const CollectorSettings& settings, Poller& poller) {
   if (!cpus || !row_memory) return fail((cpus ? row_memory : cpus).error());
   cpus_ = std::move(*cpus);
   rows_ = std::move(*row_memory);
-  table_.emplace(std::span(reinterpret_cast<llc_cpu*>(cpus_.get()), cpu_ids_), rows_.get(), rows, events);
+  table_.emplace(std::span(reinterpret_cast<llc_cpu*>(cpus_.get()), cpu_ids_), rows_.get(), rows,
+                 events);
   table_->flip(attached);
 
   if (settings.mode == Mode::sample) {
-    engine_ = std::make_unique<SampleEngine>(*bpf_, *table_, counters_.events(), settings.sampling, paths_, poller);
+    engine_ = std::make_unique<SampleEngine>(*bpf_, *table_, counters_.events(), settings.sampling,
+                                             paths_, poller);
   } else {
     auto engine = CountEngine::start(*bpf_, *table_, events);
     if (!engine) return fail(engine.error());
@@ -89,7 +94,8 @@ Tick Collector::collect() {
   table_->flip(online);
   const Time now = Clock::now();
   // Reading a counter interrupts its CPU, which thereby sees the flip before the drain begins.
-  Tick tick{.end = now, .length = now - std::exchange(last_tick_, now), .cpus = counters_.read(*engine_)};
+  Tick tick{
+      .end = now, .length = now - std::exchange(last_tick_, now), .cpus = counters_.read(*engine_)};
   table_->drain(tick);
   counters_.follow(online, *engine_);
   return tick;

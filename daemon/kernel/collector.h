@@ -26,7 +26,8 @@ struct CollectorSettings {
 class Collector {
  public:
   // Between ticks, `poller` must run: it carries the samplers' calls for a longer period.
-  static Result<std::unique_ptr<Collector>> start(const Plan& plan, const CollectorSettings& settings,
+  static Result<std::unique_ptr<Collector>> start(const Plan& plan,
+                                                  const CollectorSettings& settings,
                                                   OpenGroup open_group, Poller& poller);
   Collector(Counters counters, Paths paths);
 

@@ -46,7 +46,8 @@ bool CounterGroup::advance(std::span<EventTick> members) {
   const auto now = read();
   if (!now || now->enabled <= last_.enabled) return false;
   for (std::size_t member = 0; member < size(); ++member) {
-    members[member].count = now->counts[member] - std::min(now->counts[member], last_.counts[member]);
+    members[member].count =
+        now->counts[member] - std::min(now->counts[member], last_.counts[member]);
     members[member].enabled = now->enabled - last_.enabled;
     members[member].running = std::clamp(now->running - last_.running, {}, members[member].enabled);
   }

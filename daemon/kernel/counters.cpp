@@ -13,19 +13,14 @@ Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, FirstPeri
   counters.first_period_ = std::move(first_period);
   counters.open_group_ = std::move(open_group);
   counters.paths_ = paths;
+  counters.followed_ = cpus;
   counters.topology_ = read_topology(paths);
-  for (const MissingEvent& event : plan.missing) {
-    if (event.name == "references" || event.name == "misses") counters.fallback_ = event.reason;
-    else counters.missing_.push_back(event);
-  }
-  for (const EventGroup& pair : plan.pairs) {
-    const auto added = counters.add_everywhere(pair, cpus);
-    if (added) break;
-    if (!counters.fallback_ || pair.front().spec != plan.pairs.front().front().spec) {
-      counters.fallback_ = added.error();
-    }
-  }
-  if (counters.groups_.empty()) return fail(*counters.fallback_);
+  std::ranges::remove_copy_if(plan.missing, std::back_inserter(counters.missing_),
+                              &MissingEvent::is_of_pair);
+  const auto warnings = open_first_pair(
+      plan, [&](const EventGroup& pair) { return counters.add_everywhere(pair, cpus); });
+  if (!warnings) return fail(warnings.error());
+  counters.warnings_ = *warnings;
   for (const EventGroup& group : plan.optional) {
     const auto added = counters.add_everywhere(group, cpus);
     if (added) continue;
@@ -69,8 +64,7 @@ CpuList Counters::attached() const {
 }
 
 std::vector<Error> Counters::problems() const {
-  std::vector<Error> found;
-  if (fallback_) found.push_back({"using the generic events: " + fallback_->message, fallback_->remedy});
+  std::vector<Error> found = warnings_;
   if (unattached_) found.push_back(*unattached_);
   return found;
 }
@@ -134,9 +128,7 @@ void Counters::follow(const CpuList& cpus, Engine& engine) {
     if (by_cpu_.contains(cpu)) continue;
     if (const auto attached = reattach(cpu, engine); !attached) unattached_ = attached.error();
   }
-  if (!std::ranges::equal(cpus, topology_.cpus, {}, {}, &CpuPlace::cpu)) {
-    topology_ = read_topology(paths_);
-  }
+  if (cpus != std::exchange(followed_, cpus)) topology_ = read_topology(paths_);
 }
 
 std::size_t present_cpus(const Paths& paths) {

@@ -26,7 +26,8 @@ class Counters {
   const Topology& topology() const { return topology_; }
   CpuList attached() const;
 
-  // Why the best pair is not in use, and why a CPU is not attached.
+  // Why the best pair is not in use, which other cache this one counts, and why a CPU is
+  // unattached.
   std::vector<Error> problems() const;
 
   Result<> start(Engine& engine);
@@ -49,8 +50,9 @@ class Counters {
   std::vector<Event> events_;
   std::vector<MissingEvent> missing_;
   std::map<int, std::list<CounterGroup>> by_cpu_;  // the main pair first
+  CpuList followed_;
   Topology topology_;
-  std::optional<Error> fallback_;
+  std::vector<Error> warnings_;
   std::optional<Error> unattached_;
 };
 

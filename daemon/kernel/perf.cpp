@@ -52,7 +52,8 @@ Error explain_refusal(const std::string& failure, const Paths& paths) {
   return {fmt::format("{}: permission denied (kernel.perf_event_paranoid is {}, which needs {})",
                       failure, paranoid, capability),
           fmt::format("Run as root or with {}; in a container, the seccomp profile must also allow "
-                      "perf_event_open", capability)};
+                      "perf_event_open",
+                      capability)};
 }
 
 }  // namespace
@@ -98,8 +99,9 @@ Result<> reserve_descriptors(std::size_t count) {
   if (limit.rlim_cur >= needed) return {};
   const rlimit raised{needed, std::max(limit.rlim_max, needed)};
   if (setrlimit(RLIMIT_NOFILE, &raised) == 0) return {};
-  return fail(fmt::format("{} open files are needed, and the hard limit is {}", needed, limit.rlim_max),
-              "Raise it with LimitNOFILE= in the unit, or with ulimit -Hn");
+  return fail(
+      fmt::format("{} open files are needed, and the hard limit is {}", needed, limit.rlim_max),
+      "Raise it with LimitNOFILE= in the unit, or with ulimit -Hn");
 }
 
 }  // namespace llc

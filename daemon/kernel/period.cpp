@@ -45,7 +45,9 @@ bool PeriodController::steer(const Look& look) {
       static_cast<double>(look.count - last_.count) / to_seconds(look.at - last_.at) / period;
   last_ = look;
 
-  const auto wanted = [&] { return std::max(std::min(rate_, look.kernel_limit / 4) * backoff_, 1.0); };
+  const auto wanted = [&] {
+    return std::max(std::min(rate_, look.kernel_limit / 4) * backoff_, 1.0);
+  };
   if (look.throttled && sample_rate <= kFastest * wanted()) {
     if (wanted() > 1) backoff_ /= 2;
     backed_off_ = look.at;

@@ -31,8 +31,8 @@ Ring::Throttling Ring::drain() {
       seen.times += *reinterpret_cast<const __u64*>(word_at(tail + 16)) / 2;
     }
     seen.at_all |= header.type != PERF_RECORD_SAMPLE;
-    throttled_ = header.type == PERF_RECORD_THROTTLE ||
-                 (throttled_ && header.type == PERF_RECORD_SAMPLE);
+    throttled_ =
+        header.type == PERF_RECORD_THROTTLE || (throttled_ && header.type == PERF_RECORD_SAMPLE);
     tail += header.size;
   }
   shared(control.data_tail) = head;

@@ -10,8 +10,9 @@
 
 namespace llc {
 
-SampleEngine::SampleEngine(const BpfObject& bpf, const Table& table, const std::vector<Event>& events,
-                           SamplingSettings settings, const Paths& paths, Poller& poller)
+SampleEngine::SampleEngine(const BpfObject& bpf, const Table& table,
+                           const std::vector<Event>& events, SamplingSettings settings,
+                           const Paths& paths, Poller& poller)
     : bpf_(bpf),
       table_(table),
       events_(events),
@@ -38,13 +39,17 @@ Result<> SampleEngine::attach(const CounterGroup& group) {
     const int fd = group.fd(member);
     const std::size_t event = group.first_event() + member;
     auto ring = Ring::map(fd);
-    if (!ring) return fail(ring.error().message, "Raise kernel.perf_event_mlock_kb or LimitMEMLOCK=");
+    if (!ring)
+      return fail(ring.error().message, "Raise kernel.perf_event_mlock_kb or LimitMEMLOCK=");
     if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.program(sampler_name(event))) != 0) {
       return fail_errno("cannot attach a sampler to " + events_[event].spec);
     }
     const std::uint64_t period = settings_.period.value_or(events_[event].least_period);
-    Sampler fresh{&group, member, std::move(*ring),
-                  PeriodController(settings_.rate, period, Clock::now()), {.period = period}};
+    Sampler fresh{&group,
+                  member,
+                  std::move(*ring),
+                  PeriodController(settings_.rate, period, Clock::now()),
+                  {.period = period}};
     Sampler& sampler = samplers_.emplace(fd, std::move(fresh)).first->second;
     llc_meter& own = meter(sampler);
     own.last = own.restart_at = 0;

@@ -22,7 +22,8 @@ Comm comm_of(const llc_row& row) {
 
 }  // namespace
 
-Table::Table(std::span<llc_cpu> cpus, std::byte* rows, std::size_t rows_per_copy, std::size_t events)
+Table::Table(std::span<llc_cpu> cpus, std::byte* rows, std::size_t rows_per_copy,
+             std::size_t events)
     : cpus_(cpus),
       rows_(rows),
       rows_per_copy_(rows_per_copy),
@@ -38,14 +39,16 @@ void Table::flip(const CpuList& online) {
   std::size_t all_wanted = 0;
   for (const int cpu : online) {
     llc_slice& slice = cpus_[cpu].slices[filling_];
-    wanted[cpu] = 1 + std::min<std::size_t>(shared(slice.used) + shared(slice.refused), rows_per_copy_);
+    wanted[cpu] =
+        1 + std::min<std::size_t>(shared(slice.used) + shared(slice.refused), rows_per_copy_);
     all_wanted += wanted[cpu];
   }
   filling_ ^= 1;
   const std::size_t half = rows_per_copy_ / 2;
   std::size_t first = filling_ * rows_per_copy_;
   for (std::size_t cpu = 0; cpu < cpus_.size(); ++cpu) {
-    const std::size_t size = wanted[cpu] == 0 ? 0 : half / online.size() + half * wanted[cpu] / all_wanted;
+    const std::size_t size =
+        wanted[cpu] == 0 ? 0 : half / online.size() + half * wanted[cpu] / all_wanted;
     // Without rows of its own, a CPU would still use the first as a bucket, but only to read.
     cpus_[cpu].slices[filling_] = {.first = static_cast<__u32>(size > 0 ? first : 0),
                                    .size = static_cast<__u32>(size)};

@@ -13,7 +13,8 @@ UncoreReader::UncoreReader(const std::vector<UncoreEvent>& events, OpenGroup ope
     for (const auto& counter : event.counters) {
       auto group = start(counter);
       if (!group) {
-        missing_.push_back({event.name, explain_open_failure(event.spec, group.error().code, paths)});
+        missing_.push_back(
+            {event.name, explain_open_failure(event.spec, group.error().code, paths)});
         break;
       }
       open.groups.emplace_back(std::move(*group));
@@ -48,7 +49,7 @@ UncoreFigures UncoreReader::advance(Open& open) const {
     }
     figures.running_ratio = std::min(figures.running_ratio.value_or(1), tick.running_ratio());
     if (tick.reliable()) {
-      open.by_socket[socket] += static_cast<double>(tick.count) / tick.running_ratio() * event.scale;
+      open.by_socket[socket] += *tick.scaled(tick.count) * event.scale;
       figures.by_socket[socket] = open.by_socket[socket];
     } else {
       starved.insert(socket);

@@ -8,12 +8,7 @@ namespace {
 constexpr Duration kCacheWindow = std::chrono::minutes(1);
 constexpr Duration kSliceLength = std::chrono::milliseconds(4500);
 
-double activity(const CpuTotals& use) { return use.references + use.misses; }
-
-void add_use(CpuTotals& sum, const CpuTotals& more) {
-  sum.references += more.references;
-  sum.misses += more.misses;
-}
+double activity(const Counts& use) { return use.references + use.misses; }
 
 }  // namespace
 
@@ -38,7 +33,7 @@ void CacheUse::open_tick(const Tick& tick) {
 void CacheUse::charge(const CpuTick& cpu, std::uint64_t place_id, const Sums& sums) {
   if (!cpu.cache_id) return;
   Cache& cache = slices_.back().caches[*cpu.cache_id];
-  if (cache.open) add_use(cache.by_place[place_id], {sums.references.count, sums.misses.count});
+  if (cache.open) cache.by_place[place_id] += {sums.references.count, sums.misses.count};
 }
 
 std::map<int, CacheUse::Cache> CacheUse::last_minute() const {
@@ -47,7 +42,7 @@ std::map<int, CacheUse::Cache> CacheUse::last_minute() const {
     for (const auto& [id, part] : slice.caches) {
       Cache& cache = caches[id];
       cache.seconds += part.seconds;
-      for (const auto& [place, use] : part.by_place) add_use(cache.by_place[place], use);
+      for (const auto& [place, use] : part.by_place) cache.by_place[place] += use;
     }
   }
   std::erase_if(caches, [](const auto& entry) { return entry.second.seconds == 0; });
@@ -77,21 +72,22 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
 
   std::vector<CacheFigures> rows;
   for (const auto& [id, cache] : caches) {
-    const auto add_row = [&, id = id, seconds = cache.seconds](WorkloadPtr workload, CpuTotals use) {
+    const auto add_row = [&, id = id, seconds = cache.seconds](WorkloadPtr workload, Counts use) {
       rows.push_back({std::move(workload), id, {use.references / seconds, use.misses / seconds}});
     };
-    std::vector<std::pair<std::uint64_t, CpuTotals>> users(cache.by_place.begin(), cache.by_place.end());
+    std::vector<std::pair<std::uint64_t, Counts>> users(cache.by_place.begin(),
+                                                        cache.by_place.end());
     std::ranges::sort(users, std::greater{}, [](const auto& user) {
       return std::pair(activity(user.second), user.first);
     });
-    CpuTotals rest;
+    Counts rest;
     std::size_t rank = 0;
     for (const auto& [place, use] : users) {
       const auto shown = seated.find(place);
       if (shown != seated.end() && (rank++ < limit || shown->second.main_cache == id)) {
         add_row(shown->second.workload, use);
       } else {
-        add_use(rest, use);
+        rest += use;
       }
     }
     add_row(other_workload(), rest);

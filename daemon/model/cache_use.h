@@ -27,7 +27,7 @@ class CacheUse {
   struct Cache {
     double seconds = 0;
     bool open = false;
-    std::unordered_map<std::uint64_t, CpuTotals> by_place;
+    std::unordered_map<std::uint64_t, Counts> by_place;
   };
   struct Slice {
     Time start;

@@ -48,18 +48,13 @@ struct CacheFigures {
   Rates rates;
 };
 
-struct CpuTotals {
-  double references = 0;
-  double misses = 0;
-};
-
 // What the model knows after a tick.
 struct Figures {
   std::vector<Duration> windows;
   Duration trend_step{};
   bool counting = false;  // references and misses, on at least one CPU in the last tick
   std::vector<EventHealth> events;
-  std::map<int, CpuTotals> cpus;
+  std::map<int, Counts> cpus;
   SeriesFigures host;
   std::vector<SeriesFigures> cgroups;  // the busiest first, `other` last
   std::vector<SeriesFigures> processes;

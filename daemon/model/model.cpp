@@ -82,9 +82,7 @@ void Model::add_counters(const Tick& tick) {
         .references = {static_cast<double>(tallies[kReferences].count) * cpu.weight(kReferences)},
         .misses = {static_cast<double>(tallies[kMisses].count) * cpu.weight(kMisses)}};
     host_.charge(cpu, tallies, exact);
-    if (!cpu.reliable()) continue;
-    cpus_[cpu.cpu].references += exact.references.count;
-    cpus_[cpu.cpu].misses += exact.misses.count;
+    if (cpu.reliable()) cpus_[cpu.cpu] += {exact.references.count, exact.misses.count};
   }
 }
 
@@ -107,14 +105,16 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
 
   std::vector<SeriesTable::Place*> cgroups;
   cgroups.reserve(workloads.size());
-  for (const WorkloadPtr& workload : workloads) cgroups.push_back(&cgroups_.find({.workload = workload}));
+  for (const WorkloadPtr& workload : workloads)
+    cgroups.push_back(&cgroups_.find({.workload = workload}));
   cache_use_.open_tick(tick);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     const auto tallies = tick.tallies_of(i);
     const Sums sums = estimate(tallies[kReferences], tallies[kMisses], cpu);
-    processes_.find(process_key(task, workloads[task.cgroup_index])).series.charge(cpu, tallies, sums);
+    processes_.find(process_key(task, workloads[task.cgroup_index]))
+        .series.charge(cpu, tallies, sums);
     cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums);
   }
@@ -145,7 +145,8 @@ Figures Model::figures() const {
       figures.caches = cache_use_.figures(places, settings_.limits.cgroups_per_cache);
     }
   }
-  if (settings_.limits.processes > 0) figures.processes = figures_of(processes_.places(), settings_);
+  if (settings_.limits.processes > 0)
+    figures.processes = figures_of(processes_.places(), settings_);
   for (const auto& entry : named_) figures.workloads.push_back(entry.second.workload);
   return figures;
 }

@@ -42,7 +42,7 @@ class Model {
   ModelSettings settings_;
   bool counting_ = false;
   std::vector<EventHealth> health_;
-  std::map<int, CpuTotals> cpus_;
+  std::map<int, Counts> cpus_;
   Series host_;
   SeriesTable cgroups_;
   SeriesTable processes_;

@@ -48,8 +48,10 @@ Sums estimate(const Tally& references, const Tally& misses, const CpuTick& cpu) 
   const double share =
       count > 0 ? count / std::max(count, static_cast<double>(cpu.events[kReferences].count)) : 0;
   const double weighted = count * cpu.weight(kReferences);
-  return {.references = estimate_event(references, cpu.events[kReferences], cpu.weight(kReferences), share, weighted),
-          .misses = estimate_event(misses, cpu.events[kMisses], cpu.weight(kMisses), share, weighted)};
+  return {
+      .references = estimate_event(references, cpu.events[kReferences], cpu.weight(kReferences),
+                                   share, weighted),
+      .misses = estimate_event(misses, cpu.events[kMisses], cpu.weight(kMisses), share, weighted)};
 }
 
 std::optional<double> hit_ratio(double references, double misses) {
@@ -61,8 +63,9 @@ std::optional<HitRatio> hit_ratio(const Sums& sums) {
   const double references = sums.references.count;
   const auto value = hit_ratio(references, sums.misses.count);
   if (!value) return std::nullopt;
-  const double spread = error_squared(sums.misses, references) +
-                        square(sums.misses.count / references) * error_squared(sums.references, references);
+  const double spread =
+      error_squared(sums.misses, references) +
+      square(sums.misses.count / references) * error_squared(sums.references, references);
   return HitRatio{*value, std::min(kZ95 * std::sqrt(spread) / references, 1.0)};
 }
 

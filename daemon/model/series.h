@@ -22,7 +22,8 @@ class Series {
   // A series is blind in a tick in which most of its events were unreliable or, if it had none, the
   // CPU that it last used was. What is left of such a tick would be a wrong rate, so the tick stays
   // out of the windows, and no hit ratio is served.
-  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus, const ModelSettings& settings);
+  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
+                  const ModelSettings& settings);
   void blind() { dropped_ = std::numeric_limits<double>::infinity(); }
 
   const std::vector<double>& totals() const { return totals_; }

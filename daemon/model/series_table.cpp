@@ -22,7 +22,8 @@ std::size_t SeriesKey::Hash::operator()(const SeriesKey& key) const {
 }
 
 SeriesTable::SeriesTable(std::size_t events, Time start)
-    : other_{.key = {.workload = other_workload()}, .series = {std::vector<double>(events), start}} {}
+    : other_{.key = {.workload = other_workload()},
+             .series = {std::vector<double>(events), start}} {}
 
 void SeriesTable::offer(const SeriesKey& key, double weight, Time now) {
   const auto place = places_.find(key);
@@ -52,7 +53,8 @@ std::vector<const SeriesTable::Place*> SeriesTable::quietest_last() const {
 
 void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention) {
   const Time now = tick.end;
-  std::erase_if(places_, [&](const auto& entry) { return now - entry.second.last_event > retention; });
+  std::erase_if(places_,
+                [&](const auto& entry) { return now - entry.second.last_event > retention; });
   std::erase_if(parked_, [&](const auto& entry) { return now - entry.second.since > retention; });
   std::erase_if(displacements_, [&](Time at) { return now - at > std::chrono::minutes(1); });
   if (contenders_.empty() && places_.size() <= limit) return;
@@ -66,7 +68,8 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
   };
   std::vector<Ranked> ranked;
   ranked.reserve(contenders_.size());
-  for (const auto& entry : contenders_) ranked.push_back({{is_kept(entry.first), entry.second.score}, &entry});
+  for (const auto& entry : contenders_)
+    ranked.push_back({{is_kept(entry.first), entry.second.score}, &entry});
   const std::size_t best = std::min(ranked.size(), limit * kContendersPerPlace);
   std::ranges::partial_sort(ranked, ranked.begin() + best, std::greater{}, &Ranked::rank);
   ranked.resize(best);
@@ -74,7 +77,8 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
   const std::size_t changes = std::max<std::size_t>(limit / kPlacesPerChange, 1);
   const auto displaces = [&](const SeriesKey& key, double score) {
     if (victims.empty() || is_kept(victims.back()->key)) return false;
-    return is_kept(key) || (displacements_.size() < changes && score > kClearlyBusier * victims.back()->score);
+    return is_kept(key) ||
+           (displacements_.size() < changes && score > kClearlyBusier * victims.back()->score);
   };
   ByKey<Contender> waiting;
   for (const Ranked& next : ranked) {
@@ -85,8 +89,10 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
       victims.pop_back();
       displacements_.push_back(now);
     }
-    if (active && places_.size() < limit) seat(key, contender.score, tick);
-    else if (now - contender.last_event < std::chrono::minutes(1)) waiting.insert(*next.entry);
+    if (active && places_.size() < limit)
+      seat(key, contender.score, tick);
+    else if (now - contender.last_event < std::chrono::minutes(1))
+      waiting.insert(*next.entry);
   }
   contenders_ = std::move(waiting);
 }
@@ -94,7 +100,8 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
 void SeriesTable::seat(const SeriesKey& key, double score, const Tick& tick) {
   auto parked = parked_.extract(key);
   auto totals = parked ? std::move(parked.mapped().totals) : std::vector<double>(tick.events);
-  places_.emplace(key, Place{++last_id_, key, {std::move(totals), tick.end - tick.length}, score, tick.end});
+  places_.emplace(
+      key, Place{++last_id_, key, {std::move(totals), tick.end - tick.length}, score, tick.end});
 }
 
 void SeriesTable::unseat(const Place& place, Time now) {

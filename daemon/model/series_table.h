@@ -41,7 +41,8 @@ class SeriesTable {
   void offer(const SeriesKey& key, double weight, Time now);
   void admit(const Tick& tick, std::size_t limit, Duration retention);
   Place& find(const SeriesKey& key);
-  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus, const ModelSettings& settings);
+  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
+                  const ModelSettings& settings);
 
   // The busiest first, then `other`.
   std::vector<const Place*> places() const;

@@ -19,6 +19,16 @@ namespace llc {
 constexpr std::size_t kReferences = 0;
 constexpr std::size_t kMisses = 1;
 
+struct Counts {
+  double references = 0;
+  double misses = 0;
+
+  void operator+=(const Counts& more) {
+    references += more.references;
+    misses += more.misses;
+  }
+};
+
 // What one counter did during a tick.
 struct EventTick {
   std::uint64_t count = 0;
@@ -35,6 +45,12 @@ struct EventTick {
     return running.count() > 0 ? to_seconds(running) / to_seconds(enabled) : 0;
   }
   bool reliable() const { return running.count() > 0 && !throttled; }
+
+  // What `counted` of these events stand for under multiplexing; empty if the counter never ran.
+  std::optional<double> scaled(std::uint64_t counted) const {
+    if (running.count() == 0) return std::nullopt;
+    return static_cast<double>(counted) / running_ratio();
+  }
 };
 
 struct CpuTick {
@@ -43,6 +59,12 @@ struct CpuTick {
   std::vector<EventTick> events;
 
   bool reliable() const { return events[kReferences].reliable() && events[kMisses].reliable(); }
+
+  // As the counters read, uncorrected.
+  Counts counted() const {
+    return {static_cast<double>(events[kReferences].count),
+            static_cast<double>(events[kMisses].count)};
+  }
 
   // What one counted event stands for under multiplexing; 0 where the count must be left out.
   // Nothing counts without the main pair, so that any ratio of two events stays true.

@@ -20,11 +20,12 @@ class ResctrlWrites {
 // only from the default group, since writing a thread's id silently steals it.
 class ManagedGroups {
  public:
-  ManagedGroups(std::string root, ResctrlWrites& writes) : root_(std::move(root)), writes_(writes) {}
+  ManagedGroups(std::string root, ResctrlWrites& writes)
+      : root_(std::move(root)), writes_(writes) {}
 
-  // Makes the slot's group hold those of `threads` that nobody else monitors, and no others; if that
-  // is none, there is no group. Fails with ENOSPC or EBUSY when no monitoring id is free, and with
-  // EEXIST when all the threads are someone else's.
+  // Makes the slot's group hold those of `threads` that nobody else monitors, and no others; if
+  // that is none, there is no group. Fails with ENOSPC or EBUSY when no monitoring id is free, and
+  // with EEXIST when all the threads are someone else's.
   Result<> assign(std::size_t slot, std::span<const int> threads);
 
   // Also those that a crash has left.

@@ -17,8 +17,12 @@ bool is_expected(int code) {
 
 }  // namespace
 
-ResctrlManager::ResctrlManager(std::size_t slots, std::string cgroup_mount, NameWorkload name, Assign assign)
-    : slots_(slots), mount_(std::move(cgroup_mount)), name_(std::move(name)), assign_(std::move(assign)) {}
+ResctrlManager::ResctrlManager(std::size_t slots, std::string cgroup_mount, NameWorkload name,
+                               Assign assign)
+    : slots_(slots),
+      mount_(std::move(cgroup_mount)),
+      name_(std::move(name)),
+      assign_(std::move(assign)) {}
 
 // Those of its cgroup, and of the cgroups below that count as it.
 std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
@@ -33,7 +37,8 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
     std::error_code gone;
     for (std::filesystem::directory_iterator entry(mount_ + path, gone), end; !gone && entry != end;
          entry.increment(gone)) {
-      if (entry->is_directory(gone)) pending.push_back(entry->path().string().substr(mount_.size()));
+      if (entry->is_directory(gone))
+        pending.push_back(entry->path().string().substr(mount_.size()));
     }
   }
   std::ranges::sort(threads);
@@ -44,8 +49,9 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
 Result<> ResctrlManager::assign(std::size_t slot, std::span<const int> threads) {
   return assign_(slot, threads).or_else([&](const Error& error) {
     if (is_expected(error.code)) return;
-    problem_ = Error{"resctrl.manage_groups is not working: " + error.message,
-                     "Mount resctrl, and install the drop-in resctrl.conf, which lets the helper write"};
+    problem_ =
+        Error{"resctrl.manage_groups is not working: " + error.message,
+              "Mount resctrl, and install the drop-in resctrl.conf, which lets the helper write"};
   });
 }
 
@@ -62,10 +68,11 @@ void ResctrlManager::update(std::span<const WorkloadPtr> busiest_first) {
     Slot& slot = slots_[i];
     if (!slot.workload) continue;
     const bool is_wanted = std::erase_if(wanted, [&](const WorkloadPtr& workload) {
-      return workload->path == slot.workload->path;
-    }) > 0;
+                             return workload->path == slot.workload->path;
+                           }) > 0;
     slot.updates_outside = is_wanted ? 0 : slot.updates_outside + 1;
-    const auto threads = slot.updates_outside < kUpdatesOfGrace ? threads_of(*slot.workload) : std::vector<int>{};
+    const auto threads =
+        slot.updates_outside < kUpdatesOfGrace ? threads_of(*slot.workload) : std::vector<int>{};
     const auto assigned = assign(i, threads);
     if (assigned ? threads.empty() : assigned.error().code == EEXIST) slot = {};
   }
@@ -75,8 +82,10 @@ void ResctrlManager::update(std::span<const WorkloadPtr> busiest_first) {
     const auto free = std::ranges::find(slots_, nullptr, &Slot::workload);
     if (free == slots_.end()) break;
     const auto assigned = assign(free - slots_.begin(), threads_of(*workload));
-    if (assigned) free->workload = workload;
-    else if (assigned.error().code == ENOSPC || assigned.error().code == EBUSY) ++unplaced_;
+    if (assigned)
+      free->workload = workload;
+    else if (assigned.error().code == ENOSPC || assigned.error().code == EBUSY)
+      ++unplaced_;
   }
 }
 

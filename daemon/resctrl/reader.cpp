@@ -13,14 +13,12 @@
 namespace llc {
 namespace {
 
-constexpr const char* kOccupancy = "llc_occupancy";
-constexpr const char* kAllTraffic = "mbm_total_bytes";
-constexpr const char* kLocalTraffic = "mbm_local_bytes";
 constexpr std::string_view kCacheFolder = "mon_L3_";
 constexpr std::uint64_t kReadsPerOwnerCheck = 10;
 
 std::optional<std::string> cgroup_of_thread(const Paths& paths, int thread) {
-  const std::string text = read_file(fmt::format("{}/{}/cgroup", paths.procfs, thread)).value_or("");
+  const std::string text =
+      read_file(fmt::format("{}/{}/cgroup", paths.procfs, thread)).value_or("");
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with("0::")) return std::string(line.substr(3));
   }
@@ -30,7 +28,8 @@ std::optional<std::string> cgroup_of_thread(const Paths& paths, int thread) {
 }  // namespace
 
 // A parent and its children are not read at one instant, so their difference wavers; it counts only
-// above its highest mark. When the kernel's own figure falls, there was a reset or a child has gone.
+// above its highest mark. When the kernel's own figure falls, there was a reset or a child has
+// gone.
 double ResctrlReader::Traffic::advance(double new_own, double new_whole) {
   total += std::max(new_own - own, 0.0);
   own = new_whole < whole ? new_own : std::max(own, new_own);
@@ -55,7 +54,8 @@ ResctrlReader::Values ResctrlReader::values_of(const std::string& group) const {
 
 WorkloadPtr ResctrlReader::owner_of(const std::string& group) const {
   WorkloadPtr owner;
-  for (const int thread : read_threads(paths_.resctrl + group + "/tasks").value_or(std::vector<int>{})) {
+  for (const int thread :
+       read_threads(paths_.resctrl + group + "/tasks").value_or(std::vector<int>{})) {
     const auto path = cgroup_of_thread(paths_, thread);
     if (!path) continue;  // it has exited
     // A path that climbs is outside our cgroup namespace.
@@ -99,7 +99,8 @@ void ResctrlReader::add_rows(const std::string& name, const Values& own, const V
   }
 }
 
-ResctrlFigures ResctrlReader::read(std::size_t limit, const std::map<std::string, WorkloadPtr>& managed) {
+ResctrlFigures ResctrlReader::read(std::size_t limit,
+                                   const std::map<std::string, WorkloadPtr>& managed) {
   features_ = resctrl_features(paths_.resctrl).value_or(std::vector<std::string>{});
   std::map<std::string, std::vector<std::string>> children;
   std::vector<std::string> shown;
@@ -111,9 +112,11 @@ ResctrlFigures ResctrlReader::read(std::size_t limit, const std::map<std::string
     }
   }
   ResctrlFigures figures{.groups = shown.size()};
-  std::ranges::stable_partition(shown, [&](const std::string& name) { return managed.contains(name); });
+  std::ranges::stable_partition(shown,
+                                [&](const std::string& name) { return managed.contains(name); });
   shown.resize(std::min(shown.size(), limit));
-  std::erase_if(groups_, [&](const auto& entry) { return std::ranges::count(shown, entry.first) == 0; });
+  std::erase_if(groups_,
+                [&](const auto& entry) { return std::ranges::count(shown, entry.first) == 0; });
 
   std::map<std::string, Values> read_so_far;
   const auto values = [&](const std::string& name) -> const Values& {
@@ -122,8 +125,10 @@ ResctrlFigures ResctrlReader::read(std::size_t limit, const std::map<std::string
   };
   for (const std::string& name : shown) {
     Group& group = groups_[name];
-    if (managed.contains(name)) group.workload = managed.at(name);
-    else if (group.reads++ % kReadsPerOwnerCheck == 0) group.workload = owner_of(name);
+    if (managed.contains(name))
+      group.workload = managed.at(name);
+    else if (group.reads++ % kReadsPerOwnerCheck == 0)
+      group.workload = owner_of(name);
 
     // The kernel's figure for a control group includes its monitoring groups.
     Values own = values(name);

@@ -18,7 +18,8 @@ using NameWorkload = std::function<WorkloadPtr(const std::string& path)>;
 // Reads cache occupancy and memory traffic from the resctrl groups that exist.
 class ResctrlReader {
  public:
-  ResctrlReader(Paths paths, NameWorkload name) : paths_(std::move(paths)), name_(std::move(name)) {}
+  ResctrlReader(Paths paths, NameWorkload name)
+      : paths_(std::move(paths)), name_(std::move(name)) {}
 
   // At most `limit` groups: those in `managed` first, then by name.
   ResctrlFigures read(std::size_t limit, const std::map<std::string, WorkloadPtr>& managed);

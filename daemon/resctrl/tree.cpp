@@ -15,7 +15,8 @@ std::vector<std::string> groups_in(const std::string& root, const std::string& f
   std::vector<std::string> groups;
   for (const std::string& name : list_folder(root + folder).value_or(std::vector<std::string>{})) {
     std::error_code gone;
-    if (std::filesystem::exists(root + folder + name + "/mon_data", gone)) groups.push_back(folder + name);
+    if (std::filesystem::exists(root + folder + name + "/mon_data", gone))
+      groups.push_back(folder + name);
   }
   return groups;
 }
@@ -25,8 +26,9 @@ std::vector<std::string> groups_in(const std::string& root, const std::string& f
 Result<std::vector<std::string>> resctrl_features(const std::string& root) {
   const auto text = read_value(root + "/info/L3_MON/mon_features");
   if (!text) {
-    return fail("no cache monitoring at " + printable(root),
-                "On a CPU with Intel RDT, AMD PQoS or Arm MPAM: mount -t resctrl resctrl /sys/fs/resctrl");
+    return fail(
+        "no cache monitoring at " + printable(root),
+        "On a CPU with Intel RDT, AMD PQoS or Arm MPAM: mount -t resctrl resctrl /sys/fs/resctrl");
   }
   const auto names = split(*text, '\n');
   return std::vector<std::string>(names.begin(), names.end());

@@ -10,6 +10,10 @@
 // "/gold/mon_groups/web".
 namespace llc {
 
+constexpr const char* kOccupancy = "llc_occupancy";
+constexpr const char* kAllTraffic = "mbm_total_bytes";
+constexpr const char* kLocalTraffic = "mbm_local_bytes";
+
 // What the tree can monitor, or why it cannot.
 Result<std::vector<std::string>> resctrl_features(const std::string& root);
 

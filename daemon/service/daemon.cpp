@@ -21,7 +21,8 @@ constexpr Duration kBetweenTrims = std::chrono::seconds(10);
 Privileges least_privileges(const Config& config) {
   Privileges least;
   // Older kernels refuse every bpf() call without it, even on a map that is already open.
-  if (config.mode == Mode::count && !kernel_is_at_least(5, 19)) least.capabilities.push_back(CAP_BPF);
+  if (config.mode == Mode::count && !kernel_is_at_least(5, 19))
+    least.capabilities.push_back(CAP_BPF);
   const std::uint16_t port = config.web.listen_address.port;
   if (port > 0 && port < 1024) least.capabilities.push_back(CAP_NET_BIND_SERVICE);
   // Newer kubelets let only its group list the folder that names the pods.
@@ -38,10 +39,12 @@ class Daemon {
       : config_(std::move(config)),
         flags_(std::move(flags)),
         helper_(helper),
-        monitor_(config_, plan, std::bind_front(&Helper::open, &helper), std::bind_front(&Helper::assign, &helper), poller_) {}
+        monitor_(config_, plan, std::bind_front(&Helper::open, &helper),
+                 std::bind_front(&Helper::assign, &helper), poller_) {}
 
   Result<> run() {
-    poller_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD}, [this](int signal) { on_signal(signal); });
+    poller_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
+                          [this](int signal) { on_signal(signal); });
     if (auto dropped = keep_only(least_privileges(config_)); !dropped) return dropped;
     // The server's threads use it until the process ends.
     static Site& site = *new Site(config_.web.telemetry_path, monitor_.snapshot());
@@ -94,8 +97,9 @@ class Daemon {
   void reload() {
     const auto wanted = load_config(flags_);
     if (!wanted) {
-      reload_error_ = Error{"the reload failed, and the old settings stay: " + wanted.error().message,
-                            "Mend the file, and reload again"};
+      reload_error_ =
+          Error{"the reload failed, and the old settings stay: " + wanted.error().message,
+                "Mend the file, and reload again"};
       log(LogLevel::error, reload_error_->text());
       return;
     }
@@ -106,7 +110,8 @@ class Daemon {
     monitor_.reconfigure(config_);
     log(LogLevel::info, "reloaded the configuration");
     if (plan.need_restart.empty()) return;
-    log(LogLevel::warn, fmt::format("a restart is needed for the change to {}", fmt::join(plan.need_restart, ", ")));
+    log(LogLevel::warn, fmt::format("a restart is needed for the change to {}",
+                                    fmt::join(plan.need_restart, ", ")));
   }
 
   Config config_;
@@ -129,9 +134,8 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
 
   const Plan plan = plan_events(config.events, config.paths);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
-  return Helper::start({encodings_of(plan), config.paths.resctrl, slots}).and_then([&](const auto& helper) {
-    return Daemon(config, flags, plan, *helper).run();
-  });
+  return Helper::start({encodings_of(plan), config.paths.resctrl, slots})
+      .and_then([&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });
 }
 
 }  // namespace llc

@@ -4,8 +4,9 @@
 
 namespace llc {
 
-std::optional<Error> silent_counters(std::span<const Event> events, double references, double misses) {
-  for (const auto& [event, count] : {std::pair(kReferences, references), {kMisses, misses}}) {
+std::optional<Error> silent_counters(std::span<const Event> events, Counts counted) {
+  for (const auto& [event, count] :
+       {std::pair(kReferences, counted.references), {kMisses, counted.misses}}) {
     if (count > 0 || events[event].level == Level::stand_in) continue;
     return Error{events[event].spec + " opens, but has counted nothing",
                  "A hypervisor may be hiding it; choose another instance type, or another event"};
@@ -16,7 +17,9 @@ std::optional<Error> silent_counters(std::span<const Event> events, double refer
 std::vector<Error> troubles_in(const Tick& tick) {
   std::vector<Error> found;
   const auto report = [&](auto affects, const char* message, const char* remedy) {
-    const auto on_cpu = [&](const CpuTick& cpu) { return affects(cpu.events[kReferences]) || affects(cpu.events[kMisses]); };
+    const auto on_cpu = [&](const CpuTick& cpu) {
+      return affects(cpu.events[kReferences]) || affects(cpu.events[kMisses]);
+    };
     if (std::ranges::any_of(tick.cpus, on_cpu)) found.push_back({message, remedy});
   };
   report([](const EventTick& event) { return event.throttled; },

@@ -11,7 +11,7 @@ namespace llc {
 
 // A hypervisor may let a hardware event open and never count. No real host goes without references
 // and misses, so until both have counted, nothing is shown.
-std::optional<Error> silent_counters(std::span<const Event> events, double references, double misses);
+std::optional<Error> silent_counters(std::span<const Event> events, Counts counted);
 
 // What went wrong in a tick, each kind once.
 std::vector<Error> troubles_in(const Tick& tick);

@@ -13,8 +13,8 @@ std::string status_of(const Snapshot& snapshot) {
   if (snapshot.not_ready) return "not ready: " + snapshot.not_ready->message;
   const Event& references = snapshot.events[kReferences];
   const Event& misses = snapshot.events[kMisses];
-  return fmt::format("measuring {} and {} (level {}) on {} of {} CPUs, in {} mode", references.spec, misses.spec,
-                     level_name(std::max(references.level, misses.level)), snapshot.attached,
+  return fmt::format("measuring {} and {} (level {}) on {} of {} CPUs, in {} mode", references.spec,
+                     misses.spec, level_name(pair_level(references, misses)), snapshot.attached,
                      snapshot.topology.cpus.size(), mode_name(snapshot.mode));
 }
 
@@ -27,11 +27,14 @@ void Journal::log_once(LogLevel level, const std::string& line) {
 void Journal::report(const Snapshot& snapshot) {
   const std::string status = status_of(snapshot);
   if (status != std::exchange(status_, status)) sd_notify(0, ("STATUS=" + status).c_str());
-  if (snapshot.not_ready) log_once(LogLevel::error, "not ready: " + snapshot.not_ready->text());
-  else log_once(LogLevel::info, status);
+  if (snapshot.not_ready)
+    log_once(LogLevel::error, "not ready: " + snapshot.not_ready->text());
+  else
+    log_once(LogLevel::info, status);
   for (const Error& problem : snapshot.problems) log_once(LogLevel::warn, problem.text());
   for (const MissingEvent& event : snapshot.missing) {
-    if (event.reason != snapshot.not_ready) log_once(LogLevel::info, fmt::format("no {}: {}", event.name, event.reason.message));
+    if (event.reason != snapshot.not_ready)
+      log_once(LogLevel::info, fmt::format("no {}: {}", event.name, event.reason.message));
   }
 }
 

@@ -23,15 +23,21 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
                  ResctrlManager::Assign assign, Poller& poller)
     : config_(config),
       cpu_model_(plan.cpu_model),
-      collector_(Collector::start(plan, {config.mode, config.sampling, config.paths}, open_group, poller)),
+      collector_(
+          Collector::start(plan, {config.mode, config.sampling, config.paths}, open_group, poller)),
       resolver_(config.cgroups, config.paths),
       uncore_(plan.uncore, open_group, config.paths),
-      resctrl_(config.paths, [this](const std::string& path) { return resolver_.name(path, now_); }) {
-  if (collector_) model_.emplace(model_settings(), (*collector_)->counters().events().size(), (*collector_)->last_tick());
-  else idle_topology_ = read_topology(config.paths);
+      resctrl_(config.paths,
+               [this](const std::string& path) { return resolver_.name(path, now_); }) {
+  if (collector_)
+    model_.emplace(model_settings(), (*collector_)->counters().events().size(),
+                   (*collector_)->last_tick());
+  else
+    idle_topology_ = read_topology(config.paths);
   if (assign && config.resctrl.enabled && config.resctrl.manage_groups > 0) {
-    manager_.emplace(config.resctrl.manage_groups, resolver_.mount(),
-                     [this](const std::string& path) { return resolver_.name(path, now_); }, std::move(assign));
+    manager_.emplace(
+        config.resctrl.manage_groups, resolver_.mount(),
+        [this](const std::string& path) { return resolver_.name(path, now_); }, std::move(assign));
   }
 }
 
@@ -61,9 +67,6 @@ void Monitor::add_figures(Snapshot& snapshot) const {
   snapshot.events = counters.events();
   snapshot.missing = counters.missing();
   snapshot.problems = counters.problems();
-  if (const auto warning = level_warning(snapshot.events[kReferences], snapshot.events[kMisses])) {
-    snapshot.problems.push_back(*warning);
-  }
   if (!troubles_) {
     snapshot.not_ready = Error{"the first interval has not ended yet"};
     return;
@@ -75,7 +78,8 @@ void Monitor::add_figures(Snapshot& snapshot) const {
     std::erase(snapshot.problems, *snapshot.not_ready);
   }
   if (!figures.events[kReferences].measured) return;
-  const auto silent = silent_counters(snapshot.events, figures.host.totals[kReferences], figures.host.totals[kMisses]);
+  const auto silent = silent_counters(
+      snapshot.events, {figures.host.totals[kReferences], figures.host.totals[kMisses]});
   if (silent) mark_pair_missing(snapshot, *silent);
   snapshot.measuring = !silent;
 }

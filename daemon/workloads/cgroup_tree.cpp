@@ -47,8 +47,9 @@ std::optional<Error> partial_view(const std::string& mount) {
   struct statfs system{};
   const bool real = statfs(mount.c_str(), &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC;
   if (!real || inode_of(mount) == 1) return std::nullopt;
-  return Error{printable(mount) + " shows only a part of the host's cgroups; the rest count as other",
-               "Mount the host's /sys/fs/cgroup, and name it with --path.cgroupfs"};
+  return Error{
+      printable(mount) + " shows only a part of the host's cgroups; the rest count as other",
+      "Mount the host's /sys/fs/cgroup, and name it with --path.cgroupfs"};
 }
 
 CgroupTree::CgroupTree(std::string mount)
@@ -102,8 +103,9 @@ void CgroupTree::list(std::uint32_t id, Search& search, bool everything) {
     ++folders_listed_;
     const std::unique_ptr<DIR, CloseFolder> folder(opendir((mount_ + path).c_str()));
     if (!folder && errno == EACCES) {
-      problem_ = Error{"cannot list " + printable(mount_ + path) + "; the cgroups in it count as it",
-                       "Let the daemon's user or group list that folder"};
+      problem_ =
+          Error{"cannot list " + printable(mount_ + path) + "; the cgroups in it count as it",
+                "Let the daemon's user or group list that folder"};
     }
     while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
       const std::string_view name = entry->d_name;

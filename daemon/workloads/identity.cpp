@@ -67,7 +67,8 @@ bool read_container(std::string_view parent, std::string_view folder, Workload& 
     if (!RE2::PartialMatch(both, layout.pattern, &captured)) continue;
     if (layout.captures == Captures::escaped_name) captured = unescape(captured);
     workload.runtime = layout.runtime;
-    (layout.captures == Captures::id ? workload.container_id : workload.container) = printable(captured);
+    (layout.captures == Captures::id ? workload.container_id : workload.container) =
+        printable(captured);
     return true;
   }
   return false;

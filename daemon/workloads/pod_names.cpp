@@ -26,11 +26,13 @@ PodNames::PodNames(const Paths& paths) {
   std::string id;
   for (const std::string& name : folders.value_or(std::vector<std::string>{})) {
     Names names;
-    if (RE2::FullMatch(printable(name), kFolder, &names.pod_namespace, &names.pod, &id)) by_uid_[id] = names;
+    if (RE2::FullMatch(printable(name), kFolder, &names.pod_namespace, &names.pod, &id))
+      by_uid_[id] = names;
   }
   for (const std::string& name : links.value_or(std::vector<std::string>{})) {
     Names names;
-    if (RE2::FullMatch(printable(name), kLink, &names.pod, &names.pod_namespace, &names.container, &id)) {
+    if (RE2::FullMatch(printable(name), kLink, &names.pod, &names.pod_namespace, &names.container,
+                       &id)) {
       by_container_id_[id] = names;
     }
   }

@@ -66,7 +66,8 @@ std::vector<WorkloadPtr> WorkloadResolver::resolve(std::span<const CgroupTrail> 
 WorkloadPtr WorkloadResolver::name(const std::string& path, Time now) {
   if (now - swept_ >= kRememberNames / 2) {
     swept_ = now;
-    std::erase_if(named_, [&](const auto& entry) { return now - entry.second.used > kRememberNames; });
+    std::erase_if(named_,
+                  [&](const auto& entry) { return now - entry.second.used > kRememberNames; });
   }
   Named& named = named_.try_emplace(path, Named{.first_seen = now}).first->second;
   if (!named.complete && (!named.workload || named.used != now)) fill(named, path, now);

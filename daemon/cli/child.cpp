@@ -1,0 +1,79 @@
+#include "cli/child.h"
+
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+
+#include "base/poller.h"
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+[[noreturn]] void exec_when_released(std::vector<std::string> command, int socket) {
+  std::vector<char*> words(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) words[i] = command[i].data();
+  if (char go = 0; read(socket, &go, 1) == 1) {
+    execvp(words.front(), words.data());
+    const int code = errno;
+    send(socket, &code, sizeof code, MSG_NOSIGNAL);
+  }
+  _exit(1);
+}
+
+}  // namespace
+
+Result<Child> Child::start(const std::vector<std::string>& command) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail_errno("cannot start the command");
+  }
+  Child child;
+  child.name_ = printable(command.front());
+  child.socket_ = Fd(ends[0]);
+  const Fd theirs(ends[1]);
+  child.pid_ = fork();
+  if (child.pid_ < 0) return fail_errno("cannot start the command");
+  if (child.pid_ == 0) {
+    child.socket_ = Fd();
+    exec_when_released(command, theirs.get());
+  }
+  std::signal(SIGCHLD, SIG_DFL);  // inherited as ignored, it would take the status away
+  child.signals_ =
+      block_signals({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM});
+  return child;
+}
+
+Result<> Child::release() {
+  send(socket_.get(), "", 1, MSG_NOSIGNAL);
+  int code = 0;
+  if (read(socket_.get(), &code, sizeof code) > 0) return fail_errno("cannot run " + name_, code);
+  return {};
+}
+
+int Child::wait() const {
+  int status = 0;
+  while (waitpid(pid_, &status, WNOHANG) == 0) {
+    siginfo_t info{};
+    const int signal = sigwaitinfo(&signals_, &info);
+    // What the terminal sends has reached the command already.
+    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(pid_, signal);
+  }
+  return status;
+}
+
+int Child::pass_on(int status) {
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const int signal = WTERMSIG(status);
+  const rlimit no_core{};  // ours would replace the command's
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  const sigset_t set = block_signals({signal});
+  raise(signal);
+  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+  return 128 + signal;
+}
+
+}  // namespace llc

@@ -1,0 +1,215 @@
+#include "cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/top_client.h"
+#include "config/values.h"
+#include "service/daemon.h"
+
+namespace llc {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Arguments {
+  Flags flags;
+  bool check_config = false;
+  CheckOptions check;
+  StatOptions stat;
+  TopOptions top;
+  RunOptions run;
+  RecordOptions record;
+};
+
+template <typename T, typename Parse>
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, const char* type, T& field,
+                        Parse parse, const std::string& help) {
+  const auto set = [&field, parse, name](const std::string& text) {
+    const auto value = parse(text);
+    if (!value) throw CLI::ValidationError(name, value.error().text());
+    field = *value;
+  };
+  return app.add_option_function<std::string>(name, set, help)->type_name(type);
+}
+
+void add_text(CLI::App& app, const char* name, const char* type, auto& field, const char* help) {
+  const auto as_typed = [](const std::string& text) { return Result<std::string>(text); };
+  add_parsed(app, name, type, field, as_typed, help);
+}
+
+void add_measuring_flags(CLI::App& app, Flags& flags) {
+  add_text(app, "--config.file", "FILE", flags.config_file, "The configuration; flags beat it");
+  add_text(app, "--mode", "MODE", flags.mode, "sample, or count for exact figures");
+  add_text(app, "--events.references", "EVENT", flags.references,
+           "auto, generic or a perf-style event");
+  add_text(app, "--events.misses", "EVENT", flags.misses, "auto, generic or a perf-style event");
+  add_text(app, "--log.level", "LEVEL", flags.log_level, "debug, info, warn or error");
+  Paths& paths = flags.paths;
+  for (const auto& [name, path] : {std::pair("--path.procfs", &paths.procfs),
+                                   {"--path.sysfs", &paths.sysfs},
+                                   {"--path.cgroupfs", &paths.cgroupfs},
+                                   {"--path.resctrl", &paths.resctrl},
+                                   {"--path.podlogs", &paths.podlogs},
+                                   {"--path.containerlogs", &paths.containerlogs}}) {
+    add_text(app, name, "FOLDER", *path, ("Default: " + *path).c_str());
+  }
+}
+
+Result<double> parse_seconds(const std::string& text) {
+  return parse_duration_within(text + "s", 1ms, 24h * 365)
+      .map(to_seconds)
+      .map_error([&](const Error&) {
+        return Error{"expected seconds, from 0.001 to a year, not \"" + printable(text) + "\""};
+      });
+}
+
+void add_stat(CLI::App& app, Arguments& arguments) {
+  StatOptions& stat = arguments.stat;
+  add_parsed(app, "duration", "SECONDS", stat.seconds, parse_seconds,
+             "How long to measure; 10 by default");
+  add_parsed(
+      app, "-c,--sample_period", "EVENTS", stat.period,
+      [](const std::string& text) { return parse_count(text, 1, kLongestPeriod); },
+      "Sample once in this many events; automatic by default");
+  app.add_flag("-t,--tid", stat.threads, "A row for each thread");
+  app.add_flag_callback(
+      "-v,--verbose", [&] { arguments.flags.log_level = "debug"; }, "Log in detail");
+  add_parsed(
+      app, "--by", "WHAT", stat.by,
+      [](const std::string& text) {
+        return parse_word<StatBy>(text, {"process", "cgroup", "cpu"});
+      },
+      "A row for each process, cgroup or cpu");
+  app.add_option("--pid", stat.pids, "Only these processes")
+      ->take_all()
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("PID,PID");
+  add_text(app, "--cgroup", "PATH", stat.cgroup, "Only this cgroup and those below it");
+  app.add_flag("--json", stat.json, "Print JSON");
+  add_measuring_flags(app, arguments.flags);
+  app.callback([&] {
+    if (stat.threads && (stat.by == StatBy::cgroup || stat.by == StatBy::cpu)) {
+      throw CLI::ValidationError("--tid", "there are no threads in rows by cgroup or cpu");
+    }
+  });
+}
+
+auto duration_from(Duration least, Duration most) {
+  return [=](const std::string& text) { return parse_duration_within(text, least, most); };
+}
+
+Result<CpuList> parse_some_cpus(const std::string& text) {
+  auto cpus = parse_cpu_list(text);
+  if (cpus && cpus->empty()) return fail("expected at least one CPU");
+  return cpus;
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+  Flags& flags = arguments.flags;
+  add_text(app, "--web.listen-address", "HOST:PORT", flags.listen_address,
+           "Default: 127.0.0.1:10047");
+  add_text(app, "--web.telemetry-path", "PATH", flags.telemetry_path, "Default: /metrics");
+  app.add_flag("--config.check", arguments.check_config, "Check the configuration, and exit");
+  add_measuring_flags(app, flags);
+  app.require_subcommand(0, 1);
+
+  CLI::App& check =
+      *app.add_subcommand("check", "What this host can measure, and the remedy for what it cannot");
+  check.add_flag("--calibrate", arguments.check.calibrate,
+                 "Test whether the counters count the last-level cache");
+  check.add_flag("--json", arguments.check.json, "Print JSON");
+  add_measuring_flags(check, flags);
+
+  add_stat(*app.add_subcommand(
+               "stat", "References and misses by process and CPU, as bcc's llcstat prints them"),
+           arguments);
+
+  CLI::App& top = *app.add_subcommand("top", "A live view of a running daemon");
+  add_parsed(top, "--url", "URL", arguments.top.url, parse_daemon_url,
+             "Default: " + DaemonUrl{}.text());
+  add_parsed(top, "--window", "DURATION", arguments.top.window, parse_duration,
+             "One of the daemon's windows; the shortest by default");
+  top.add_flag("--once", arguments.top.once, "Print a plain table, and exit");
+
+  CLI::App& run = *app.add_subcommand("run", "Cache figures for a command and its children");
+  run.add_flag("--json", arguments.run.json, "Print JSON");
+  add_measuring_flags(run, flags);
+  run.footer("The command comes last: llc-exporter run [OPTIONS] -- COMMAND [ARGUMENT...]");
+  run.callback([&] {
+    if (arguments.run.command.empty())
+      throw CLI::ValidationError("run", "expected -- and a command");
+  });
+
+  CLI::App& record = *app.add_subcommand("record", "Stream each CPU's counters at a high rate");
+  add_parsed(record, "--cpus", "LIST", arguments.record.cpus, parse_some_cpus,
+             "Such as 0-3,8; all by default");
+  add_parsed(record, "--interval", "DURATION", arguments.record.interval, duration_from(10us, 1h),
+             "From 10us to 1h; 100ms by default");
+  add_parsed(record, "--duration", "DURATION", arguments.record.duration,
+             duration_from(10us, 24h * 365), "Until Ctrl-C by default");
+  add_parsed(
+      record, "--format", "FORMAT", arguments.record.format,
+      [](const std::string& text) { return parse_word<RecordFormat>(text, {"csv", "jsonl"}); },
+      "csv or jsonl");
+  add_measuring_flags(record, flags);
+}
+
+Result<int> dispatch(const std::string& command, const Config& config, const Arguments& arguments) {
+  if (arguments.check_config)
+    return write_text("the configuration is valid\n").map([] { return 0; });
+  if (command == "check") return check_command(config, arguments.check);
+  if (command == "stat") return stat_command(config, arguments.stat);
+  if (command == "top") return top_command(arguments.top);
+  if (command == "run") return run_command(config, arguments.run);
+  if (command == "record") return record_command(config, arguments.record);
+  return run_daemon(config, arguments.flags).map([] { return 0; });
+}
+
+int complain(const std::string& message, int status) {
+  log(LogLevel::error, message);
+  return status;
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv) {
+  const bool as_llcstat = split(argv[0], '/').back() == "llcstat";
+  Arguments arguments;
+  CLI::App app("Last-level-cache references, misses and hit ratios by process and cgroup.",
+               as_llcstat ? "llcstat" : "llc-exporter");
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.set_version_flag("--version", "llc-exporter " LLC_VERSION);
+  if (as_llcstat)
+    add_stat(app, arguments);
+  else
+    add_commands(app, arguments);
+
+  // What follows "run ... --" is the command's, whatever it looks like.
+  char** const end = argv + argc;
+  char** const dashes = std::find(argv, end, std::string_view("--"));
+  if (dashes != end && std::find(argv, dashes, std::string_view("run")) != dashes) {
+    arguments.run.command.assign(dashes + 1, end);
+    argc = static_cast<int>(dashes - argv);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return complain(printable_again(error.what()) + ". See --help", kBadUsage);
+  }
+
+  const auto config = load_config(arguments.flags);
+  if (!config) return complain(config.error().text(), kBadUsage);
+  set_log_level(config->log_level);
+  std::string command = as_llcstat ? "stat" : "";
+  for (const CLI::App* given : app.get_subcommands()) command = given->get_name();
+  const auto status = dispatch(command, *config, arguments);
+  return status ? *status : complain(status.error().text(), kFailure);
+}
+
+}  // namespace llc

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/cpu_list.h"
+#include "config/config.h"
+
+// The commands beside the daemon, one file each. Each returns its exit status.
+namespace llc {
+
+constexpr int kFailure = 1;
+constexpr int kBadUsage = 2;
+
+struct CheckOptions {
+  bool calibrate = false;
+  bool json = false;
+};
+Result<int> check_command(const Config& config, const CheckOptions& options);
+
+enum class StatBy { process, cgroup, cpu, process_and_cpu };
+struct StatOptions {
+  double seconds = 10;
+  std::optional<std::uint64_t> period;
+  bool threads = false;
+  StatBy by = StatBy::process_and_cpu;
+  std::vector<std::uint32_t> pids;
+  std::optional<std::string> cgroup;
+  bool json = false;
+};
+Result<int> stat_command(Config config, const StatOptions& options);
+
+struct DaemonUrl {
+  ListenAddress address;
+  std::string prefix;  // without a last slash
+
+  std::string text() const { return "http://" + address.text() + prefix; }
+};
+struct TopOptions {
+  DaemonUrl url;
+  std::optional<Duration> window;
+  bool once = false;
+};
+Result<int> top_command(const TopOptions& options);
+
+struct RunOptions {
+  std::vector<std::string> command;
+  bool json = false;
+};
+Result<int> run_command(Config config, const RunOptions& options);
+
+enum class RecordFormat { csv, jsonl };
+struct RecordOptions {
+  std::optional<CpuList> cpus;
+  Duration interval = std::chrono::milliseconds(100);
+  std::optional<Duration> duration;
+  RecordFormat format = RecordFormat::csv;
+};
+Result<int> record_command(const Config& config, const RecordOptions& options);
+
+}  // namespace llc

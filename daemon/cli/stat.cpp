@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/stat_table.h"
+#include "kernel/collector.h"
+#include "service/diagnosis.h"
+#include "workloads/resolver.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kStatRows = 65'536;  // in each second
+
+// Applies --pid and --cgroup, and names the cgroups.
+class StatFilter {
+ public:
+  StatFilter(const Config& config, const StatOptions& options)
+      : options_(options), resolver_(config.cgroups, config.paths), tree_(resolver_.mount()) {}
+
+  Result<> prepare() {
+    if (!uses_cgroups()) return {};
+    const std::string& mount = resolver_.mount();
+    if (mount.empty()) return fail(resolver_.problems().front());
+    std::string path = options_.cgroup.value_or("/");
+    if (path.starts_with(mount)) path.erase(0, mount.size());
+    below_ = std::filesystem::path("/" + path + "/").lexically_normal();
+    std::error_code unreadable;
+    if (std::filesystem::is_directory(mount + below_, unreadable)) return {};
+    return fail(fmt::format("there is no cgroup {} in {}", printable(path), printable(mount)));
+  }
+
+  void add(const Tick& tick, StatTable& table) {
+    std::vector<const std::string*> paths(tick.cgroups.size());
+    if (uses_cgroups()) paths = tree_.find(tick.cgroups, tick.end);
+    for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
+      const Task& task = tick.tasks[i];
+      const std::string* path = paths[task.cgroup_index];
+      if (!options_.pids.empty() && std::ranges::count(options_.pids, task.pid) == 0) continue;
+      if (options_.cgroup && (path == nullptr || !(*path + "/").starts_with(below_))) continue;
+      const CpuTick& cpu = tick.cpus[task.cpu_index];
+      const auto count = [&](std::size_t event) {
+        return cpu.events[event].scaled(tick.tallies_of(i)[event].count).value_or(0);
+      };
+      const WorkloadPtr workload =
+          path != nullptr ? resolver_.name(*path, tick.end) : other_workload();
+      table.add(task, cpu.cpu, workload->path, {count(kReferences), count(kMisses)});
+    }
+  }
+
+ private:
+  bool uses_cgroups() const { return options_.cgroup || options_.by == StatBy::cgroup; }
+
+  const StatOptions& options_;
+  WorkloadResolver resolver_;
+  CgroupTree tree_;
+  std::string below_;
+};
+
+void show_time_left(Duration left) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  const auto seconds = std::chrono::round<std::chrono::seconds>(left).count();
+  std::ignore =
+      write_text(left.count() > 0 ? fmt::format("\r{} s left\x1b[K", seconds) : "\r\x1b[K", stderr);
+}
+
+}  // namespace
+
+Result<int> stat_command(Config config, const StatOptions& options) {
+  StatFilter filter(config, options);
+  if (const auto prepared = filter.prepare(); !prepared) return fail(prepared.error());
+  if (options.period) config.sampling.period = options.period;
+  Poller poller;
+  poller.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { poller.stop(); });
+  const Plan plan =
+      plan_events({config.events.references, config.events.misses, false}, config.paths);
+  const auto started = Collector::start(
+      plan, {config.mode, config.sampling, config.paths, options.threads, kStatRows}, open_on_cpu,
+      poller);
+  if (!started) return fail(started.error());
+  Collector& collector = **started;
+  const std::vector<Event>& events = collector.counters().events();
+  log(LogLevel::debug,
+      fmt::format("{} on CPUs {}, in {} mode", specs_of(events),
+                  format_cpu_list(collector.counters().attached()), mode_name(config.mode)));
+  if (!options.json) {
+    std::ignore =
+        write_text(fmt::format("Running for {} seconds or hit Ctrl-C to end.\n", options.seconds));
+  }
+
+  StatTable table(options.by, options.threads);
+  std::vector<Error> warnings = collector.counters().problems();
+  Counts counted;
+  const Time start = collector.last_tick();
+  const Time end =
+      start + std::chrono::round<Duration>(std::chrono::duration<double>(options.seconds));
+  for (bool going = true; going && collector.last_tick() < end;) {
+    show_time_left(end - Clock::now());
+    going = poller.run_until(std::min(end, collector.last_tick() + kLongestTick));
+    const Tick tick = collector.collect();
+    filter.add(tick, table);
+    for (const CpuTick& cpu : tick.cpus) counted += cpu.counted();
+    for (const Error& trouble : troubles_in(tick)) {
+      if (std::ranges::count(warnings, trouble) == 0) warnings.push_back(trouble);
+    }
+  }
+  show_time_left({});
+
+  Json json{{"seconds", to_seconds(collector.last_tick() - start)},
+            {"mode", mode_name(config.mode)},
+            {"level", level_name(pair_level(events[kReferences], events[kMisses]))},
+            {"warnings", Json::array()}};
+  for (const Error& warning : warnings) {
+    log(LogLevel::warn, warning.text());
+    json["warnings"].push_back(warning.text());
+  }
+  if (const auto silent = silent_counters(events, counted)) return fail(*silent);
+  if (options.json) table.add_to(json);
+  return write_text(options.json ? json_line(json) : table.text()).map([] { return 0; });
+}
+
+}  // namespace llc

@@ -1,0 +1,50 @@
+#include <fmt/format.h>
+#include <langinfo.h>
+#include <unistd.h>
+
+#include <clocale>
+
+#include "cli/output.h"
+#include "cli/top_screen.h"
+
+namespace llc {
+namespace {
+
+std::string plain_table(const Remote& remote, TopView view) {
+  std::string text = remote.summary + "\n";
+  for (const std::string& problem : remote.problems) text += problem + "\n";
+  if (!remote.host) return text;
+  view.with_trend = false;
+  for (const bool processes : {false, true}) {
+    view.processes = processes;
+    text += fmt::format("\n{}\n{}\n", view.title(remote), view.header());
+    if (!processes) text += view.host_line(remote) + "\n";
+    for (const Remote::Row* row : view.rows(remote)) text += view.line(*row) + "\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+Result<int> top_command(const TopOptions& options) {
+  std::setlocale(LC_CTYPE, "");
+  TopView view{.unicode = std::string_view(nl_langinfo(CODESET)) == "UTF-8"};
+  const bool live = !options.once && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
+  if (!live || options.window) {
+    const auto remote = fetch_remote(options.url);
+    if (!remote) return fail(remote.error().message, "Start it, or name another with --url");
+    const auto& windows = remote->windows;
+    if (options.window)
+      view.window = std::ranges::find(windows, format_duration(*options.window)) - windows.begin();
+    if (options.window && view.window == windows.size()) {
+      return fail(fmt::format("the daemon's windows are {}", fmt::join(windows, ", ")));
+    }
+    if (!live)
+      return write_text(plain_table(*remote, view)).map([&] {
+        return remote->host ? 0 : kFailure;
+      });
+  }
+  return show_top(options.url, view).map([] { return 0; });
+}
+
+}  // namespace llc

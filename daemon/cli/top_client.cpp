@@ -1,0 +1,114 @@
+#include "cli/top_client.h"
+
+#include <civetweb.h>
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <array>
+#include <memory>
+
+#include "base/text.h"
+#include "config/values.h"
+#include "export/json.h"
+
+namespace llc {
+namespace {
+
+constexpr int kAnswerMilliseconds = 3000;
+constexpr std::size_t kLongestAnswer = std::size_t{256} << 20;
+
+std::string text_at(const Json& object, const char* key) {
+  return printable_again(object.value(key, ""));
+}
+
+Remote::Row parse_row(const Json& series, const Json& windows, const char* name_key) {
+  Remote::Row row{text_at(series, name_key), text_at(series, "pid"), text_at(series, "cgroup")};
+  for (const Json& name : windows) {
+    const Json& window = series.at("windows").at(name.get<std::string>());
+    WindowFigures& figures = row.windows.emplace_back();
+    if (!window.at("misses_per_second").is_null()) {
+      figures.rates = {window.at("references_per_second"), window.at("misses_per_second")};
+    }
+    if (!window.at("hit_ratio").is_null())
+      figures.ratio = {window.at("hit_ratio"), window.at("hit_ratio_margin")};
+  }
+  for (const Json& point : series.at("trend")) {
+    row.trend.push_back(point.is_null() ? std::nullopt : std::optional(point.get<double>()));
+  }
+  return row;
+}
+
+Result<std::string> http_get(const DaemonUrl& url, const std::string& path) {
+  [[maybe_unused]] static const unsigned kStarted = mg_init_library(0);
+  std::array<char, 256> why{};
+  const std::unique_ptr<mg_connection, decltype(&mg_close_connection)> connection(
+      mg_connect_client(url.address.host.c_str(), url.address.port, 0, why.data(), why.size()),
+      mg_close_connection);
+  if (!connection) return fail("nothing is listening there");
+  const std::string request =
+      fmt::format("GET {}{} HTTP/1.0\r\nHost: {}\r\n\r\n", url.prefix, path, url.address.text());
+  mg_write(connection.get(), request.data(), request.size());
+  if (mg_get_response(connection.get(), why.data(), why.size(), kAnswerMilliseconds) < 0)
+    return fail("it does not answer");
+  const int status = mg_get_response_info(connection.get())->status_code;
+  if (status != 200) return fail(fmt::format("it answers with status {}", status));
+  std::string body;
+  std::array<char, 65536> part;
+  for (int size = 0; (size = mg_read(connection.get(), part.data(), part.size())) > 0;) {
+    body.append(part.data(), size);
+    if (body.size() > kLongestAnswer) return fail("its answer is longer than 256 MiB");
+  }
+  return body;
+}
+
+}  // namespace
+
+Result<DaemonUrl> parse_daemon_url(std::string_view text) {
+  static const RE2 kUrl(
+      R"((?i)(http://)?([^/:]+|\[[^/]+\])(:[0-9]+)?((?:/[\w.~%-]+)*?)(?:/metrics|/api/v1/snapshot)?/?)");
+  std::string scheme;
+  std::string host;
+  std::string port;
+  std::string prefix;
+  if (!RE2::FullMatch(text, kUrl, &scheme, &host, &port, &prefix)) {
+    return fail("expected a plain HTTP address such as " + DaemonUrl{}.text());
+  }
+  if (port.empty()) port = fmt::format(":{}", scheme.empty() ? ListenAddress{}.port : 80);
+  return parse_listen_address(host + port).map([&](const ListenAddress& address) {
+    return DaemonUrl{address, prefix};
+  });
+}
+
+Result<Remote> parse_remote(std::string_view body) try {
+  const Json json = Json::parse(body);
+  const Json& misses = json.at("events").at("misses");
+  Remote remote{fmt::format("level {}, {} mode, {} of {} CPUs",
+                            misses.contains("level") ? text_at(misses, "level") : "none",
+                            text_at(json, "mode"), json.at("cpus_attached").get<int>(),
+                            json.at("cpus_online").get<int>())};
+  for (const Json& problem : json.at("problems")) {
+    remote.problems.push_back(
+        Error{text_at(problem, "message"), text_at(problem, "remedy")}.text());
+  }
+  const Json& windows = json.at("windows");
+  for (const Json& window : windows)
+    remote.windows.push_back(printable_again(window.get<std::string>()));
+  if (!json.at("host").is_null()) remote.host = parse_row(json.at("host"), windows, "name");
+  for (const Json& series : json.at("cgroups"))
+    remote.cgroups.push_back(parse_row(series, windows, "name"));
+  for (const Json& series : json.at("processes"))
+    remote.processes.push_back(parse_row(series, windows, "comm"));
+  return remote;
+} catch (const Json::exception&) {
+  return fail("its answer is not a snapshot of llc-exporter");
+}
+
+Result<Remote> fetch_remote(const DaemonUrl& url) {
+  return http_get(url, "/api/v1/snapshot")
+      .and_then(parse_remote)
+      .map_error([&](const Error& error) {
+        return Error{fmt::format("no daemon at {}: {}", url.text(), error.message)};
+      });
+}
+
+}  // namespace llc

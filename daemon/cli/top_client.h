@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/commands.h"
+#include "model/figures.h"
+
+namespace llc {
+
+// A daemon's snapshot as `top` needs it. Whatever the server sent, every text is printable.
+struct Remote {
+  struct Row {
+    std::string name;
+    std::string pid;
+    std::string cgroup;
+    std::vector<WindowFigures> windows;
+    std::vector<std::optional<double>> trend;
+  };
+
+  std::string summary;
+  std::vector<std::string> problems;
+  std::vector<std::string> windows;
+  std::optional<Row> host;
+  std::vector<Row> cgroups;
+  std::vector<Row> processes;
+};
+
+Result<DaemonUrl> parse_daemon_url(std::string_view text);
+Result<Remote> parse_remote(std::string_view body);
+Result<Remote> fetch_remote(const DaemonUrl& url);
+
+}  // namespace llc

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "cli/top_view.h"
+
+namespace llc {
+
+// Takes over the terminal until the user quits.
+Result<> show_top(const DaemonUrl& url, TopView view);
+
+}  // namespace llc

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/top_client.h"
+
+namespace llc {
+
+// What `top` shows of a snapshot, as lines of text.
+struct TopView {
+  enum class Sort { misses, references, hit_ratio, name };
+
+  Sort sort = Sort::misses;
+  std::size_t window = 0;  // counts on past the daemon's last, and wraps
+  std::string filter;
+  bool processes = false;
+  std::optional<std::string> cgroup;  // whose processes are shown
+  bool unicode = false;
+  bool with_trend = true;
+
+  // Filtered and sorted.
+  std::vector<const Remote::Row*> rows(const Remote& remote) const;
+
+  std::string title(const Remote& remote) const;
+  std::string header() const;
+  std::string line(const Remote::Row& row) const;
+  std::string host_line(const Remote& remote) const;
+
+  std::optional<HitRatio> ratio(const Remote::Row& row) const { return figures(row).ratio; }
+
+ private:
+  WindowFigures figures(const Remote::Row& row) const;
+  std::string trend(const Remote::Row& row) const;
+};
+
+}  // namespace llc
