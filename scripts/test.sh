@@ -17,8 +17,7 @@ sanitize() {
 }
 
 e2e() {
-  # shellcheck disable=SC2046
-  need $(sed 's/#.*//' tests/e2e/packages/*)
+  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core nginx-light openssl prometheus-alertmanager tmux
   build release all
   pytest_as_root tests/e2e "$@"
 }

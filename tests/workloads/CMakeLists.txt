@@ -1,2 +1,5 @@
 add_executable(llc-load load.cpp)
 target_link_libraries(llc-load PRIVATE Threads::Threads)
+
+add_library(llc-preload MODULE preload.cpp)
+set_target_properties(llc-preload PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

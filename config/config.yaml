@@ -1,0 +1,54 @@
+# llc-exporter's configuration. Every key is optional, and these are the defaults.
+#   Check it:  llc-exporter --config.check --config.file /etc/llc-exporter/config.yaml
+#   Apply it:  systemctl reload llc-exporter, for windows, limits, cgroups and log;
+#              systemctl restart llc-exporter, for the rest.
+
+web:
+  # Write ":10047" to let a Prometheus on another machine scrape it. There is no authentication.
+  listen_address: 127.0.0.1:10047
+  telemetry_path: /metrics
+
+# sample: a bounded cost, and ratios with a margin. count: exact, at a cost per context switch.
+mode: sample
+
+# How often the figures are worked out, from 100ms to 1m.
+interval: 1s
+
+# Rates and hit ratios are served over each of these. The shipped rules need 1m and 5m.
+windows: [10s, 1m, 5m]
+
+sampling:
+  rate: 100                # samples per second, per event and CPU
+  period: auto             # or a fixed number of events per sample
+
+events:
+  # auto is the best last-level event for this CPU, and generic is perf's cache-references or
+  # cache-misses. Or write an event as for perf: LLC-load-misses, r412e, cpu/event=0x2e,umask=0x41/
+  references: auto
+  misses: auto
+  efficiency: true         # instructions and cycles
+  operations: false        # loads, stores and prefetches, each with its misses
+  bandwidth: false         # L3 access bytes and DRAM traffic
+  extra: {}                # more events, as in {tlb: dTLB-load-misses}
+
+# Whatever is past a limit is counted as "other". 0 turns that kind of series off.
+limits:
+  processes: 50
+  cgroups: 200
+  cgroups_per_cache: 20
+  resctrl_groups: 32
+  retention: 5m            # how long a series outlives its last event
+
+cgroups:
+  depth: 6                 # where to cut a path that has no container, service or scope in it
+  # Regular expressions on the cgroup label.
+  include: []              # if there are any, only these get series
+  exclude: []
+  keep: []                 # never displaced by busier ones
+
+resctrl:
+  enabled: true            # read the groups that exist
+  manage_groups: 0         # how many of the busiest cgroups get a monitoring group of ours
+
+log:
+  level: info              # debug, info, warn or error

@@ -1,0 +1,67 @@
+"""`run`, beside perf stat."""
+
+import json
+import shutil
+import signal
+import subprocess
+
+from harness import EXPORTER, LOAD, MISSES, REFERENCES, STAND_IN, hosts, run
+
+RUN = [EXPORTER, "run", *STAND_IN]
+
+
+def counts(report):
+    return [report["events"][name]["count"] for name in ("references", "misses")]
+
+
+def test_it_agrees_exactly_with_perf_stat_children_included(rig):
+    command = ["sh", "-c", f"{LOAD} -f 3 -t 2 1000 100; {LOAD} 500 400"]
+    rig.steady("bystander", 10, 10)
+    report = json.loads(run(*RUN, "--json", "--", *command).stderr)
+    by_perf = run("perf", "stat", "-x,", "-e", REFERENCES, "-e", MISSES, *command).stderr
+    assert counts(report) == [int(line.split(",")[0]) for line in by_perf.splitlines()]
+    assert counts(report) == [6500, 1000]
+    assert report["level"] == "stand-in" and report["fill_bytes_per_second"] is None
+
+
+def test_the_report_has_every_figure_that_the_cpu_gives(rig):
+    host = hosts.skylake(rig)
+    done = run(EXPORTER, "run", *host["flags"], "--", LOAD, 4000, 1000, env=host["env"])
+    assert done.stdout.split()[1:] == ["4000", "1000"]
+    for line in ("4,000  references", "75.00%  hit ratio", "250.00  misses per thousand",
+                 "4.00  instructions per cycle", "of stores miss", "GB/s  access bandwidth"):
+        assert line in done.stderr
+
+
+def test_exit_status_and_arguments_pass_through(rig):
+    done = run(*RUN, "--", "sh", "-c", 'echo "$@"; exit 7', "sh", "--json", "--", "stat")
+    assert (done.returncode, done.stdout) == (7, "--json -- stat\n")
+    assert run(*RUN, "--", "sh", "-c", "kill -USR1 $$").returncode == -signal.SIGUSR1
+    assert run(*RUN, "--", "/no/such").returncode == 127
+    assert run(*RUN, "--", "/etc/passwd").returncode == 126
+    assert run(*RUN).returncode == 2
+
+
+def test_signals_reach_the_command(rig):
+    script = "trap 'exit 9' TERM; echo up; while :; do sleep 0.05; done"
+    process = rig.spawn(*RUN, "--", "sh", "-c", script, stdout=subprocess.PIPE,
+                        stderr=subprocess.PIPE)
+    process.stdout.readline()
+    process.terminate()
+    assert "references" in process.communicate(timeout=10)[1] and process.returncode == 9
+
+
+def test_without_counters_the_command_does_not_run(rig):
+    done = run(EXPORTER, "run", "--events.misses=nopmu/x/", "--", "echo", "ran")
+    assert (done.returncode, done.stdout) == (1, "") and "no PMU named nopmu" in done.stderr
+
+
+def test_it_needs_no_root_where_the_paranoid_level_allows(rig):
+    folder = rig.folder()
+    exporter, load = shutil.copy(EXPORTER, folder), shutil.copy(LOAD, folder)
+    done = run(exporter, "run", *STAND_IN, "--json", "--", load, 100, 25, user=65534, cwd=folder)
+    with open("/proc/sys/kernel/perf_event_paranoid") as level:
+        if int(level.read()) > 2 and done.returncode != 0:
+            assert "needs CAP_SYS_ADMIN" in done.stderr
+        else:
+            assert counts(json.loads(done.stderr)) == [100, 25]

@@ -1,0 +1,96 @@
+"""`top`, in tmux and piped."""
+
+import http.server
+import json
+import re
+import shutil
+import threading
+
+import pytest
+from harness import EXPORTER, eventually, output, run
+from harness.daemon import EXACT
+
+
+class Terminal:
+    def __init__(self, rig, command):
+        self.tmux = ["tmux", "-u", "-f", "/dev/null", "-S", rig.folder() / "socket"]
+        output(*self.tmux, "new-session", "-d", "-x", 110, "-y", 24, f"LC_ALL=C.UTF-8 {command}")
+        rig.callback(run, *self.tmux, "kill-server")
+
+    def keys(self, *keys):
+        output(*self.tmux, "send-keys", *keys)
+
+    def text(self, *flags):
+        return output(*self.tmux, "capture-pane", "-p", *flags)
+
+    def shows(self, pattern, without="^$^never"):
+        def matches():
+            text = self.text()
+            assert re.search(pattern, text, re.S) and not re.search(without, text), text
+            return True
+        eventually(matches, 15)
+
+
+@pytest.fixture
+def daemon(rig):
+    daemon = rig.daemon(EXACT["count"])
+    rig.steady("nginx", 100, 5, cgroup=rig.cgroup("web.service"))
+    rig.steady("\x1b[31mjob", 20, 16, cgroup=rig.cgroup("batch.service"))
+    eventually(lambda: len(daemon.page().series("llc_cgroup_hit_ratio", window="10s")) == 2)
+    return daemon
+
+
+def test_drill_down_sort_filter_resize_and_restart(rig, daemon):
+    program = shutil.copy(EXPORTER, rig.folder())
+    top = Terminal(rig, f"setpriv --reuid=65534 {program} top --url {daemon.url}")
+    top.shows(r"level stand-in.*whole host.*20\.\d +0\.0 .*▂  batch.service.*95\.0 .*█  web.service")
+    assert "\x1b[31m" in top.text("-e")
+    top.keys("s")
+    top.shows("by references.*web.service.*batch.service")
+    top.keys("Down", "Enter")
+    top.shows(r"Processes of \S+/batch.service.*\d+ +\\x1b\[31mjob", without="nginx")
+    top.keys("Left", "w", "/", "WEB", "Enter")
+    top.shows("Cgroups by references, over 1m, matching WEB.*web.service", without="batch")
+    output(*top.tmux, "resize-window", "-x", 50, "-y", 12)
+    top.shows("MISSES/S  NAME.*web.service.*q quit", without="TREND")
+    output(*top.tmux, "resize-window", "-x", 110, "-y", 24)
+    daemon.stop()
+    top.shows("retrying.*no daemon at", without="web.service")
+    rig.daemon(EXACT["count"], port=daemon.port)
+    top.shows("TREND.*web.service")
+    top.keys("q")
+    eventually(lambda: run(*top.tmux, "has-session").returncode != 0)
+
+
+def test_no_color(rig, daemon):
+    top = Terminal(rig, f"NO_COLOR=1 {EXPORTER} top --url {daemon.url}")
+    top.shows("batch.service")
+    assert not re.search(r"\x1b\[3[0-7]m", top.text("-e"))
+
+
+def test_piped_it_prints_a_plain_table(daemon):
+    text = output(EXPORTER, "top", "--url", daemon.url + "/metrics", "--window", "60s")
+    assert re.search(r"over 1m.*web.service.*Processes.*nginx", text, re.S) and "\x1b" not in text
+    assert "10s, 1m, 5m" in run(EXPORTER, "top", "--url", daemon.url, "--window", "2s").stderr
+    daemon.stop()
+    done = run(EXPORTER, "top", "--once", "--url", daemon.url)
+    assert done.returncode == 1 and f"no daemon at {daemon.url}" in done.stderr
+
+
+def test_another_servers_answer_stays_text(rig, daemon):
+    snapshot = json.loads(daemon.get("/api/v1/snapshot")[1])
+    snapshot["cgroups"][0]["name"] = "\x1b]0;title\x07"
+    answers = [json.dumps(snapshot), "<html>", '{"events": []}']
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(answers.pop(0).encode())
+    server = rig.enter_context(http.server.HTTPServer(("127.0.0.1", 0), Handler))
+    threading.Thread(target=server.serve_forever).start()
+    rig.callback(server.shutdown)
+    top = [EXPORTER, "top", "--url", f"127.0.0.1:{server.server_port}"]
+    assert "\\x1b]0;title\\x07" in output(*top)
+    for _ in range(2):
+        assert "not a snapshot" in run(*top).stderr

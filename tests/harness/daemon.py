@@ -1,0 +1,98 @@
+"""A running llc-exporter."""
+
+import http.client
+import re
+from pathlib import Path
+
+from . import EXPORTER, STAND_IN, eventually
+from .page import Page
+
+EXACT = {"sample": "sampling: {period: 1}\n", "count": "mode: count\n"}
+
+
+def get(port, path, method="GET"):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=20)
+    try:
+        connection.request(method, path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    finally:
+        connection.close()
+
+
+class Daemon:
+    def __init__(self, rig, config="", flags=STAND_IN, port=0, interval="100ms", ready=True,
+                 before=(), **options):
+        folder = rig.folder()
+        self.interval = interval
+        self.config = folder / "config.yaml"
+        self.configure(config)
+        self.log_file = folder / "log"
+        with self.log_file.open("w") as log:
+            self.process = rig.spawn(*before, EXPORTER, "--config.file", self.config, *flags,
+                                     "--web.listen-address", f"127.0.0.1:{port}", stderr=log,
+                                     **options)
+        self.pid = self.process.pid
+        self.port = int(self.await_log(r"listening on http://127.0.0.1:(\d+)")[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        if ready:
+            eventually(self._assert_ready)
+
+    def _assert_ready(self):
+        assert self.get("/-/ready")[0] == 200, self.log()
+        return True
+
+    def configure(self, text):
+        self.config.write_text(f"interval: {self.interval}\n{text}")
+
+    def log(self):
+        return self.log_file.read_text()
+
+    def await_log(self, pattern):
+        def search():
+            assert re.search(pattern, self.log()), self.log()
+            return re.search(pattern, self.log())
+        return eventually(search)
+
+    def get(self, path, method="GET"):
+        return get(self.port, path, method)
+
+    def page(self):
+        status, text = self.get("/metrics")
+        assert status == 200
+        return Page(text)
+
+    def settled(self):
+        """A page that holds all that happened before the call."""
+        page = self.page()
+        for _ in range(2):
+            page = self._page_after(page)
+        return page
+
+    def _page_after(self, old):
+        stamp = "llc_exporter_last_collection_timestamp_seconds"
+
+        def newer():
+            page = self.page()
+            return page.value(stamp) != old.value(stamp) and page
+        return eventually(newer)
+
+    def helper(self):
+        children = [path.parent for path in Path("/proc").glob("[0-9]*/stat")
+                    if re.search(rf"\(llc-helper\) \S {self.pid} ", _read_or_nothing(path))]
+        assert len(children) == 1
+        return int(children[0].name)
+
+    def descriptors(self):
+        return len(list(Path(f"/proc/{self.pid}/fd").iterdir()))
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(20)
+
+
+def _read_or_nothing(path):
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""
