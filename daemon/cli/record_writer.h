@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "events/event.h"
 #include "model/tick.h"
 #include "resctrl/probe.h"
 

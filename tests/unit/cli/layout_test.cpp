@@ -1,0 +1,50 @@
+#include <gtest/gtest.h>
+
+#include "cli/record_writer.h"
+#include "cli/stat_table.h"
+#include "cli/top_client.h"
+
+namespace llc {
+
+using namespace std::chrono_literals;
+
+TEST(StatTable, HasLlcstatsColumns) {
+  StatTable table(StatBy::process_and_cpu, true);
+  table.add({.pid = 4242, .tid = 4243, .comm = {'d', 'b'}}, 17, "/", {1000, 250});
+  table.add({.pid = 7, .tid = 7, .comm = {'s', 'h'}}, 0, "/", {100, 300});
+  EXPECT_EQ(table.text(),
+            "PID      TID      NAME             CPU     REFERENCE         MISS    HIT%\n"
+            "7        7        sh               0             100          300   0.00%\n"
+            "4242     4243     db               17           1000          250  75.00%\n"
+            "Total References: 1100 Total Misses: 550 Hit Rate: 50.00%\n");
+}
+
+TEST(RecordWriter, ScalesASharedCounterAndLeavesOutOneThatDidNotRun) {
+  const std::vector<Event> events{
+      {"references", "", Level::l3}, {"misses", "", Level::l3}, {.name = "cpu", .extra = true}};
+  const CpuTick cpu{3, 0, {{10, 50us, 25us}, {2, 50us, 25us}, {0, 50us, 0us}}};
+  RecordWriter csv(RecordFormat::csv, events, false);
+  csv.add(1700000000s + 5us, 0, cpu, nullptr);
+  EXPECT_EQ(csv.take(),
+            "time,cpu,seconds,late,level,references,misses,extra_cpu\n1700000000.000005000,3,0."
+            "000050000,0,l3,20,4,\n");
+  RecordWriter json(RecordFormat::jsonl, events, false);
+  json.add(1s, 2, cpu, nullptr);
+  EXPECT_EQ(
+      json.take(),
+      R"({"time":1.000000000,"cpu":3,"seconds":0.000050000,"late":2,"level":"l3","references":20,"misses":4,"extra_cpu":null})"
+      "\n");
+}
+
+TEST(DaemonUrl, TakesWhatPeopleType) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"db1", "http://db1:10047"},
+      {"HTTP://db1/", "http://db1:80"},
+      {"http://[::1]:9/metrics", "http://[::1]:9"},
+      {"10.0.0.1:8080/llc/api/v1/snapshot", "http://10.0.0.1:8080/llc"}};
+  for (const auto& [typed, meant] : cases) EXPECT_EQ(parse_daemon_url(typed).value().text(), meant);
+  for (const char* bad : {"", "https://db1", "db1:port", "db1/a b", "db1:99999"})
+    EXPECT_FALSE(parse_daemon_url(bad)) << bad;
+}
+
+}  // namespace llc

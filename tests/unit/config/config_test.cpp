@@ -1,0 +1,146 @@
+#include "config/config.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <re2/re2.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "support/temp_tree.h"
+
+namespace llc {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Result<Config> load(const std::string& text, Flags flags = {}) {
+  const TempTree tree;
+  flags.config_file = tree.write("c.yaml", text);
+  return load_config(flags);
+}
+
+auto fields(const Config& c) {
+  return std::tuple(c.web, c.mode, c.model, c.sampling, c.events, c.cgroups, c.resctrl,
+                    c.log_level);
+}
+
+std::string stored() { return read_file(LLC_SOURCE_DIR "/tests/fixtures/config-0.1.yaml").value(); }
+
+}  // namespace
+
+TEST(Config, TheShippedFileAndAnEmptyOneAreTheDefaults) {
+  for (const std::string& text :
+       {read_file(LLC_SOURCE_DIR "/config/config.yaml").value(), std::string(),
+        std::string("# nothing\n\n"), std::string("---\nlimits:\n")}) {
+    EXPECT_TRUE(fields(load(text).value()) == fields(Config{})) << text;
+  }
+}
+
+TEST(Config, AStoredFileOpensWhole) {
+  const Config expected{
+      {{"::1", 9999}, "/cache/metrics"},
+      Mode::count,
+      {500ms, {2s, 5min}, {0, 7, 3, 4, 90s}},
+      {50, 1009},
+      {"generic", "cpu/event=0x2e,umask=0x41/", false, true, true, {{"tlb", "dTLB-load-misses:u"}}},
+      {2, {"^/system\\.slice/"}, {"cron", "session-"}, {"postgres"}},
+      {false, 5},
+      LogLevel::debug};
+  EXPECT_TRUE(fields(load(stored()).value()) == fields(expected));
+}
+
+TEST(Config, ReadsTheSameHoweverItWasSaved) {
+  std::string crlf = stored();
+  RE2::GlobalReplace(&crlf, "\n", "\r\n\r\n");
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : stored()) utf16 += {letter, '\0'};
+  std::string shouted = stored();
+  RE2::Replace(&shouted, "mode: count", "Mode: COUNT");
+  for (const std::string& text : {crlf, "\xef\xbb\xbf" + stored(), utf16, shouted}) {
+    EXPECT_TRUE(fields(load(text).value()) == fields(load(stored()).value()));
+  }
+}
+
+TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"mode: count\nlimit: {}", "c.yaml:2: unknown key \"limit\"; expected one of web, mode"},
+      {"limits:\n  cgroup: 1", "c.yaml:2: limits: unknown key \"cgroup\""},
+      {"mode: count\n\nMODE: count", "c.yaml:3: duplicate key mode; it is already on line 1"},
+      {"windows: 10s", "c.yaml:1: windows: expected a list, not a single value"},
+      {"mode:", "c.yaml:1: mode: expected a single value, not nothing"},
+      {"limits: {processes: -1}", "expected a whole number from 0 to 100000"},
+      {"events: {operations: 2}", "expected true or false"},
+      {"\ninterval: 5", "c.yaml:2: interval: expected"},
+      {"interval: 10ms", "expected a duration from 100ms to 1m"},
+      {"windows:\n- 1m\n- 2s\ninterval: 5s",
+       "c.yaml:3: windows: expected a window no shorter than the interval"},
+      {"events:\n  misses: cache-mises",
+       "c.yaml:2: events.misses: \"cache-mises\" is not an event"},
+      {"events: {extra: {misses: cycles}}", "that no built-in event has"},
+      {"cgroups: {keep: ['(']}", "expected a regular expression"},
+      {"web: {listen_address: localhost}", "expected HOST:PORT"},
+      {"web: {listen_address: ':70000'}", "expected HOST:PORT"},
+      {"web: {listen_address: ':443s'}", "expected HOST:PORT"},
+      {"- a", "expected keys with values, not a list"},
+      {"mode: count\n---\nmode: sample", "one YAML document"},
+      {"a: [", "c.yaml:1: "}};
+  for (const auto& [text, message] : cases) {
+    const auto config = load(text);
+    ASSERT_FALSE(config) << text;
+    EXPECT_THAT(config.error().message, HasSubstr(message));
+  }
+}
+
+TEST(Config, RefusesWhatIsBeyondReason) {
+  std::string laughs = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n";
+  for (int i = 1; i < 30; ++i) {
+    const std::string last = "*a" + std::to_string(i - 1);
+    laughs += fmt::format("a{0}: &a{0} [{1}, {1}, {1}, {1}, {1}]\n", i, last);
+  }
+  EXPECT_THAT(load(laughs).error().message, HasSubstr("at most 2000 values"));
+  EXPECT_THAT(load(std::string(100'000, '[')).error().message, HasSubstr("nested more than"));
+  EXPECT_THAT(load("a: &a [*a]").error().message, HasSubstr("its own anchor"));
+  EXPECT_THAT(load(std::string((1 << 20) + 1, '#')).error().message, HasSubstr("at most 1 MiB"));
+  EXPECT_THAT(load_config({.config_file = "/dev/zero"}).error().message,
+              HasSubstr("at most 1 MiB"));
+}
+
+TEST(Config, DefaultWindowsShorterThanTheIntervalDropOut) {
+  EXPECT_THAT(load("interval: 30s").value().model.windows, ElementsAre(1min, 5min));
+}
+
+TEST(Config, FlagsBeatTheFile) {
+  const Config config =
+      load(stored(), {.listen_address = ":1", .mode = "sample", .misses = "AUTO"}).value();
+  EXPECT_EQ(config.web.listen_address, (ListenAddress{"", 1}));
+  EXPECT_EQ(config.mode, Mode::sample);
+  EXPECT_EQ(config.events.misses, "auto");
+  EXPECT_EQ(config.events.references, "generic");
+}
+
+TEST(Config, AReloadTakesWhatCanChangeAndNamesTheRest) {
+  const Config wanted = load(stored()).value();
+  const Reload reload = plan_reload({}, wanted);
+  Config expected{.cgroups = wanted.cgroups, .log_level = LogLevel::debug};
+  expected.model = {1s, wanted.model.windows, wanted.model.limits};
+  EXPECT_TRUE(fields(reload.config) == fields(expected));
+  EXPECT_THAT(reload.need_restart, ElementsAre("web.listen_address", "web.telemetry_path", "mode",
+                                               "interval", "sampling", "events", "resctrl"));
+}
+
+TEST(Config, EveryKeyIsInTheDocs) {
+  const std::string docs = read_file(LLC_SOURCE_DIR "/docs/configuration.md").value();
+  const std::string shipped = read_file(LLC_SOURCE_DIR "/config/config.yaml").value();
+  std::string section;
+  for (const std::string_view line : split(shipped, '\n')) {
+    std::string key;
+    if (RE2::FullMatch(line, "(\\w+):", &section) || !RE2::PartialMatch(line, "^ *(\\w+): ", &key))
+      continue;
+    EXPECT_THAT(docs, HasSubstr(line.starts_with(' ') ? fmt::format("`{}.{}`", section, key)
+                                                      : fmt::format("`{}`", key)));
+  }
+}
+
+}  // namespace llc

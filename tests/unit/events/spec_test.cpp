@@ -1,0 +1,68 @@
+#include "events/spec.h"
+
+#include <gmock/gmock.h>
+#include <linux/hw_breakpoint.h>
+
+#include "events/resolve.h"
+#include "support/fixture_host.h"
+
+namespace llc {
+
+using testing::HasSubstr;
+
+TEST(Spec, KnowsPerfsNamesInAnyCase) {
+  const std::vector<std::pair<const char*, Encoding>> cases{
+      {"cache-references", {0, 2}},
+      {" Cache-Misses ", {0, 3}},
+      {"page-faults", {1, 2}},
+      {"LLC-loads", {3, 0x2}},
+      {"LLC-load-misses", {3, 0x10002}},
+      {"LLC-stores", {3, 0x102}},
+      {"llc-store-misses", {3, 0x10102}},
+      {"r412e", {4, 0x412e}},
+      {"r10000de65", {4, 0x10000de65}},
+      {"mem:0x11c00000040:x", {5, 0, 0x11c00000040, 8, HW_BREAKPOINT_X}},
+      {"cycles:u", {.exclude_kernel = true}},
+      {"cycles:k", {.exclude_user = true}},
+      {"cycles:uk", {}}};
+  for (const auto& [text, encoding] : cases)
+    EXPECT_EQ(parse_spec(text).value().encoding, encoding) << text;
+}
+
+TEST(Spec, RefusesWhatIsNoEvent) {
+  for (const char* text : {"", "cache-mises", "r", "rxyz", "r11112222333344445", "mem:0x10",
+                           "mem:zz:x", "cycles:p", "cpu/event=/", "cpu/event=1", "cpu//",
+                           "cpu/a=1=2/", "../x/event=1/", "cpu/../", "cycles,cycles"}) {
+    EXPECT_FALSE(parse_spec(text)) << text;
+  }
+  EXPECT_THAT(parse_spec("cpu-clock:u").error().message, HasSubstr("counts idle time"));
+  EXPECT_THAT(parse_spec(std::string(300, 'x')).error().message, HasSubstr("at most 256"));
+}
+
+TEST(Spec, TermsGoThroughSysfsFormatsAndEvents) {
+  const FixtureHost host;
+  host.amd(0x1a, 2);
+  const auto resolve = [&](const char* spec) {
+    return resolve_event("e", spec, read_host(host.paths()));
+  };
+  const auto encoding = [&](const char* spec) {
+    return resolve(spec).value().variants.at(0).encoding;
+  };
+  EXPECT_EQ(encoding("cpu/event=0x165,umask=0xde/"), (Encoding{4, 0x10000de65}));
+  EXPECT_EQ(encoding("cpu/cache-misses,edge,offcore_rsp=7/u"),
+            (Encoding{4, 0x4412e, 7, 0, 0, false, true}));
+  EXPECT_EQ(encoding("cpu/cache-misses,umask=0x4f/"), (Encoding{4, 0x4f2e}));
+  EXPECT_THAT(resolve("cpu/umask=0x100/").error().message, HasSubstr("does not fit its 8 bits"));
+  EXPECT_THAT(resolve("cpu/mask=1/").error().message, HasSubstr("no term or event mask"));
+  EXPECT_THAT(resolve("gpu/event=1/").error().message, HasSubstr("no PMU named gpu"));
+}
+
+TEST(Spec, BadFormatsAreErrors) {
+  Encoding encoding;
+  for (const char* format :
+       {"", "config", "config:", "config9:0-7", "config:64", "config:7-0", "config:0:1"}) {
+    EXPECT_FALSE(apply_format(format, 1, encoding)) << format;
+  }
+}
+
+}  // namespace llc

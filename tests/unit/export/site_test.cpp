@@ -1,0 +1,114 @@
+#include "export/site.h"
+
+#include <civetweb.h>
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "export/families.h"
+#include "export/metrics.h"
+#include "export/web_server.h"
+#include "support/ticks.h"
+
+namespace llc {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+using testing::Not;
+
+Snapshot sample_snapshot(Level level = Level::l3) {
+  Ticker ticker;
+  ticker.tick({{7, "a\"b", "/web", 1000, 250}});
+  return {.interval = 1s,
+          .topology = {.cpus = {{0, 0, 0}}, .line_bytes = 64},
+          .events = {{"references", "r1", level}, {"misses", "r2", level}},
+          .measuring = true,
+          .figures = ticker.model.figures()};
+}
+
+int status_of(const ListenAddress& address, const char* path) {
+  std::array<char, 200> error{};
+  mg_connection* connection = mg_download(address.host.c_str(), address.port, 0, error.data(),
+                                          error.size(), "GET %s HTTP/1.0\r\n\r\n", path);
+  if (connection == nullptr) return 0;
+  const int status = mg_get_response_info(connection)->status_code;
+  mg_close_connection(connection);
+  return status;
+}
+
+}  // namespace
+
+TEST(Metrics, HasEachScopesLabelsAndFigures) {
+  const std::string page = render_metrics(sample_snapshot());
+  for (const char* line :
+       {"# TYPE llc_host_misses_total counter\nllc_host_misses_total 250\n",
+        "llc_cgroup_hit_ratio{cgroup=\"/web\",window=\"5m\"} 0.75\n",
+        "llc_process_references_total{pid=\"7\",comm=\"a\\\"b\",cgroup=\"/web\"} 1000\n",
+        "llc_cgroup_fill_bytes_total{cgroup=\"/web\"} 16000\n",
+        "llc_cgroup_cache_misses_per_second{cgroup=\"/web\",cache_id=\"0\"} 250\n",
+        "llc_cgroup_info{cgroup=\"other\","}) {
+    EXPECT_THAT(page, HasSubstr(line));
+  }
+  EXPECT_THAT(page, Not(HasSubstr("hit_ratio{cgroup=\"other\"")));
+  EXPECT_THAT(render_metrics(sample_snapshot(Level::l2)), Not(HasSubstr("fill_bytes")));
+}
+
+TEST(Metrics, TheDocsListExactlyTheFamiliesAndTheirLabels) {
+  std::vector<std::string> documented;
+  const std::string docs = read_file(LLC_SOURCE_DIR "/docs/metrics.md").value();
+  for (const std::string_view line : split(docs, '\n')) {
+    if (line.starts_with("| `llc_") || line.starts_with("| `process_"))
+      documented.emplace_back(split(line, '`').at(1));
+  }
+  std::vector<std::string> served;
+  served.reserve(families::kAll.size());
+  for (const auto& [name, labels, help] : families::kAll) {
+    served.push_back(labels.empty() ? std::string(name) : fmt::format("{}{{{}}}", name, labels));
+  }
+  EXPECT_THAT(documented, testing::UnorderedElementsAreArray(served));
+}
+
+TEST(Site, AfterThreeMissedIntervalsTheMeasurementsAreAbsent) {
+  Site site("/metrics", sample_snapshot());
+  EXPECT_THAT(*site.respond("GET", "/metrics", Time(3s)).body, HasSubstr("hit_ratio"));
+  EXPECT_EQ(site.respond("GET", "/-/ready", Time(3s)).status, 200);
+  const std::string stale = *site.respond("GET", "/metrics", Time(4s)).body;
+  EXPECT_THAT(stale, Not(testing::AnyOf(HasSubstr("hit_ratio"), HasSubstr("misses_total"))));
+  EXPECT_THAT(stale, HasSubstr("llc_exporter_last_collection_timestamp_seconds"));
+  EXPECT_THAT(*site.respond("GET", "/api/v1/snapshot", Time(4s)).body, HasSubstr("\"host\":null"));
+  for (const char* path : {"/-/healthy", "/-/ready"})
+    EXPECT_EQ(site.respond("GET", path, Time(4s)).status, 503);
+}
+
+TEST(WebServer, ServesSeveralClientsWhileSnapshotsChange) {
+  Snapshot snapshot = sample_snapshot();
+  snapshot.interval = 1h;
+  snapshot.taken = Clock::now();
+  Site site("/metrics", snapshot);
+  const WebServer server = WebServer::start({"127.0.0.1", 0}, site).value();
+  std::vector<std::jthread> clients;
+  for (const char* path : {"/metrics", "/metrics", "/", "/api/v1/snapshot"}) {
+    clients.emplace_back([&, path] {
+      for (int i = 0; i < 20; ++i) EXPECT_EQ(site.respond("GET", path, Clock::now()).status, 200);
+    });
+  }
+  for (int i = 0; i < 20; ++i) {
+    site.publish(snapshot);
+    EXPECT_EQ(status_of(server.address(), "/metrics"), 200);
+  }
+}
+
+TEST(WebServer, ServesIpv6OrRefusesItByName) {
+  Site site("/metrics", sample_snapshot());
+  const auto server = WebServer::start({"::1", 0}, site);
+  if (server)
+    EXPECT_EQ(status_of(server->address(), "/metrics"), 200);
+  else
+    EXPECT_THAT(server.error().message, HasSubstr("cannot listen on [::1]:0"));
+}
+
+}  // namespace llc

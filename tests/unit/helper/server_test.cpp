@@ -1,0 +1,50 @@
+#include "helper/server.h"
+
+#include <gtest/gtest.h>
+#include <sys/socket.h>
+
+#include <array>
+
+namespace llc {
+
+TEST(Helper, RefusesWhatIsOutsideItsDuties) {
+  ResctrlWrites writes;
+  ManagedGroups groups("/nonexistent", writes);
+  const HelperDuties duties{{Encoding{}}, "/nonexistent", 2};
+  const std::vector<std::vector<std::int32_t>> requests{{},
+                                                        {kOpenGroup},
+                                                        {7, 0},
+                                                        {kOpenGroup, 0},
+                                                        {kOpenGroup, -1, 0, 0},
+                                                        {kOpenGroup, 0, 1, 0},
+                                                        {kOpenGroup, 0, -1, 0},
+                                                        {kOpenGroup, 0, 0, -5},
+                                                        {kOpenGroup, 0, 0},
+                                                        {kOpenGroup, 0, 0, 0, 0, 0, 0, 0},
+                                                        {kAssignThreads, 2, 1},
+                                                        {kAssignThreads, -1},
+                                                        {kAssignThreads, 0, 0},
+                                                        {kAssignThreads, 0, 5, 4}};
+  for (const auto& words : requests) {
+    EXPECT_EQ(answer({words}, duties, groups).words, std::vector{EPROTO})
+        << testing::PrintToString(words);
+  }
+  EXPECT_EQ(answer({{kAssignThreads, 1, 4, 5}}, duties, groups).words, std::vector{ENOENT});
+}
+
+TEST(Helper, TheChannelCarriesDescriptorsAndDropsWhatIsTooLong) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data()), 0);
+  const Fd one(ends[0]);
+  const Fd other(ends[1]);
+  Message message{{1, 2, 3}};
+  message.fds.emplace_back(dup(STDERR_FILENO));
+  for (int i = 0; i < 3; ++i) ASSERT_TRUE(send_message(one.get(), message));
+  const auto received = receive_message(other.get(), 3, 1);
+  EXPECT_EQ(received->words, message.words);
+  EXPECT_EQ(received->fds.size(), 1U);
+  EXPECT_FALSE(receive_message(other.get(), 2, 1));
+  EXPECT_FALSE(receive_message(other.get(), 3, 0));
+}
+
+}  // namespace llc

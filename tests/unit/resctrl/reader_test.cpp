@@ -1,0 +1,119 @@
+#include "resctrl/reader.h"
+
+#include <gmock/gmock.h>
+
+#include "fake_resctrl.h"
+#include "resctrl/probe.h"
+#include "support/fixture_host.h"
+
+namespace llc {
+
+class ResctrlRead : public testing::Test {
+ protected:
+  using Traffic = std::map<std::string, double>;
+
+  std::optional<ResctrlRow> read(const std::string& group, int cache = 0) {
+    for (const ResctrlRow& row : reader_.read(32, {}).rows) {
+      if (row.group == group && row.cache_id == cache) return row;
+    }
+    return std::nullopt;
+  }
+
+  FixtureHost host_{1};
+  FakeResctrl fake_{host_};
+  std::function<void()> during_read_ = [] {};
+  ResctrlReader reader_{host_.paths(), [this](const std::string& path) {
+                          during_read_();
+                          return std::make_shared<const Workload>(Workload{.path = path});
+                        }};
+};
+
+TEST_F(ResctrlRead, SubtractsChildrenFromTheirOwnParent) {
+  for (const char* group : {"/mon_groups/web", "/gold", "/gold/mon_groups/db"})
+    fake_.add_group(group);
+  fake_.set("", "1000", "0", "0");
+  fake_.set("/mon_groups/web", "300", "0", "0");
+  fake_.set("/gold", "500", "0", "0");
+  fake_.set("/gold/mon_groups/db", "450", "0", "0");
+  EXPECT_EQ(read("/")->occupancy_bytes, 700);
+  EXPECT_EQ(read("/gold")->occupancy_bytes, 50);
+  EXPECT_EQ(read("/gold/mon_groups/db")->occupancy_bytes, 450);
+  const ResctrlFigures limited = reader_.read(1, {});
+  EXPECT_EQ(limited.groups, 4U);
+  ASSERT_EQ(limited.rows.size(), 1U);
+  EXPECT_EQ(limited.rows[0].occupancy_bytes, 700);
+}
+
+TEST_F(ResctrlRead, CountsSubNumaFoldersOnce) {
+  fake_.set("", "900", "0", "0", "mon_L3_01");
+  fake_.set("", "400", "0", "0", "mon_L3_01/mon_sub_L3_02");
+  fake_.set("", "500", "0", "0", "mon_L3_01/mon_sub_L3_03");
+  EXPECT_EQ(read("/", 1)->occupancy_bytes, 900);
+  EXPECT_EQ(reader_.read(32, {}).rows.size(), 2U);
+}
+
+TEST_F(ResctrlRead, WordsAreAbsentAndNotZero) {
+  fake_.add_group("/mon_groups/web");
+  for (const char* word : {"Unavailable", "Error", "Unassigned"}) {
+    fake_.set("/mon_groups/web", "5", word, word);
+    EXPECT_TRUE(read("/mon_groups/web")->traffic_bytes.empty());
+    EXPECT_TRUE(read("/")->traffic_bytes.empty());
+    fake_.set("/mon_groups/web", word, "1", "1");
+    EXPECT_FALSE(read("/mon_groups/web")->occupancy_bytes);
+  }
+}
+
+TEST_F(ResctrlRead, AResetIsNoSpike) {
+  const auto after = [&](const char* total, const char* local) {
+    fake_.set("", "0", total, local);
+    return read("/")->traffic_bytes;
+  };
+  EXPECT_EQ(after("9000", "8000"), (Traffic{{"local", 0}, {"remote", 0}}));
+  EXPECT_EQ(after("9500", "8400"), (Traffic{{"local", 400}, {"remote", 100}}));
+  EXPECT_EQ(after("9500", "0"), (Traffic{{"local", 400}, {"remote", 100}}));
+  EXPECT_EQ(after("0", "0"), (Traffic{{"local", 400}, {"remote", 100}}));
+  EXPECT_EQ(after("30", "20"), (Traffic{{"local", 420}, {"remote", 110}}));
+}
+
+TEST_F(ResctrlRead, TrafficIsAllWhereTheHardwareCannotSplitIt) {
+  host_.write("resctrl/info/L3_MON/mon_features", "llc_occupancy\nmbm_total_bytes\n");
+  host_.remove("resctrl/mon_data/mon_L3_00/mbm_local_bytes");
+  EXPECT_EQ(read("/")->traffic_bytes, (Traffic{{"all", 0}}));
+}
+
+TEST_F(ResctrlRead, NamesTheCgroupOnlyIfAllTasksShareIt) {
+  fake_.add_group("/mon_groups/web");
+  for (const int thread : {1, 2, 3}) fake_.place(thread, "/mon_groups/web");
+  fake_.place(4);
+  for (const int thread : {1, 2})
+    host_.write(fmt::format("proc/{}/cgroup", thread), "1:cpu:/\n0::/web\n");
+  host_.write("proc/4/cgroup", "0::/db\n");
+  EXPECT_EQ(read("/mon_groups/web")->workload->path, "/web");
+  EXPECT_FALSE(read("/")->workload);
+}
+
+TEST_F(ResctrlRead, AGroupThatVanishesDuringAReadLeavesNoWrongFigure) {
+  fake_.add_group("/mon_groups/web");
+  fake_.place(1);
+  host_.write("proc/1/cgroup", "0::/\n");
+  fake_.set("", "1000", "0", "0");
+  during_read_ = [&] { fake_.remove_group(fake_.root() + "/mon_groups/web"); };
+  EXPECT_TRUE(reader_.read(32, {}).rows.empty());
+  EXPECT_EQ(read("/")->occupancy_bytes, 1000);
+}
+
+TEST_F(ResctrlRead, TheProbeGivesTrafficSinceItsLastRead) {
+  host_.write("resctrl/cpus_list", "0-1\n");
+  fake_.set("", "7", "100", "0");
+  ResctrlProbe probe(fake_.root(), {{1, 0}});
+  fake_.set("", "8", "160", "0");
+  probe.read();
+  EXPECT_EQ(probe.of(1)->occupancy_bytes, 8);
+  EXPECT_EQ(probe.of(1)->traffic_bytes, 60);
+  EXPECT_EQ(probe.of(0), nullptr);
+  fake_.set("", "8", "3", "0");
+  probe.read();
+  EXPECT_FALSE(probe.of(1)->traffic_bytes);
+}
+
+}  // namespace llc

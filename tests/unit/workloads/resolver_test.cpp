@@ -1,0 +1,107 @@
+#include "workloads/resolver.h"
+
+#include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include "support/fixture_host.h"
+
+namespace llc {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Makes the cgroup, and returns what the BPF program would report for it.
+CgroupTrail make_cgroup(const TempTree& host, const std::string& mount,
+                        std::filesystem::path path) {
+  const auto id = [&] {
+    struct stat status{};
+    stat(host.folder(mount + path.string()).c_str(), &status);
+    return status.st_ino;
+  };
+  CgroupTrail trail{id()};
+  for (auto ancestor = trail.ancestors.begin(); path != "/" && ancestor != trail.ancestors.end();
+       ++ancestor) {
+    path = path.parent_path();
+    *ancestor = static_cast<std::uint32_t>(id());
+  }
+  return trail;
+}
+
+std::string resolved(WorkloadResolver& resolver, const CgroupTrail& trail) {
+  return resolver.resolve({&trail, 1}, {}).at(0)->path;
+}
+
+}  // namespace
+
+TEST(Resolver, FindsCgroupsOnUnifiedAndHybridHosts) {
+  for (const std::string mount : {"cgroup", "cgroup/unified"}) {
+    const FixtureHost host(1);
+    host.write(mount + "/cgroup.controllers", "");
+    WorkloadResolver resolver({}, host.paths());
+    EXPECT_EQ(resolved(resolver, make_cgroup(host, mount, "/")), "/");
+    EXPECT_EQ(resolved(resolver, make_cgroup(host, mount, "/system.slice/a.service/x")),
+              "/system.slice/a.service");
+    EXPECT_EQ(resolved(resolver, make_cgroup(host, mount, "/1/2/3/4/5/6/7/8/9/10/deep.scope")),
+              "/1/2/3/4/5/6/7/8/9/10/deep.scope");
+    const CgroupTrail gone = make_cgroup(host, mount, "/jobs/batch/one");
+    host.remove(mount + "/jobs/batch");
+    EXPECT_EQ(resolved(resolver, gone), "/jobs");
+    EXPECT_EQ(resolved(resolver, {1, {2}}), kOther);
+    EXPECT_TRUE(resolver.problems().empty());
+  }
+}
+
+TEST(Resolver, SaysThatCgroupMetricsAreOffOnAVersion1Host) {
+  const FixtureHost host(1);
+  host.folder("cgroup/memory");
+  WorkloadResolver resolver({}, host.paths());
+  EXPECT_EQ(resolved(resolver, {1}), kOther);
+  EXPECT_THAT(resolver.problems().at(0).message, testing::HasSubstr("cgroup metrics are off"));
+}
+
+TEST(CgroupTree, ListsNoFolderTwiceForAThousandUnknownIds) {
+  const TempTree host;
+  std::vector<CgroupTrail> trails;
+  for (int i = 0; i < 7000; ++i) {
+    const CgroupTrail trail = make_cgroup(host, "", fmt::format("/s{}/c{}", i % 70, i));
+    if (i < 1000) trails.push_back(trail);
+  }
+  for (int i = 0; i < 1000; i += 2) host.remove(fmt::format("s{}/c{}", i % 70, i));
+  CgroupTree tree(host.root());
+  const auto paths = tree.find(trails, {});
+  EXPECT_EQ(*paths[0], "/s0");
+  EXPECT_EQ(*paths[999], "/s19/c999");
+  EXPECT_EQ(tree.folders_listed(), 71U);
+  EXPECT_FALSE(tree.problem());
+  tree.find({}, Time(2min));
+  EXPECT_EQ(tree.size(), 1U);
+}
+
+TEST(Resolver, AppliesTheFilters) {
+  const FixtureHost host(1);
+  WorkloadResolver resolver({.include = {"^/system"}, .exclude = {"cron"}, .keep = {"db"}},
+                            host.paths());
+  EXPECT_TRUE(resolver.name("/user.slice", {})->excluded);
+  EXPECT_TRUE(resolver.name("/system.slice/cron.service", {})->excluded);
+  const WorkloadPtr kept = resolver.name("/system.slice/db.service", {});
+  EXPECT_TRUE(kept->keep && !kept->excluded);
+}
+
+TEST(Resolver, NamesPodsFromTheLogFoldersAsTheyAppear) {
+  const FixtureHost host(1);
+  host.write("cgroup/cgroup.controllers", "");
+  const std::string hash(32, 'c');  // a static pod's
+  const std::string id(64, 'e');
+  const std::string path = fmt::format("/kubepods/pod{}/{}", hash, id);
+  WorkloadResolver resolver({}, host.paths());
+  EXPECT_EQ(resolver.name(path, {})->pod, "");
+  EXPECT_THAT(resolver.problems().at(0).remedy, testing::HasSubstr("--path.podlogs"));
+  host.folder("pods/kube-system_etcd-node1_" + hash);
+  host.folder("containers");
+  EXPECT_EQ(resolver.name(path, Time(1s))->name(), "kube-system/etcd-node1");
+  host.write("containers/etcd-node1_kube-system_etcd-main-" + id.substr(0, 40) + ".log", "");
+  EXPECT_EQ(resolver.name(path, Time(2s))->name(), "kube-system/etcd-node1/etcd-main");
+  EXPECT_TRUE(resolver.problems().empty());
+}
+
+}  // namespace llc
