@@ -11,7 +11,7 @@ LIBRARIES=(libbpf-dev libcap-dev libcivetweb-dev libcli11-dev libexpected-dev li
   nlohmann-json3-dev prometheus-cpp-dev)
 TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 # shellcheck disable=SC2034
-TEST_TOOLS=(libbpf-tools linux-perf prometheus python3-pytest python3-yaml util-linux)
+TEST_TOOLS=(libbpf-tools linux-perf prometheus prometheus-alertmanager python3-pytest python3-yaml util-linux)
 
 say() { printf '== %s\n' "$*" >&2; }
 

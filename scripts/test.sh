@@ -17,12 +17,15 @@ sanitize() {
 }
 
 e2e() {
-  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core nginx-light openssl prometheus-alertmanager tmux
+  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core nginx-light openssl tmux
   build release all
   pytest_as_root tests/e2e "$@"
 }
 
-rules() { tests/rules/run "$@"; }
+rules() {
+  need "${TEST_TOOLS[@]}"
+  "$PYTHON" -m pytest tests/rules "$@"
+}
 
 suite=${1:-}
 shift || true

@@ -4,11 +4,11 @@ import http.server
 import json
 import re
 import shutil
-import threading
 
 import pytest
 from harness import EXPORTER, eventually, output, run
 from harness.daemon import EXACT
+from harness.servers import serve
 
 
 class Terminal:
@@ -87,10 +87,7 @@ def test_another_servers_answer_stays_text(rig, daemon):
             self.send_response(200)
             self.end_headers()
             self.wfile.write(answers.pop(0).encode())
-    server = rig.enter_context(http.server.HTTPServer(("127.0.0.1", 0), Handler))
-    threading.Thread(target=server.serve_forever).start()
-    rig.callback(server.shutdown)
-    top = [EXPORTER, "top", "--url", f"127.0.0.1:{server.server_port}"]
+    top = [EXPORTER, "top", "--url", f"127.0.0.1:{serve(rig, Handler)}"]
     assert "\\x1b]0;title\\x07" in output(*top)
     for _ in range(2):
         assert "not a snapshot" in run(*top).stderr

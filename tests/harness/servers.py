@@ -1,7 +1,9 @@
-"""Debian's Prometheus and Alertmanager, on loopback."""
+"""Servers on loopback: Debian's Prometheus and Alertmanager, and a test's own."""
 
+import http.server
 import json
 import socket
+import threading
 import urllib.parse
 
 from . import eventually
@@ -13,7 +15,15 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def _serve(rig, program, config, *flags):
+def serve(rig, handler):
+    """Runs a handler of http.server until the test ends, and returns its port."""
+    server = rig.enter_context(http.server.HTTPServer(("127.0.0.1", 0), handler))
+    threading.Thread(target=server.serve_forever).start()
+    rig.callback(server.shutdown)
+    return server.server_port
+
+
+def _start(rig, program, config, *flags):
     folder = rig.folder()
     (folder / "config.yml").write_text(json.dumps(config))
     port = free_port()
@@ -36,7 +46,7 @@ def job(port, **settings):
 class Prometheus:
     def __init__(self, rig, jobs, **config):
         config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
-        self.port = _serve(rig, "prometheus", {**config, "scrape_configs": jobs},
+        self.port = _start(rig, "prometheus", {**config, "scrape_configs": jobs},
                            "--storage.tsdb.path=data", "--rules.alert.resend-delay=1s")
 
     def api(self, path, **parameters):
@@ -54,5 +64,5 @@ class Prometheus:
 
 
 def alertmanager(rig, config):
-    return _serve(rig, "prometheus-alertmanager", config, "--storage.path=data",
+    return _start(rig, "prometheus-alertmanager", config, "--storage.path=data",
                   "--cluster.listen-address=")

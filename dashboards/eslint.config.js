@@ -1,0 +1,10 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default typescript.config(js.configs.recommended, typescript.configs.strictTypeChecked, {
+  languageOptions: { parserOptions: { projectService: true } },
+  // The successors that the SDK points to make dashboards that Grafana 10 cannot import.
+  rules: {
+    "@typescript-eslint/no-deprecated": ["error", { allow: ["Dashboard", "DashboardBuilder"] }],
+  },
+});

@@ -1,0 +1,51 @@
+// PromQL that more than one panel uses.
+
+export const HOST = 'instance="$instance"';
+export const WORKLOAD = `${HOST}, cgroup="$cgroup"`;
+
+export function rate(counter: string, labels: string, by = ""): string {
+  return `sum by (${by}) (rate(${counter}{${labels}}[$__rate_interval]))`;
+}
+
+export function quotient(above: string, below: string): string {
+  return `${above} / (${below} > 0)`;
+}
+
+/** From summed rates, so that a busy series weighs more than a quiet one. */
+export function hitRatio(scope: string, labels: string, by = ""): string {
+  const misses = rate(`llc_${scope}_misses_total`, labels, by);
+  const references = rate(`llc_${scope}_references_total`, labels, by);
+  return `clamp_min(1 - ${quotient(misses, references)}, 0)`;
+}
+
+export function missesPerKilo(scope: string, labels: string, by = ""): string {
+  const misses = rate(`llc_${scope}_misses_total`, labels, by);
+  return `1000 * ${quotient(misses, rate(`llc_${scope}_instructions_total`, labels, by))}`;
+}
+
+/** A gauge over the last minute, which is right for young series too. */
+export function minute(gauge: string, labels: string): string {
+  return `${gauge}{${labels}, window="1m"}`;
+}
+
+/** Adds the label `workload`: the pod and container, else the container, the unit or the path. */
+export function named(series: string, labels: string): string {
+  const pod = `label_join(llc_cgroup_info{${labels}}, "pod_name", "/", "workload_pod", "workload_container")`;
+  const sources: [string, string][] = [
+    ["cgroup", "(.+)"],
+    ["unit", "(.+)"],
+    ["workload_container", "(.+)"],
+    ["pod_name", "([^/]+/.*)"],
+  ];
+  const info = sources.reduce(
+    (inner, [label, pattern]) => `label_replace(${inner}, "workload", "$1", "${label}", "${pattern}")`,
+    pod,
+  );
+  return `(${series}) * on (instance, cgroup) group_left (workload) topk by (instance, cgroup) (1, ${info})`;
+}
+
+/** Each cgroup's share of an event on each cache. */
+export function cacheShare(event: string, labels: string): string {
+  const gauge = `llc_cgroup_cache_${event}_per_second`;
+  return `${gauge}{${labels}} / ignoring (cgroup) group_left () (sum without (cgroup) (${gauge}{${HOST}}) > 0)`;
+}

@@ -1,0 +1,155 @@
+"""The daemon with Debian's Prometheus and Alertmanager, the shipped rules and the dashboards."""
+
+import http.server
+import json
+import re
+import time
+
+import pytest
+import yaml
+from harness import CPUS, ROOT, eventually, hosts, output
+from harness.daemon import EXACT
+from harness.servers import Prometheus, alertmanager, job, serve
+
+DEPLOY = ROOT / "deploy/prometheus"
+DASHBOARDS = {path.stem: json.loads(path.read_text())
+              for path in (ROOT / "dashboards/json").glob("*.json")}
+SHORTER = {"1h": "12s", "30m": "6s", "15m": "3s", "10m": "5s", "5m": "2s", "3m": "2s", "2m": "2s",
+           "1m": "1s"}
+
+
+def test_prometheus_returns_the_known_ratio(rig):
+    daemon = rig.daemon()
+    cgroup = rig.cgroup("web")
+    rig.steady("web", 200, 50, cgroup=cgroup)
+    prometheus = Prometheus(rig, [job(daemon.port)])
+    ratio = ('1 - rate(llc_cgroup_misses_total{{cgroup="{0}"}}[3s]) '
+             '/ rate(llc_cgroup_references_total{{cgroup="{0}"}}[3s])').format(cgroup)
+    eventually(lambda: prometheus.values(ratio) == [pytest.approx(0.75, abs=0.02)])
+    output("promtool", "check", "metrics", input=daemon.page().text)
+
+
+def shortened_rules(rig):
+    """The shipped rules, with every duration and window shorter and nothing else changed."""
+    file = rig.folder() / "rules.yml"
+    text = (DEPLOY / "llc-exporter.rules.yml").read_text()
+    file.write_text(re.sub(r"\b\d+[mh]\b", lambda found: SHORTER[found[0]], text))
+    return str(file)
+
+
+def start_webhook(rig):
+    received = []
+
+    class Webhook(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(200)
+            self.end_headers()
+    config = yaml.safe_load((DEPLOY / "alertmanager.yml").read_text())
+    config["route"]["routes"][0].update(group_wait="2s", group_interval="1s")
+    config["route"]["receiver"], config["route"]["routes"][0]["receiver"] = "nobody", "team"
+    url = f"http://127.0.0.1:{serve(rig, Webhook)}"
+    config["receivers"] = [{"name": "nobody"}, {"name": "team", "webhook_configs": [{"url": url}]}]
+    return alertmanager(rig, config), received
+
+
+def panel_queries(dashboard, cgroup, instance):
+    values = {"$job": ".+", "$instance": instance, "$cgroup": cgroup, "$__rate_interval": "3s",
+              'window="1m"': 'window="1s"'}
+
+    def filled(text):
+        for name, value in values.items():
+            text = text.replace(name, value)
+        return text
+    variables = [filled(variable["query"]) for variable in dashboard["templating"]["list"]
+                 if variable["type"] == "query"]
+    queries = {(panel["title"], target["legendFormat"]): filled(target["expr"])
+               for panel in dashboard["panels"] for target in panel.get("targets", [])}
+    return variables, queries
+
+
+def check_every_query_has_data(prometheus, cgroup, instance):
+    for dashboard in DASHBOARDS.values():
+        variables, queries = panel_queries(dashboard, cgroup, instance)
+        for variable in variables:
+            selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable).groups()
+            assert prometheus.api(f"label/{label}/values", **{"match[]": selector}), variable
+        for name, query in queries.items():
+            assert prometheus.query(query), name
+            assert prometheus.api("query_range", query=query, start=time.time() - 20,
+                                  end=time.time(), step=1)["result"], name
+
+
+def check_headlines(prometheus, cgroup, instance):
+    """On the fixture host, instructions are the references again, and cycles the misses."""
+    for name, dashboard in DASHBOARDS.items():
+        queries = panel_queries(dashboard, cgroup, instance)[1]
+        for key, value in {("Hit ratio", "hit ratio"): 0.95, ("References", "references"): 15_000,
+                           ("Misses", "misses"): 750,
+                           ("Misses per thousand instructions", "misses"): 50}.items():
+            assert prometheus.values(queries[key]) == [pytest.approx(value, rel=0.1)], (name, key)
+    return True
+
+
+def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig):
+    web, batch = rig.cgroup("web.service"), rig.cgroup("batch.service")
+    victim = rig.steady("web", 150, 0, cgroup=web, cpu=CPUS[0])
+    rig.load("-n", "web", "-r", 0, "-p", 20_000, 0, 15, cgroup=web, cpu=CPUS[0])
+    host = hosts.skylake(rig)
+    tree = hosts.resctrl(rig, hosts.resctrl_group(".", 5000, 900, 800),
+                         hosts.resctrl_group("mon_groups/web", 2000, 500, 400, tasks=victim.pid))
+    (host["flags"][3] / str(victim.pid)).symlink_to(f"/proc/{victim.pid}")
+    host["flags"] += ["--path.resctrl", tree]
+    daemon = rig.daemon(EXACT["count"] + "windows: [1s, 2s]\n"
+                        "events: {operations: true, bandwidth: true}", **host)
+    port, received = start_webhook(rig)
+    prometheus = Prometheus(rig, [job(daemon.port)], rule_files=[shortened_rules(rig)], alerting={
+        "alertmanagers": [{"static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]})
+    instance = f"127.0.0.1:{daemon.port}"
+    eventually(lambda: prometheus.values(f'llc:workload:baseline{{cgroup="{web}"}}')
+               == [pytest.approx(0.95, abs=0.01)], 60)
+    eventually(lambda: check_headlines(prometheus, web, instance))
+    assert received == []
+
+    def alerts(status):
+        return {(alert["labels"]["alertname"], alert["labels"].get("cgroup"),
+                 alert["labels"].get("suspect")): alert["annotations"]["summary"]
+                for message in received for alert in message["alerts"] if alert["status"] == status}
+    expected = {("LLCHitRatioDrop", web, None), ("LLCHitRatioDrop", None, None),
+                ("LLCNoisyNeighbor", web, batch)}
+    trouble = [rig.steady("batch", 60, 40, cgroup=batch, cpu=CPUS[-1]),
+               rig.load("-n", "web", "-r", 0, "-p", 20_000, 0, 165, cgroup=web, cpu=CPUS[0])]
+    eventually(lambda: set(alerts("firing")) == expected)
+    assert len(received[0]["alerts"]) == 3
+    assert re.search(r"web.service on .* fell to (39|4\d).*%, from 9[45]",
+                     alerts("firing")["LLCHitRatioDrop", web, None])
+    assert alerts("firing")["LLCNoisyNeighbor", web, batch].startswith("batch.service is the likely")
+    check_every_query_has_data(prometheus, web, instance)
+    assert alerts("resolved") == {}
+
+    for load in trouble:
+        load.kill()
+    eventually(lambda: set(alerts("resolved")) == expected)
+    assert set(alerts("firing")) == expected
+
+
+@pytest.mark.parametrize("name", ["fleet", "host", "workload"])
+def test_panels_are_described_and_links_lead_somewhere(name):
+    dashboard = DASHBOARDS[name]
+    assert (dashboard["uid"], dashboard["schemaVersion"]) == (f"llc-{name}", 38)
+    cells = []
+    for panel in dashboard["panels"]:
+        x, y, width, height = (panel["gridPos"][key] for key in "xywh")
+        cells += [(x + across, y + down) for across in range(width) for down in range(height)]
+        if panel["type"] == "row":
+            continue
+        defaults = panel["fieldConfig"]["defaults"]
+        assert panel["description"] and defaults["unit"] and defaults["noValue"]
+        assert panel["datasource"]["uid"] == "${datasource}"
+        for target in panel["targets"]:
+            assert all(rated.endswith("_total") for rated in re.findall(r"rate\((\w+)", target["expr"]))
+        for link in defaults.get("links", []):
+            variables = DASHBOARDS[re.match(r"/d/llc-(\w+)", link["url"])[1]]["templating"]["list"]
+            assert {"datasource", *re.findall(r"var-(\w+)", link["url"])} == {
+                variable["name"] for variable in variables}
+    assert len(cells) == len(set(cells)) and max(cells)[0] == 23

@@ -1,0 +1,104 @@
+"""The alerts on the exporter itself, the recorded figures, and the files around the rules."""
+
+import pytest
+import yaml
+from harness import ROOT, output
+from scenario import RULES
+
+PAIR = ("references", "misses")
+
+
+def healthy(story):
+    story.minutes = 60
+    story.gauge("up", 1)
+    story.gauge("up", 0, job="node")
+    story.gauge("llc_exporter_build_info", 1, version="0.1.0", mode="sample")
+    story.counter("llc_exporter_last_collection_timestamp_seconds", 1)
+    for window in ("1m", "5m"):
+        story.gauge("llc_exporter_window_seconds", 60, window=window)
+    for event in PAIR:
+        story.gauge("llc_event_available", 1, event=event)
+        story.gauge("llc_event_info", 1, event=event, level="l3")
+        story.gauge("llc_event_running_ratio", 0.5, event=event)
+        story.counter("llc_event_throttles_total", {0: 0, 20: 1, 21: 0}, event=event)
+    story.gauge("llc_event_available", 0, event="cycles")
+    story.gauge("llc_event_info", 1, event="cycles", level="unknown")
+    story.gauge("llc_cpus_online", {0: 7, 20: 8})
+    story.gauge("llc_cpus_attached", {0: 7, 21: 8})
+    story.counter("llc_host_references_total", 1e7)
+    for reason, rate in (("period_change", 1e4), ("unreliable", 0), ("table_full", 0)):
+        story.counter("llc_event_unattributed_total", rate, event="references", reason=reason)
+
+
+FAULTS = {
+    "LLCExporterDown": ("gauge", "up", {0: 1, 10: 0}, {}),
+    "LLCCollectionStalled": ("counter", "llc_exporter_last_collection_timestamp_seconds",
+                             {0: 1, 10: 0}, {}),
+    "LLCWindowMissing": ("gauge", "llc_exporter_window_seconds", None, {"window": "5m"}),
+    "LLCEventsUnavailable": ("gauge", "llc_event_available", 0, {"event": "misses"}),
+    "LLCCountersStarved": ("gauge", "llc_event_running_ratio", 0, {"event": "misses"}),
+    "LLCCountersThrottled": ("counter", "llc_event_throttles_total", 3, {"event": "misses"}),
+    "LLCCPUsUnattached": ("gauge", "llc_cpus_attached", 6, {}),
+    "LLCTooMuchUnattributed": ("counter", "llc_event_unattributed_total", 1e6,
+                               {"event": "references", "reason": "table_full"}),
+    "LLCWrongCacheLevel": ("gauge", "llc_event_info", 1, {"event": "misses", "level": "l2"}),
+}
+
+
+@pytest.mark.parametrize("alert", FAULTS)
+def test_each_fault_fires_its_alert_and_no_other(story, alert):
+    healthy(story)
+    kind, name, steps, labels = FAULTS[alert]
+    getattr(story, kind)(name, steps, **labels)
+    story.expect('count by (alertname) (ALERTS{alertstate="firing"})', 60, ({"alertname": alert}, 1))
+    story.check()
+
+
+def test_a_healthy_host_is_silent_through_a_restart(story):
+    healthy(story)
+    story.gaps = {30, 31}
+    story.gauge("up", {0: 1, 30: 0, 32: 1})
+    story.ever(".*")
+    story.check()
+
+
+def test_recorded_ratios_come_from_summed_rates(story):
+    story.minutes = 10
+    pod = {"workload_namespace": "shop", "workload_pod": "cart-1"}
+    for cgroup, references, misses, names in (
+            ("/a", 1000, 250, pod), ("/b", 9000, 450, pod), ("/idle", 0, 0, {}),
+            ("/c", 100, 300, {"unit": "c.service"})):
+        story.workload(cgroup, (references, 1 - misses / max(references, 1)), names=names)
+        for event, rate in (("references", references), ("misses", misses),
+                            ("instructions", references * 100), ("cycles", references * 50)):
+            story.counter(f"llc_cgroup_{event}_total", rate, cgroup=cgroup)
+    for event, rate in (("references", 1e4), ("misses", 700), ("instructions", 1e6), ("cycles", 2e6)):
+        story.counter(f"llc_host_{event}_total", rate)
+    for expression, value in (
+            ('cgroup:llc_hit_ratio:rate5m{cgroup="/a"}', 0.75), ("pod:llc_hit_ratio:rate5m", 0.93),
+            ("count(cgroup:llc_hit_ratio:rate5m)", 3), ("namespace:llc_hit_ratio:rate5m", 0.93),
+            ("unit:llc_hit_ratio:rate5m", 0), ("unit:llc_misses:rate5m", 300),
+            ("host:llc_hit_ratio:rate5m", 0.93), ("host:llc_instructions_per_cycle:rate5m", 0.5),
+            ("host:llc_misses_per_thousand_instructions:rate5m", 0.7),
+            ('cgroup:llc_misses_per_thousand_instructions:rate5m{cgroup="/a"}', 2.5),
+            ('cgroup:llc_instructions_per_cycle:rate5m{cgroup="/a"}', 2),
+            ('cgroup_cache:llc_misses:share{cgroup="/b"}', 0.45),
+            ('cgroup_cache:llc_references:share{cgroup="/c"}', 0.01)):
+        story.expect(f"round(sum({expression}) * 1000)", 10, ({}, round(value * 1000)))
+    story.check()
+
+
+def test_each_alert_is_tested_and_has_its_runbook_section():
+    alerts = {rule["alert"] for group in yaml.safe_load(RULES.read_text())["groups"]
+              for rule in group["rules"] if "alert" in rule}
+    assert alerts == {*FAULTS, "LLCHitRatioDrop", "LLCNoisyNeighbor"}
+    runbook = (ROOT / "docs/runbook.md").read_text()
+    assert [alert for alert in alerts if f"\n## {alert}\n" not in runbook] == []
+
+
+def test_the_files_around_the_rules_are_valid_and_current():
+    output("promtool", "check", "config", RULES.parent / "prometheus.yml")
+    output("amtool", "check-config", RULES.parent / "alertmanager.yml")
+    wrapped = (ROOT / "deploy/kubernetes/monitoring/rules.yaml").read_text()
+    assert wrapped == output(RULES.parent / "wrap-rules"), "run ./dev dashboards"
+    assert yaml.safe_load(wrapped)["spec"] == yaml.safe_load(RULES.read_text())
