@@ -33,7 +33,7 @@ std::string ListenAddress::text() const {
 }
 
 Result<ListenAddress> parse_listen_address(std::string_view text) {
-  static const RE2 kAddress(R"((?:\[([0-9a-f.:]*:[0-9a-f.:]*)\]|([a-z0-9.-]*)):([0-9]+))");
+  static const RE2 kAddress(R"((?:\[([0-9a-f.:]+)\]|([a-z0-9.-]*)):([0-9]+))");
   std::string ipv6;
   std::string host;
   std::uint16_t port = 0;

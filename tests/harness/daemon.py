@@ -20,33 +20,14 @@ def get(port, path, method="GET"):
         connection.close()
 
 
-class Daemon:
-    def __init__(self, rig, config="", flags=STAND_IN, port=0, interval="100ms", ready=True,
-                 before=(), **options):
-        folder = rig.folder()
-        self.interval = interval
-        self.config = folder / "config.yaml"
-        self.configure(config)
-        self.log_file = folder / "log"
-        with self.log_file.open("w") as log:
-            self.process = rig.spawn(*before, EXPORTER, "--config.file", self.config, *flags,
-                                     "--web.listen-address", f"127.0.0.1:{port}", stderr=log,
-                                     **options)
-        self.pid = self.process.pid
-        self.port = int(self.await_log(r"listening on http://127.0.0.1:(\d+)")[1])
-        self.url = f"http://127.0.0.1:{self.port}"
-        if ready:
-            eventually(self._assert_ready)
+class Listener:
+    """A daemon, however it was started. A subclass has its `port`, `pid` and `log()`."""
 
-    def _assert_ready(self):
-        assert self.get("/-/ready")[0] == 200, self.log()
-        return True
-
-    def configure(self, text):
-        self.config.write_text(f"interval: {self.interval}\n{text}")
-
-    def log(self):
-        return self.log_file.read_text()
+    def await_ready(self):
+        def ready():
+            assert self.get("/-/ready")[0] == 200, self.log()
+            return True
+        eventually(ready)
 
     def await_log(self, pattern):
         def search():
@@ -78,13 +59,39 @@ class Daemon:
         return eventually(newer)
 
     def helper(self):
+        pattern = rf"\(llc-helper\) \S {self.pid} "
         children = [path.parent for path in Path("/proc").glob("[0-9]*/stat")
-                    if re.search(rf"\(llc-helper\) \S {self.pid} ", _read_or_nothing(path))]
+                    if re.search(pattern, _read_or_nothing(path))]
         assert len(children) == 1
         return int(children[0].name)
 
     def descriptors(self):
         return len(list(Path(f"/proc/{self.pid}/fd").iterdir()))
+
+
+class Daemon(Listener):
+    def __init__(self, rig, config="", flags=STAND_IN, port=0, interval="100ms", ready=True,
+                 before=(), **options):
+        folder = rig.folder()
+        self.interval = interval
+        self.config = folder / "config.yaml"
+        self.configure(config)
+        self.log_file = folder / "log"
+        with self.log_file.open("w") as log:
+            self.process = rig.spawn(*before, EXPORTER, "--config.file", self.config, *flags,
+                                     "--web.listen-address", f"127.0.0.1:{port}", stderr=log,
+                                     **options)
+        self.pid = self.process.pid
+        self.port = int(self.await_log(r"listening on http://127.0.0.1:(\d+)")[1])
+        self.url = f"http://127.0.0.1:{self.port}"
+        if ready:
+            self.await_ready()
+
+    def configure(self, text):
+        self.config.write_text(f"interval: {self.interval}\n{text}")
+
+    def log(self):
+        return self.log_file.read_text()
 
     def stop(self):
         self.process.terminate()

@@ -1,0 +1,1 @@
+# The keys of docs/configuration.md. An empty file means the defaults.

@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# Completion for llc-exporter. The commands and flags come from its own --help.
+_llc_exporter() {
+  local current=${COMP_WORDS[COMP_CWORD]} word words command=()
+  for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    case $word in
+      --) return ;;
+      check | stat | top | run | record) command=("$word") ;;
+    esac
+  done
+  case ${COMP_WORDS[COMP_CWORD - 1]} in
+    --config.file | --path.*) return ;;
+    --mode) words='sample count' ;;
+    --log.level) words='debug info warn error' ;;
+    --events.*) words='auto generic' ;;
+    --by) words='process cgroup cpu' ;;
+    --format) words='csv jsonl' ;;
+    *) words=$("$1" "${command[@]}" --help | sed -nE 's/^  (-.,)?((--)?[a-z][a-z._-]*) .*/\2/p' | grep -vx duration) ;;
+  esac
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+complete -o default -F _llc_exporter llc-exporter

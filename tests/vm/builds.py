@@ -1,0 +1,74 @@
+"""The project, built for each guest."""
+
+import functools
+import os
+import re
+import shutil
+
+from harness import ROOT, output
+from roots import CACHE, HOST_SUITE, cached, root, run_in
+
+LIBRARIES = output("bash", "-c", '. scripts/common.sh; echo "${LIBRARIES[@]}"', cwd=ROOT).split()
+BUILD_STEP, INSTALL_STEP = re.findall(r"^RUN (.*)", (ROOT / "deploy/Containerfile").read_text(), re.M)
+
+
+def copy_of_base(suite):
+    return lambda path: output("cp", "-a", root("base", suite), path)
+
+
+@functools.cache
+def package(suite):
+    """For another release than this machine's, by the Containerfile's first stage on a bare root."""
+    folder = ROOT
+    if suite != HOST_SUITE:
+        builder = cached(f"builder-{suite}", BUILD_STEP, copy_of_base(suite))
+        folder = builder / "source"
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(ROOT, folder, ignore=lambda parent, names: [
+            name for name in names if name in (".git", "node_modules")
+            or (parent == str(ROOT) and name.startswith("build"))])
+        run_in(builder, BUILD_STEP)
+    return next(folder.glob("build-deb/*.deb"))
+
+
+@functools.cache
+def image():
+    """What the Containerfile's second stage makes of a bare Debian 13."""
+    folder = CACHE / "image"
+    shutil.rmtree(folder, ignore_errors=True)
+    copy_of_base("trixie")(folder)
+    shutil.copy(package("trixie"), folder / "tmp")
+    run_in(folder, INSTALL_STEP)
+    return folder
+
+
+def libraries_of(suite):
+    depends = output("dpkg-deb", "-f", package(suite), "Depends")
+    return [item.split()[0] for item in depends.split(",")]
+
+
+def workload(folder, compiler="g++"):
+    output(compiler, "-std=c++20", "-O2", "-static", "-o", folder / "llc-load",
+           ROOT / "tests/workloads/load.cpp")
+
+
+def arm64_root():
+    tools = ["libc6-dev", "libstdc++6", "dash", "coreutils", "mount", "util-linux", "iproute2",
+             "python3-pytest", "sysvinit-utils"]
+    return root("arm64", HOST_SUITE, [*LIBRARIES, *tools], "arm64", "extract")
+
+
+def cross_build(folder):
+    sysroot, build = arm64_root(), CACHE / "cross"
+    for link in sysroot.glob("usr/lib/aarch64-linux-gnu/*.so"):
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(f"{sysroot}{target}", link.parent))
+    environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(sysroot), "PKG_CONFIG_LIBDIR":
+                   f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig:{sysroot}/usr/share/pkgconfig"}
+    output("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DCMAKE_SYSTEM_NAME=Linux",
+           "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_SYSROOT={sysroot}",
+           "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DCMAKE_UNITY_BUILD=ON", "-DLLC_WERROR=ON",
+           "-DCMAKE_CXX_FLAGS_RELEASE=-O1", env=environment)
+    output("cmake", "--build", build, "--parallel", os.cpu_count(), env=environment, timeout=1200)
+    shutil.copy(build / "llc-exporter", folder)

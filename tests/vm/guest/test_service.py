@@ -1,0 +1,111 @@
+"""The package and its unit, on a stock Debian."""
+
+import json
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from harness import LOAD, eventually, output, process_status, run
+from harness.daemon import EXACT
+from machine import CONFIG, PACKAGE, UNIT, apt, set_online
+
+CAP_SYS_ADMIN, CAP_BPF = 1 << 21, 1 << 39
+
+
+def test_it_is_active_once_installed_and_names_a_unit(service):
+    assert service.show("ActiveState") == "active" and service.show("UnitFileState") == "enabled"
+    assert Path("/proc/sys/kernel/perf_event_paranoid").read_text() == "3\n"
+    eventually(lambda: "no such counter" in service.show("StatusText"))
+    eventually(lambda: "no such counter" in output("journalctl", "-u", UNIT, "-p", "err"))
+    service.restart(EXACT["sample"])
+    output("systemd-run", "--unit=my\\x2dapp", "-p", "Type=oneshot", "--remain-after-exit",
+           "/bin/sh", "-c", f"{LOAD} 400 100; sleep 1")
+    page = service.settled()
+    (labels, _), = page.series("llc_cgroup_info", unit="my-app.service")
+    assert page.value("llc_cgroup_hit_ratio", cgroup=labels["cgroup"], window="5m") == 0.75
+    assert "level stand-in" in service.show("StatusText")
+    security = output("systemd-analyze", "security", UNIT)
+    assert float(re.search(r"exposure level for \S+ ([\d.]+)", security)[1]) <= 2.5, security
+
+
+@pytest.mark.parametrize("mode", EXACT)
+def test_least_privilege(rig, service, mode):
+    service.restart(EXACT[mode])
+    old_kernel = os.uname().release.startswith("5.10")
+    pid = service.pid
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        status = process_status(thread)
+        assert "0" not in status["Uid"].split()
+        assert int(status["CapPrm"], 16) == (CAP_BPF if old_kernel and mode == "count" else 0)
+    assert int(process_status(service.helper())["CapPrm"], 16) & CAP_SYS_ADMIN
+    set_online(1, False)
+    set_online(1, True)
+    service.settled()
+    rig.load("-n", "after", 40, 4, cpu=1).finish()
+    assert service.settled().counts("process", comm="after") == (40, 4)
+
+
+def test_a_death_or_a_frozen_loop_ends_in_a_restart(service):
+    service.restart()
+    for victim, number in ((lambda: service.pid, signal.SIGKILL), (service.helper, signal.SIGKILL),
+                           (lambda: service.pid, signal.SIGSTOP)):
+        pid = service.pid
+        os.kill(victim(), number)
+        service.await_restart(pid)
+    assert "Watchdog timeout" in service.log() and service.show("NRestarts") == "3"
+
+
+def test_restarts_and_reloads_leak_nothing(service):
+    def objects():
+        return [item["name"] for kind in ("prog", "map")
+                for item in json.loads(output("bpftool", "-j", kind))
+                if item.get("name", "").startswith("llc")]
+    service.restart(EXACT["count"])
+    first, descriptors = objects(), service.descriptors()
+    assert "llc_rows" in first
+    for _ in range(20):
+        os.kill(service.pid, signal.SIGKILL)
+        output("systemctl", "restart", UNIT)
+    pid = service.pid
+    for _ in range(100):
+        os.kill(pid, signal.SIGHUP)
+        eventually(lambda: not int(process_status(pid)["ShdPnd"], 16))
+    output("systemctl", "reload", UNIT)
+    eventually(lambda: service.log().count("reloaded the configuration") == 101)
+    eventually(lambda: (objects(), service.descriptors()) == (first, descriptors))
+    CONFIG.write_text("mode: wrong\n")
+    assert run("systemctl", "reload", UNIT).returncode != 0
+    assert service.settled().value("llc_exporter_config_last_reload_successful") == 0
+
+
+def test_the_drop_in_leaves_root_to_the_helper_alone(rig, service):
+    folder = Path(f"/etc/systemd/system/{UNIT}.d")
+    folder.mkdir()
+    rig.callback(output, "systemctl", "daemon-reload")
+    rig.callback(shutil.rmtree, folder)
+    shutil.copy("/usr/share/llc-exporter/systemd/resctrl.conf", folder)
+    output("systemctl", "daemon-reload")
+    service.restart("resctrl: {manage_groups: 2}")
+    assert process_status(service.helper())["Uid"].split() == ["0"] * 4
+    assert process_status(service.pid)["Uid"].split() == ["65534"] * 4
+    output("systemctl", "reload", UNIT)
+
+
+def test_an_upgrade_keeps_the_configuration_and_a_purge_leaves_nothing(rig, service):
+    service.restart("windows: [7s]")
+    edited, pid, newer = CONFIG.read_text(), service.pid, rig.folder()
+    output("dpkg-deb", "-R", PACKAGE, newer / "tree")
+    output("sed", "-i", "s/^Version: .*/&+1/", newer / "tree/DEBIAN/control")
+    output("sed", "-i", "1i # changed", newer / f"tree{CONFIG}")
+    output("dpkg-deb", "-Znone", "-b", newer / "tree", newer / "newer.deb")
+    apt("install", newer / "newer.deb")
+    service.await_restart(pid)
+    assert CONFIG.read_text() == edited
+    assert service.page().value("llc_exporter_window_seconds") == 7
+    apt("purge", "llc-exporter")
+    assert output("find", "/etc", "/usr/bin", "/usr/share", "/lib/systemd/", "/var/lib", "/run",
+                  "-name", "*llc-exporter*", "-not", "-path", "/run/lock/*") == ""
+    assert service.show("LoadState") == "not-found"

@@ -1,0 +1,65 @@
+"""Debian roots and kernels for the guests, made from this machine's mirror and kept in build-vm/."""
+
+import hashlib
+import platform
+import shutil
+from pathlib import Path
+
+from harness import ROOT, output
+
+CACHE = ROOT / "build-vm"
+HOST_SUITE = platform.freedesktop_os_release()["VERSION_CODENAME"]
+
+
+def sources(suite):
+    def mirror(label):
+        return output("apt-get", "indextargets", "--format", "$(REPO_URI)",
+                      f"Label: {label}").split()[0]
+    return [f"deb {mirror('Debian')} {suite} main",
+            f"deb {mirror('Debian-Security')} {suite}-security main"]
+
+
+def cached(name, recipe, make):
+    """Makes it unless the same recipe has been made before."""
+    path = CACHE / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:8]}"
+    if not path.exists():
+        CACHE.mkdir(exist_ok=True)
+        partial = path.with_suffix(".partial")
+        output("rm", "-rf", "--one-file-system", partial)
+        make(partial)
+        partial.rename(path)
+    return path
+
+
+def root(name, suite, packages=(), architecture="amd64", variant="apt"):
+    """With the variant `extract`, the packages are only unpacked, so any architecture will do."""
+    flags = [f"--variant={variant}", f"--architectures={architecture}", "--skip=check/qemu",
+             "--aptopt=Acquire::Check-Valid-Until false",  # Debian 11's lists are no longer renewed
+             "--dpkgopt=force-unsafe-io", *(f"--include={package}" for package in packages)]
+    return cached(f"{name}-{suite}", flags, lambda path: output(
+        "unshare", "-m", "mmdebstrap", *flags, suite, path, *sources(suite), timeout=1200))
+
+
+def kernel(suite, architecture="amd64"):
+    """The release's current kernel, security updates included."""
+    def make(path):
+        unpacked = root("kernel", suite, [f"linux-image-cloud-{architecture}"], architecture,
+                        "extract")
+        shutil.copy(next(unpacked.glob("boot/vmlinuz-*")), path)
+        shutil.rmtree(unpacked)
+    return cached(f"vmlinuz-{suite}", architecture, make)
+
+
+def run_in(folder, command):
+    for file in ("hosts", "resolv.conf"):
+        shutil.copy(Path("/etc") / file, folder / "etc")
+    script = 'mount -t proc proc "$0/proc" && exec chroot "$0" sh -ec "$1"'
+    output("unshare", "-m", "sh", "-c", script, folder, command, timeout=1200)
+
+
+def disk_of(folder, path, spare="400M"):
+    used = output("du", "-sm", folder).split()[0]
+    output("truncate", "-s", f"{int(used) * 5 // 4}M", path)
+    output("truncate", "-s", f"+{spare}", path)
+    output("mke2fs", "-qF", "-t", "ext4", "-O", "^has_journal", "-d", folder, path)
+    return path

@@ -1,0 +1,92 @@
+"""Boots each guest, which runs its share of the tests in guest/ and e2e/ and powers off."""
+
+import shutil
+import subprocess
+
+import builds
+import pytest
+from harness import ROOT, output
+from roots import CACHE, HOST_SUITE, cached, disk_of, kernel, root
+
+TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpftool", "podman",
+         "crun", "nginx-light", "openssl", "prometheus"]
+EVERY_KERNEL = "e2e/test_attribution.py vm/guest/test_hotplug.py"
+EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py vm/guest/test_front.py"
+PASSED = "the guest's tests ended with status 0"
+
+SCRIPT = """
+cd /mnt/tests
+{setup}
+LLC_BUILD=/mnt/build python3 -m pytest -c /mnt/setup.cfg -v --tb=short --durations=5 {tests}
+echo "the guest's tests ended with status $?"
+echo o >/proc/sysrq-trigger
+sleep 60
+"""
+
+
+@pytest.fixture
+def payload(tmp_path):
+    """What the guest finds on its second disk."""
+    folder = tmp_path / "payload"
+    for name in ("tests", "deploy"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "setup.cfg", folder)
+    (folder / "build").mkdir()
+    yield folder
+    shutil.rmtree(tmp_path)
+
+
+def boot(name, machine, vmlinuz, system, payload, command_line):
+    image = cached(f"disk-{system.name}", "", lambda path: disk_of(system, path))
+    disks = []
+    for number, disk in enumerate([image, disk_of(payload, payload.with_suffix(".img"), "100M")], 1):
+        disks += ["-drive", f"file={disk},format=raw,if=none,id=d{number},snapshot=on",
+                  "-device", f"nvme-ns,drive=d{number},nsid={number}"]
+    log = CACHE / f"{name}.log"
+    qemu = [*machine, "-accel", "tcg", "-smp", 2, "-m", 1536, "-nic", "none", "-display", "none",
+            "-no-reboot", "-serial", f"file:{log}", "-device", "nvme,serial=llc", *disks,
+            "-kernel", vmlinuz, "-append", "root=/dev/nvme0n1 rootwait rw quiet panic=-1 "
+            f"mitigations=off {command_line}"]
+    try:
+        output(*qemu, timeout=1200)
+    except subprocess.TimeoutExpired:
+        pass
+    console = log.read_text(errors="replace")
+    assert PASSED in console and " skipped" not in console, console
+    return console
+
+
+@pytest.mark.parametrize("version, kernel_suite, suite, tests", [
+    ("5.10", "bullseye", "bookworm", f"{EVERY_KERNEL} vm/guest/test_clock.py "
+                                     "vm/guest/test_service.py::test_least_privilege"),
+    ("6.1", "bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
+    ("6.12", "trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}")], ids=["5.10", "6.1", "6.12"])
+def test_x86(payload, version, kernel_suite, suite, tests):
+    shutil.copy(builds.package(suite), payload / "llc-exporter.deb")
+    builds.workload(payload / "build")
+    if EVERY_RELEASE in tests:
+        output("cp", "-a", builds.image(), payload / "image")
+    setup = ("echo kernel $(uname -r); dpkg-deb -x /mnt/llc-exporter.deb /mnt/unpacked; "
+             "cp /mnt/unpacked/usr/bin/llc-exporter /mnt/build")
+    (payload / "run").write_text(SCRIPT.format(setup=setup, tests=tests))
+    system = root("guest", suite, [*TOOLS, *builds.libraries_of(suite)])
+    masked = " ".join(f"systemd.mask={unit}" for unit in (
+        "prometheus.service", "serial-getty@ttyS0.service", "nginx.service"))
+    start = '"/bin/sh -c \'mount /dev/nvme0n2 /mnt; sh /mnt/run >/dev/ttyS0 2>&1\'"'
+    console = boot(f"x86-{version}", ["qemu-system-x86_64", "-cpu", "Nehalem"], kernel(kernel_suite),
+                   system, payload, f"console=ttyS0 {masked} systemd.run={start}")
+    assert f"kernel {version}." in console
+
+
+def test_arm64(payload):
+    builds.cross_build(payload / "build")
+    builds.workload(payload / "build", "aarch64-linux-gnu-g++")
+    setup = ("mount -t sysfs sys /sys; mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /run/lock; "
+             "ip link set lo up")
+    (payload / "run").write_text(SCRIPT.format(setup=setup, tests="vm/guest/test_pmu.py"))
+    start = ('"export PATH=/usr/bin:/bin:/usr/sbin:/sbin; mkdir -p /mnt /proc /sys /dev /tmp; '
+             'mount -t proc proc /proc; mount -t devtmpfs dev /dev; mount /dev/nvme0n2 /mnt; '
+             'exec sh /mnt/run </dev/null >/dev/ttyAMA0 2>&1"')
+    boot("arm64", ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57,pmu=on"],
+         kernel(HOST_SUITE, "arm64"), builds.arm64_root(), payload,
+         f"console=ttyAMA0 init=/bin/sh -- -c {start}")
