@@ -41,9 +41,10 @@ build() {
   shift
   case $flavour in
     release) folder=build options=(-DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG') ;;
-    debug) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=) ;;
     asan) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 '-DLLC_SANITIZE=address,undefined') ;;
     tsan) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DLLC_SANITIZE=thread) ;;
+    fuzz) options=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-g1 -DCMAKE_CXX_COMPILER=clang++-19
+      '-DLLC_SANITIZE=fuzzer-no-link,address,undefined') ;;
   esac
   need "${BUILD_TOOLS[@]}" "${LIBRARIES[@]}" "${TEST_LIBRARIES[@]}"
   [[ -f $folder/build.ninja ]] ||

@@ -17,3 +17,12 @@ foreach(folder ${folders})
 endforeach()
 
 add_subdirectory(workloads)
+
+# Only clang links it; with another compiler it is here to be linted.
+add_executable(llc-fuzz EXCLUDE_FROM_ALL stress/fuzz.cpp)
+target_link_libraries(llc-fuzz PRIVATE llc_config llc_workloads -fsanitize=fuzzer)
+
+add_executable(llc-simulate EXCLUDE_FROM_ALL bench/simulate.cpp)
+target_include_directories(llc-simulate PRIVATE unit)
+target_link_libraries(llc-simulate PRIVATE llc_service)
+add_executable(llc-work EXCLUDE_FROM_ALL bench/work.cpp)

@@ -2,13 +2,16 @@
 
 import hashlib
 import platform
+import re
 import shutil
+import tempfile
 from pathlib import Path
 
-from harness import ROOT, output
+from harness import ROOT, output, write_tree
 
 CACHE = ROOT / "build-vm"
 HOST_SUITE = platform.freedesktop_os_release()["VERSION_CODENAME"]
+EXPIRED = "Acquire::Check-Valid-Until=false"  # an old release's lists are no longer renewed
 
 
 def sources(suite):
@@ -34,7 +37,7 @@ def cached(name, recipe, make):
 def root(name, suite, packages=(), architecture="amd64", variant="apt"):
     """With the variant `extract`, the packages are only unpacked, so any architecture will do."""
     flags = [f"--variant={variant}", f"--architectures={architecture}", "--skip=check/qemu",
-             "--aptopt=Acquire::Check-Valid-Until false",  # Debian 11's lists are no longer renewed
+             f"--aptopt={EXPIRED.replace('=', ' ')}",
              "--dpkgopt=force-unsafe-io", *(f"--include={package}" for package in packages)]
     return cached(f"{name}-{suite}", flags, lambda path: output(
         "unshare", "-m", "mmdebstrap", *flags, suite, path, *sources(suite), timeout=1200))
@@ -43,10 +46,18 @@ def root(name, suite, packages=(), architecture="amd64", variant="apt"):
 def kernel(suite, architecture="amd64"):
     """The release's current kernel, security updates included."""
     def make(path):
-        unpacked = root("kernel", suite, [f"linux-image-cloud-{architecture}"], architecture,
-                        "extract")
-        shutil.copy(next(unpacked.glob("boot/vmlinuz-*")), path)
-        shutil.rmtree(unpacked)
+        with tempfile.TemporaryDirectory() as name:
+            work = write_tree(Path(name), {"sources.list": "\n".join(sources(suite)), "status": ""})
+            options = [f"-o{option}" for option in (
+                f"Dir::Etc::SourceList={work}/sources.list", "Dir::Etc::SourceParts=-",
+                f"Dir::State::Lists={work}", f"Dir::State::status={work}/status", f"Dir::Cache={work}",
+                f"APT::Architecture={architecture}", f"APT::Architectures={architecture}", EXPIRED)]
+            output("apt-get", *options, "update")
+            depends = output("apt-cache", *options, "depends", f"linux-image-cloud-{architecture}")
+            output("apt-get", *options, "download", re.search(r"linux-image-\d\S+", depends)[0],
+                   cwd=work, timeout=600)
+            output("dpkg-deb", "-x", next(work.glob("*.deb")), work / "files")
+            shutil.copy(next(work.glob("files/boot/vmlinuz-*")), path)
     return cached(f"vmlinuz-{suite}", architecture, make)
 
 

@@ -1,0 +1,84 @@
+"""What the daemon itself costs, beside Debian's node exporter."""
+
+import statistics
+import subprocess
+import time
+
+from harness import BUILD, eventually, output
+from harness.daemon import get
+from harness.page import Page
+from harness.rig import Rig
+from harness.servers import free_port
+from kernel_cost import CLOCK
+from report import beside, row, spread
+from usage import cpu_seconds, fd_total, memory
+
+MIB = 1 << 20
+
+
+def start_node_exporter(rig):
+    port = free_port()
+    process = rig.spawn("prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}",
+                        stderr=subprocess.DEVNULL)
+    eventually(lambda: get(port, "/metrics"))
+    return process.pid, port
+
+
+def footprint():
+    with Rig() as rig:
+        for number in range(1000):
+            rig.spawn("chrt", "--idle", 0, "sh", "-c", "while :; do :; done",
+                      cgroup=rig.cgroup(f"busy-{number % 250}.service"))
+        daemon = rig.daemon("", CLOCK, interval="1s")
+        helper = daemon.helper()
+        peer, port = start_node_exporter(rig)
+
+        def used():
+            return cpu_seconds(daemon.pid) + cpu_seconds(helper), cpu_seconds(peer)
+        cpu, resident = [], []
+        for _ in range(10):  # five minutes, so that the longest window fills
+            start, before = time.monotonic(), used()
+            for _ in range(2):
+                time.sleep(15)
+                page = daemon.page()
+                get(port, "/metrics")
+            cpu.append([100 * (new - old) / (time.monotonic() - start)
+                        for new, old in zip(used(), before)])
+            ours = (memory(daemon.pid, "Rss") + memory(helper, "Private_Clean", "Private_Dirty")
+                    + fd_total(daemon.pid, "memlock"))
+            resident.append((ours / MIB, memory(peer, "Rss") / MIB))
+        assert len(page.series("llc_cgroup_misses_total")) == 201
+    beside("Daemon CPU, 1,000 busy processes", *zip(*cpu), "% of a core", most=1, below=0.2)
+    beside("Memory there", *zip(*resident[5:]), " MiB", most=1, below=25)
+
+
+def scrape():
+    def timed(port):
+        start = time.perf_counter()
+        text = get(port, "/metrics")[1]
+        seconds = time.perf_counter() - start
+        size = Page(text).size()
+        return 1e6 * seconds / size, size
+    with Rig() as rig:
+        host = rig.spawn(BUILD / "llc-simulate", "serve", stdin=subprocess.PIPE,
+                         stdout=subprocess.PIPE)
+        peer_port = start_node_exporter(rig)[1]
+        runs = []
+        for _ in range(100):
+            print(file=host.stdin, flush=True)  # a new snapshot, so that nothing is cached
+            runs.append((*timed(int(host.stdout.readline())), *timed(peer_port)))
+        host.communicate()
+    ours, sizes, peer, _ = zip(*runs[60:])
+    beside("Scrape time per series", ours, peer, " µs", most=1 / 5)
+    row("Series at the default limits, 64 CPUs and 8 caches", f"{max(sizes):,}", "", "6,500 or fewer",
+        max(sizes) <= 6500)
+
+
+def tick():
+    last = None
+    for entries in (1000, 10_000, 100_000):
+        times = [float(word) for word in output(BUILD / "llc-simulate", "tick", entries).split()]
+        most = min(50, 15 * last) if last else 50
+        last = statistics.median(times)
+        row(f"One tick of {entries:,} entries, 512 CPUs", spread(times, " ms"), "",
+            "linear, and 50 ms or less", last <= most)

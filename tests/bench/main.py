@@ -1,0 +1,19 @@
+"""Prints the table of docs/performance.md, or the rows of it that are named."""
+
+import os
+import sys
+
+from accuracy import accuracy
+from daemon_cost import footprint, scrape, tick
+from kernel_cost import record, sampling, switching
+
+ROWS = {measure.__name__: measure
+        for measure in (sampling, switching, accuracy, footprint, scrape, tick, record)}
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= set(ROWS):
+        sys.exit(f"the rows are {', '.join(ROWS)}")
+    print(f"Stand-in events, {os.cpu_count()} CPUs, Linux {os.uname().release}\n")
+    print("| What | llc-exporter | Peer | Goal | |\n|---|---|---|---|---|")
+    for name in sys.argv[1:] or ROWS:
+        ROWS[name]()

@@ -1,0 +1,128 @@
+// The daemon's user-space side, on a host larger than the one at hand.
+//   llc-simulate tick ENTRIES   prints the milliseconds of each tick of 512 CPUs
+//   llc-simulate serve          serves 64 CPUs and 8 caches at the default limits, and prints its
+//                               port; each line of input brings a new snapshot
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <iostream>
+#include <numeric>
+#include <random>
+
+#include "export/web_server.h"
+#include "kernel/table.h"
+#include "model/model.h"
+#include "support/temp_tree.h"
+#include "workloads/resolver.h"
+
+namespace llc {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kEvents = 4;
+
+// Every entry is another process, which is the most work that a table of that size can make.
+class SimulatedHost {
+ public:
+  SimulatedHost(int cpus, std::size_t entries, std::size_t cgroups)
+      : online_(cpus), cpus_(cpus), entries_(entries), rows_per_copy_(2 * entries + 4 * cpus_.size()),
+        memory_(2 * rows_per_copy_ * Table::row_bytes(kEvents)),
+        table_(cpus_, memory_.data(), rows_per_copy_, kEvents) {
+    std::iota(online_.begin(), online_.end(), 0);
+    table_.flip(online_);
+    tree_.write("cgroup.controllers", "");
+    for (std::size_t i = 0; i < cgroups; ++i) {
+      cgroups_.push_back({inode(fmt::format("system.slice/worker-{}.service", i)),
+                          {inode("system.slice"), inode("")}});
+    }
+    resolver_.emplace(CgroupSettings{}, Paths{.cgroupfs = tree_.root()});
+  }
+
+  // What the BPF programs do between two ticks.
+  void fill() {
+    for (std::size_t entry = 0; entry < entries_; ++entry) {
+      llc_cpu& cpu = cpus_[entry % cpus_.size()];
+      llc_slice& slice = cpu.slices[cpu.copy];
+      auto* row = reinterpret_cast<llc_row*>(&memory_[(slice.first + slice.used++) * Table::row_bytes(kEvents)]);
+      const CgroupTrail& cgroup = cgroups_[entry * 7 / 5 % cgroups_.size()];
+      *row = {.cgroup = cgroup.id, .task = entry + 1, .comm = {0x72656b726f77}, .pid = static_cast<__u32>(entry + 1)};
+      std::ranges::copy(cgroup.ancestors, row->ancestors);
+      for (llc_tally& tally : std::span(reinterpret_cast<llc_tally*>(row + 1), kEvents)) tally = {1000 + random_() % 1000, 1};
+    }
+  }
+
+  Figures tick() {
+    table_.flip(online_);
+    Tick tick{.end = now_ += 1s, .length = 1s};
+    for (const int cpu : online_) tick.cpus.push_back({cpu, cpu / 8, std::vector(kEvents, EventTick{1'000'000, 1s, 1s, 0, 1009})});
+    table_.drain(tick);
+    model_.add(tick, resolver_->resolve(tick.cgroups, now_));
+    return model_.figures();
+  }
+
+ private:
+  std::uint32_t inode(const std::string& folder) const {
+    struct stat status{};
+    stat(tree_.folder(folder).c_str(), &status);
+    return static_cast<std::uint32_t>(status.st_ino);
+  }
+
+  CpuList online_;
+  std::vector<llc_cpu> cpus_;
+  std::size_t entries_;
+  std::size_t rows_per_copy_;
+  std::vector<std::byte> memory_;
+  Table table_;
+  TempTree tree_;
+  std::vector<CgroupTrail> cgroups_;
+  std::optional<WorkloadResolver> resolver_;
+  Time now_;
+  Model model_{{}, kEvents, {}};
+  std::minstd_rand random_;
+};
+
+void time_ticks(std::size_t entries) {
+  SimulatedHost host(512, entries, 1000);
+  for (int tick = 0; tick < 90; ++tick) {
+    host.fill();
+    const Time start = Clock::now();
+    host.tick();
+    if (tick >= 60) fmt::print("{}\n", to_seconds(Clock::now() - start) * 1000);  // the windows are full
+  }
+}
+
+void serve() {
+  SimulatedHost host(64, 10'000, 300);
+  Snapshot snapshot{.interval = 1h, .topology = {.line_bytes = 64}, .measuring = true};
+  for (const char* name : {"references", "misses", "instructions", "cycles"}) snapshot.events.push_back({name, name, Level::l3});
+  for (int cpu = 0; cpu < 64; ++cpu) snapshot.topology.cpus.push_back({cpu, cpu / 8, cpu / 32});
+  for (int cache = 0; cache < 8; ++cache) {
+    snapshot.topology.caches.push_back({cache, 3, 32 << 20});
+    for (int group = 0; group < 32; ++group) {
+      snapshot.resctrl.rows.push_back({fmt::format("/mon_groups/{}", group), nullptr, cache, 1e6, {{"local", 1e9}, {"remote", 1e8}}});
+    }
+  }
+  snapshot.resctrl.groups = 32;
+  Site site("/metrics", snapshot);
+  const WebServer server = WebServer::start({"127.0.0.1", 0}, site).value();
+  for (std::string line; std::getline(std::cin, line);) {
+    host.fill();
+    snapshot.figures = host.tick();
+    snapshot.taken = Clock::now();
+    site.publish(snapshot);
+    std::cout << server.address().port << '\n' << std::flush;
+  }
+}
+
+}  // namespace
+}  // namespace llc
+
+int main(int argc, char** argv) try {
+  if (argc > 2) llc::time_ticks(std::stoul(argv[2]));
+  else llc::serve();
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
+}

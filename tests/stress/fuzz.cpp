@@ -1,0 +1,60 @@
+// libFuzzer's entry, for the parser that LLC_PARSER names. Beyond not crashing, what a parser
+// accepts must come back the same when it is written out and read again.
+
+#include <bit>
+#include <cstdlib>
+#include <map>
+
+#include "base/text.h"
+#include "config/keys.h"
+#include "events/spec.h"
+#include "workloads/identity.h"
+
+namespace llc {
+namespace {
+
+bool is_safe(const std::string& text) { return printable_again(text) == text; }
+
+bool fuzz_spec(const std::string& text) {
+  const auto spec = parse_spec(text);
+  return spec || is_safe(spec.error().message);
+}
+
+bool fuzz_format(const std::string& text) {
+  Encoding encoding;
+  return !apply_format(text, 1, encoding) || std::has_single_bit(encoding.config | encoding.config1 | encoding.config2);
+}
+
+bool fuzz_cpus(const std::string& text) {
+  const auto cpus = parse_cpu_list(text);
+  return cpus ? parse_cpu_list(format_cpu_list(*cpus)) == cpus : is_safe(cpus.error().message);
+}
+
+bool fuzz_cgroup(const std::string& text) {
+  const Workload workload = identify(text, 6).workload;
+  return workload.path.starts_with('/') && is_safe(workload.path + workload.unit + workload.name());
+}
+
+bool fuzz_duration(const std::string& text) {
+  const auto duration = parse_duration(text);
+  return duration ? parse_duration(format_duration(*duration)) == duration : is_safe(duration.error().message);
+}
+
+bool fuzz_config(const std::string& text) {
+  Config config;
+  const auto applied = parse_document(text).and_then([&](const Node& node) { return apply_document(node, config); });
+  return applied || is_safe(applied.error().message);
+}
+
+}  // namespace
+}  // namespace llc
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace llc;
+  static const std::map<std::string, bool (*)(const std::string&)> kParsers{
+      {"spec", fuzz_spec},     {"format", fuzz_format},     {"cpus", fuzz_cpus},
+      {"cgroup", fuzz_cgroup}, {"duration", fuzz_duration}, {"config", fuzz_config}};
+  const char* name = std::getenv("LLC_PARSER");
+  if (name == nullptr || !kParsers.at(name)({data, size})) std::abort();
+  return 0;
+}
