@@ -66,8 +66,11 @@ static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 ino
   struct pid* pid = BPF_CORE_READ(task, thread_pid);  // null at a thread's last switch
   const __u32 deepest = BPF_CORE_READ(pid, level);
   struct upid* number = (void*)pid + bpf_core_field_offset(pid->numbers);
-  for (__u32 level = 0; level <= DEEPEST_PID_NAMESPACE && level <= deepest; ++level) {
+  // As a loop, it gets a bound that older verifiers cannot follow.
+#pragma unroll
+  for (__u32 level = 0; level <= DEEPEST_PID_NAMESPACE; ++level) {
     if (BPF_CORE_READ(number, ns, ns.inum) == inode) return BPF_CORE_READ(number, nr);
+    if (level == deepest) break;
     number = (void*)number + bpf_core_type_size(struct upid);
   }
   return LLC_NO_PID;

@@ -56,6 +56,6 @@ build() {
 
 # pytest_as_root ARGUMENT...: the tests that load BPF programs.
 pytest_as_root() {
-  as_root env PYTHONDONTWRITEBYTECODE=1 "PATH=$PATH" "LLC_BUILD=${LLC_BUILD:-$PWD/build}" \
+  as_root env PYTHONDONTWRITEBYTECODE=1 "PATH=$PATH" "LLC_GUEST_OPTIONS=${LLC_GUEST_OPTIONS:-}" "LLC_BUILD=${LLC_BUILD:-$PWD/build}" \
     "$PYTHON" -m pytest "$@"
 }

@@ -2,8 +2,9 @@
 
 #include <bpf/libbpf.h>
 
-#include <array>
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -15,9 +16,12 @@ namespace {
 
 int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) {
   if (level == LIBBPF_DEBUG) return 0;
-  std::array<char, 16384> line;
-  std::vsnprintf(line.data(), line.size(), format, arguments);
-  log(LogLevel::debug, trim(line.data()));
+  char* start = nullptr;
+  if (vasprintf(&start, format, arguments) < 0) return 0;
+  const std::unique_ptr<char, decltype(&std::free)> owner(start, std::free);
+  // The verifier's reason comes at the end of megabytes.
+  const std::string_view text = trim(start);
+  log(LogLevel::debug, text.substr(text.size() - std::min<std::size_t>(text.size(), 4096)));
   return 0;
 }
 

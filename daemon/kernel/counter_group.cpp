@@ -15,8 +15,9 @@ struct GroupRecord {
   std::array<std::uint64_t, kLargestGroup> counts;
 };
 
-std::optional<GroupRecord> read_record(const Fd& fd) {
-  GroupRecord record{};
+template <typename Record>
+std::optional<Record> read_record(const Fd& fd) {
+  Record record{};
   if (::read(fd.get(), &record, sizeof record) <= 0) return std::nullopt;
   return record;
 }
@@ -29,15 +30,15 @@ Result<> CounterGroup::enable() const {
 }
 
 std::optional<CounterGroup::Reading> CounterGroup::read() const {
-  const auto record = read_record(fds_.front());
+  const auto record = read_record<GroupRecord>(fds_.front());
   if (!record) return std::nullopt;
   // Taking a CPU offline dissolves its groups, and each member keeps its last count.
   Reading reading{Duration(record->enabled), Duration(record->running), record->counts,
                   record->members < size()};
   for (std::size_t member = 1; reading.dissolved && member < size(); ++member) {
-    const auto own = read_record(fds_[member]);
+    const auto own = read_record<std::uint64_t>(fds_[member]);
     if (!own) return std::nullopt;
-    reading.counts[member] = own->counts[0];
+    reading.counts[member] = *own;
   }
   return reading;
 }

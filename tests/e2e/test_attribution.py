@@ -5,10 +5,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import CPUS, LOAD, eventually
+from harness import CPUS, EXPORTER, LOAD, STAND_IN, eventually, output, process_status
 from harness.daemon import EXACT
-
-pytestmark = pytest.mark.attribution
 
 
 @pytest.fixture(params=EXACT)
@@ -62,7 +60,7 @@ def test_a_process_moved_while_asleep_counts_in_each_cgroup(rig, exact):
     first, second = rig.cgroup("first"), rig.cgroup("second")
     load = rig.load("-s", 100, 30, cgroup=first)
     load.step()
-    eventually(lambda: Path(f"/proc/{load.pid}/wchan").read_text() != "0")
+    eventually(lambda: process_status(load.pid)["State"].startswith("S"))
     rig.move(load.pid, second)
     for _ in range(3):
         load.step()
@@ -97,6 +95,18 @@ def test_processes_beyond_the_limit_go_to_other(rig, exact):
     assert len(page.series("llc_process_misses_total")) == 6
     assert page.counts("cgroup", cgroup=cgroup) == truth
     assert page.value("llc_process_misses_total", pid="other") >= 3 * 93
+
+
+@pytest.mark.parametrize("mode", EXACT)
+def test_in_a_pid_namespace_threads_have_its_ids(rig, mode):
+    script = f'"$@" | {{ read -r started; {LOAD} -t 2 40 10 >/dev/null; kill -INT 2; cat; }}'
+    table = output("unshare", "-pf", "--mount-proc", "sh", "-c", script, "sh", EXPORTER, "stat",
+                   *STAND_IN, "--mode", mode, "-tc1", "--by=process", 60)
+    rows = [line.split() for line in table.splitlines()[1:-1]]
+    if mode == "count":  # a thread that is first seen at its last switch has lost its id
+        rows = [[pid, "5" if tid == "-" else tid, *rest] for pid, tid, *rest in rows]
+    assert rows == [["4", "4", "llc-load", "40", "10", "75.00%"],
+                    ["4", "5", "worker", "40", "10", "75.00%"]]
 
 
 def test_in_a_pid_namespace_ids_are_its_own_and_outsiders_are_other(rig, exact):

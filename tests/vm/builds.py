@@ -50,6 +50,8 @@ def libraries_of(suite):
 def workload(folder, compiler="g++"):
     output(compiler, "-std=c++20", "-O2", "-static", "-o", folder / "llc-load",
            ROOT / "tests/workloads/load.cpp")
+    output(compiler, "-std=c++20", "-shared", "-fPIC", "-o", folder / "llc-preload.so",
+           ROOT / "tests/workloads/preload.cpp")
 
 
 def arm64_root():

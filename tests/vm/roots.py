@@ -47,10 +47,11 @@ def kernel(suite, architecture="amd64"):
     """The release's current kernel, security updates included."""
     def make(path):
         with tempfile.TemporaryDirectory() as name:
-            work = write_tree(Path(name), {"sources.list": "\n".join(sources(suite)), "status": ""})
+            work = write_tree(Path(name), {"sources.list": "\n".join(sources(suite))})
+            (work / "lists").mkdir()
             options = [f"-o{option}" for option in (
-                f"Dir::Etc::SourceList={work}/sources.list", "Dir::Etc::SourceParts=-",
-                f"Dir::State::Lists={work}", f"Dir::State::status={work}/status", f"Dir::Cache={work}",
+                f"Dir::Etc::SourceList={work}/sources.list", "Dir::Etc::SourceParts=/dev/null",
+                f"Dir::State::Lists={work}/lists", "Dir::State::status=/dev/null", f"Dir::Cache={work}",
                 f"APT::Architecture={architecture}", f"APT::Architectures={architecture}", EXPIRED)]
             output("apt-get", *options, "update")
             depends = output("apt-cache", *options, "depends", f"linux-image-cloud-{architecture}")

@@ -1,5 +1,6 @@
 """Boots each guest, which runs its share of the tests in guest/ and e2e/ and powers off."""
 
+import os
 import shutil
 import subprocess
 
@@ -10,14 +11,15 @@ from roots import CACHE, HOST_SUITE, cached, disk_of, kernel, root
 
 TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpftool", "podman",
          "crun", "nginx-light", "openssl", "prometheus"]
-EVERY_KERNEL = "e2e/test_attribution.py vm/guest/test_hotplug.py"
+EVERY_KERNEL = ("e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
+                "vm/guest/test_hotplug.py")
 EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py vm/guest/test_front.py"
 PASSED = "the guest's tests ended with status 0"
 
 SCRIPT = """
 cd /mnt/tests
 {setup}
-LLC_BUILD=/mnt/build python3 -m pytest -c /mnt/setup.cfg -v --tb=short --durations=5 {tests}
+LLC_BUILD=/mnt/build python3 -m pytest -c /mnt/setup.cfg -v --color=no --tb=short --durations=5 {tests} {options}
 echo "the guest's tests ended with status $?"
 echo o >/proc/sysrq-trigger
 sleep 60
@@ -34,6 +36,11 @@ def payload(tmp_path):
     (folder / "build").mkdir()
     yield folder
     shutil.rmtree(tmp_path)
+
+
+def write_script(payload, setup, tests):
+    options = os.environ.get("LLC_GUEST_OPTIONS", "")  # for the guest's pytest
+    (payload / "run").write_text(SCRIPT.format(setup=setup, tests=tests, options=options))
 
 
 def boot(name, machine, vmlinuz, system, payload, command_line):
@@ -68,10 +75,11 @@ def test_x86(payload, version, kernel_suite, suite, tests):
         output("cp", "-a", builds.image(), payload / "image")
     setup = ("echo kernel $(uname -r); dpkg-deb -x /mnt/llc-exporter.deb /mnt/unpacked; "
              "cp /mnt/unpacked/usr/bin/llc-exporter /mnt/build")
-    (payload / "run").write_text(SCRIPT.format(setup=setup, tests=tests))
+    write_script(payload, setup, tests)
     system = root("guest", suite, [*TOOLS, *builds.libraries_of(suite)])
     masked = " ".join(f"systemd.mask={unit}" for unit in (
-        "prometheus.service", "serial-getty@ttyS0.service", "nginx.service"))
+        "prometheus.service", "serial-getty@ttyS0.service", "nginx.service",
+        "podman-restart.service", "podman-auto-update.service"))
     start = '"/bin/sh -c \'mount /dev/nvme0n2 /mnt; sh /mnt/run >/dev/ttyS0 2>&1\'"'
     console = boot(f"x86-{version}", ["qemu-system-x86_64", "-cpu", "Nehalem"], kernel(kernel_suite),
                    system, payload, f"console=ttyS0 {masked} systemd.run={start}")
@@ -83,7 +91,7 @@ def test_arm64(payload):
     builds.workload(payload / "build", "aarch64-linux-gnu-g++")
     setup = ("mount -t sysfs sys /sys; mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /run/lock; "
              "ip link set lo up")
-    (payload / "run").write_text(SCRIPT.format(setup=setup, tests="vm/guest/test_pmu.py"))
+    write_script(payload, setup, "vm/guest/test_pmu.py")
     start = ('"export PATH=/usr/bin:/bin:/usr/sbin:/sbin; mkdir -p /mnt /proc /sys /dev /tmp; '
              'mount -t proc proc /proc; mount -t devtmpfs dev /dev; mount /dev/nvme0n2 /mnt; '
              'exec sh /mnt/run </dev/null >/dev/ttyAMA0 2>&1"')
