@@ -31,7 +31,7 @@ int llc_count(void* context) {
     any |= gains[event];
   }
   if (any) {
-    struct llc_tally* tallies = current_tallies(cpu);
+    struct llc_tally* tallies = current_tallies();
     for (__u32 event = 0; event < LLC_MOST_EVENTS && event < settings.events; ++event) {
       charge(cpu, tallies, event, gains[event]);
     }

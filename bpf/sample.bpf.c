@@ -20,7 +20,7 @@ static __always_inline int on_overflow(void* context, __u32 event) {
     meter->last = restart_at;
   }
   if (value.counter > meter->last) {
-    charge(cpu, current_tallies(cpu), event, value.counter - meter->last);
+    charge(cpu, current_tallies(), event, value.counter - meter->last);
     meter->last = value.counter;
   }
   const int wake = ++meter->samples >= SHARED(meter->wake_at);

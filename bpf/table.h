@@ -6,6 +6,7 @@
 #include "task.h"
 
 #define LONGEST_CHAIN 8
+#define NO_ROW (-1)
 #define SHARED(field) (*(volatile typeof(field)*)&(field))
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
@@ -46,9 +47,12 @@ static __always_inline void describe_task(struct llc_row* row) {
   read_ancestors(row->ancestors);
 }
 
-// The current task's tallies, or null if this CPU has no row left. The name is part of the key, so
-// a process that execs, or one that reuses an id, starts a new row.
-static __always_inline struct llc_tally* current_tallies(struct llc_cpu* cpu) {
+// The index of the current task's row. The name is part of the key, so a process that execs, or one
+// that reuses an id, starts a new row. As a global function it is verified once, and not again with
+// all that follows each of its paths, which is more than older verifiers can do.
+__noinline int current_row(void) {
+  struct llc_cpu* cpu = this_cpu();
+  if (!cpu) return NO_ROW;
   const __u64 pid_tgid = bpf_get_current_pid_tgid();
   const __u64 task = settings.by_thread ? pid_tgid : pid_tgid >> 32 << 32;
   const __u64 cgroup = bpf_get_current_cgroup_id();
@@ -58,16 +62,16 @@ static __always_inline struct llc_tally* current_tallies(struct llc_cpu* cpu) {
   struct llc_slice* slice = SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
   const __u64 hash = ((task >> 32) + task + (cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;
   struct llc_row* bucket = row_at(slice, hash * slice->size >> 32);
-  if (!bucket) return NULL;
+  if (!bucket) return NO_ROW;
 
   struct llc_row* row;
   __u32 position = bucket->bucket;
   for (int step = 0; step < LONGEST_CHAIN && position < slice->used; ++step) {
     row = row_at(slice, position);
-    if (!row) return NULL;
+    if (!row) return NO_ROW;
     if (row->task == task && row->cgroup == cgroup && row->comm[0] == comm[0] &&
         row->comm[1] == comm[1]) {
-      return (void*)(row + 1);
+      return slice->first + position;
     }
     position = row->next;
   }
@@ -75,7 +79,7 @@ static __always_inline struct llc_tally* current_tallies(struct llc_cpu* cpu) {
   row = slice->used < slice->size ? row_at(slice, slice->used) : NULL;
   if (!row) {
     slice->refused++;
-    return NULL;
+    return NO_ROW;
   }
   row->task = task;
   row->cgroup = cgroup;
@@ -83,7 +87,16 @@ static __always_inline struct llc_tally* current_tallies(struct llc_cpu* cpu) {
   row->comm[1] = comm[1];
   describe_task(row);
   row->next = bucket->bucket;
-  bucket->bucket = slice->used++;
+  bucket->bucket = slice->used;
+  return slice->first + slice->used++;
+}
+
+// Null if this CPU has no row left.
+static __always_inline struct llc_tally* current_tallies(void) {
+  const __u32 index = current_row();
+  struct llc_row* row = bpf_map_lookup_elem(&llc_rows, &index);
+  if (!row) return NULL;
+  barrier_var(row);  // or the compiler adds before it checks, which the verifier refuses
   return (void*)(row + 1);
 }
 

@@ -2,7 +2,9 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(packages REQUIRED IMPORTED_TARGET
-  fmt libbpf>=1.0 libcap libsystemd ncursesw prometheus-cpp-core re2 yaml-cpp)
+  fmt libbpf>=1.0 libcap libsystemd ncursesw prometheus-cpp-core yaml-cpp)
+# Not through pkg-config, which takes minutes over the dependencies of newer versions.
+find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
 find_library(PFM_LIBRARY pfm REQUIRED)
 find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
@@ -14,4 +16,4 @@ add_library(llc_dependencies INTERFACE)
 target_include_directories(llc_dependencies SYSTEM INTERFACE
   ${CLI11_INCLUDE} ${EXPECTED_INCLUDE} ${JSON_INCLUDE} ${UTF8_INCLUDE})
 target_link_libraries(llc_dependencies INTERFACE
-  PkgConfig::packages ${CIVETWEB_LIBRARY} ${PFM_LIBRARY} Threads::Threads)
+  PkgConfig::packages ${CIVETWEB_LIBRARY} ${PFM_LIBRARY} ${RE2_LIBRARY} Threads::Threads)

@@ -70,7 +70,7 @@ Result<DaemonUrl> parse_daemon_url(std::string_view text) {
   std::string host;
   std::string port;
   std::string prefix;
-  if (!RE2::FullMatch(text, kUrl, &scheme, &host, &port, &prefix)) {
+  if (!RE2::FullMatch(std::string(text), kUrl, &scheme, &host, &port, &prefix)) {
     return fail("expected a plain HTTP address such as " + DaemonUrl{}.text());
   }
   if (port.empty()) port = fmt::format(":{}", scheme.empty() ? ListenAddress{}.port : 80);

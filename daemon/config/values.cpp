@@ -45,7 +45,7 @@ Result<ListenAddress> parse_listen_address(std::string_view text) {
 
 Result<std::string> parse_telemetry_path(std::string_view text) {
   static const RE2 kPath("(/[A-Za-z0-9_][A-Za-z0-9_.-]*)+");
-  if (!RE2::FullMatch(text, kPath) || text.starts_with("/api/")) {
+  if (!RE2::FullMatch(std::string(text), kPath) || text.starts_with("/api/")) {
     return expected("a path such as /metrics, outside /api/", text);
   }
   return std::string(text);
@@ -77,7 +77,7 @@ Result<std::string> parse_pattern(std::string_view text) {
   if (text.size() > kLongestPattern) {
     return expected(fmt::format("at most {} characters", kLongestPattern), text);
   }
-  const RE2 pattern(text, RE2::Quiet);
+  const RE2 pattern(std::string(text), RE2::Quiet);
   if (pattern.ok()) return std::string(text);
   return expected(fmt::format("a regular expression ({})", printable(pattern.error())), text);
 }

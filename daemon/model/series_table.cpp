@@ -22,8 +22,9 @@ std::size_t SeriesKey::Hash::operator()(const SeriesKey& key) const {
 }
 
 SeriesTable::SeriesTable(std::size_t events, Time start)
-    : other_{.key = {.workload = other_workload()},
-             .series = {std::vector<double>(events), start}} {}
+    : other_{.series = {std::vector<double>(events), start}} {
+  other_.key.workload = other_workload();
+}
 
 void SeriesTable::offer(const SeriesKey& key, double weight, Time now) {
   const auto place = places_.find(key);

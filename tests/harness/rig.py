@@ -15,7 +15,7 @@ from .daemon import Daemon
 
 def await_debug_registers():
     """The kernel lets go of a count engine's counters some milliseconds after its process ends."""
-    record = [EXPORTER, "record", *STAND_IN, "--duration=10us", "--config.file=/dev/stdin"]
+    record = [EXPORTER, "record", *STAND_IN, "--duration=10us", "--config.file=/proc/self/fd/0"]
     two_more = f"events: {{extra: {{a: '{REFERENCES}', b: '{REFERENCES}'}}}}"
     eventually(lambda: "extra_b" in run(*record, input=two_more).stdout)
 
@@ -48,12 +48,13 @@ class Load:
 
 class Rig(contextlib.ExitStack):
     def __enter__(self):
-        super().__enter__()
-        # A CPU has four debug registers, and every stand-in workload hits the same two addresses.
-        lock = self.enter_context(open("/run/lock/llc-exporter-stand-in", "w"))
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        await_debug_registers()
         self.mount = output("findmnt", "-nft", "cgroup2", "-o", "TARGET").strip()
+        # A CPU has four debug registers, and every stand-in workload hits the same two addresses.
+        with contextlib.ExitStack() as held:
+            fcntl.flock(held.enter_context(open("/run/lock/llc-exporter-stand-in", "w")),
+                        fcntl.LOCK_EX)
+            await_debug_registers()
+            self.enter_context(held.pop_all())
         self.subtree = f"/llc-test-{os.getpid()}"
         self.callback(self._remove_cgroups)
         return self

@@ -135,7 +135,8 @@ TEST(Config, EveryKeyIsInTheDocs) {
   const std::string docs = read_file(LLC_SOURCE_DIR "/docs/configuration.md").value();
   const std::string shipped = read_file(LLC_SOURCE_DIR "/config/config.yaml").value();
   std::string section;
-  for (const std::string_view line : split(shipped, '\n')) {
+  for (const std::string_view part : split(shipped, '\n')) {
+    const std::string line(part);
     std::string key;
     if (RE2::FullMatch(line, "(\\w+):", &section) || !RE2::PartialMatch(line, "^ *(\\w+): ", &key))
       continue;

@@ -14,9 +14,9 @@ STAMP = "llc_exporter_last_collection_timestamp_seconds"
 PERF_EVENT_OPEN = 241
 
 
-def start(rig, config="", event="cycles"):
+def start(rig, config="", event="cycles", ready=True):
     flags = [f"--events.references={event}", f"--events.misses={event}"]
-    return rig.daemon(f"{config}\nevents: {{efficiency: false}}", flags, interval="1s", ready=False)
+    return rig.daemon(f"{config}\nevents: {{efficiency: false}}", flags, interval="1s", ready=ready)
 
 
 def spin(rig, cpus=(0, 1)):
@@ -52,9 +52,9 @@ def rates(daemon, seconds, *names):
 def test_multiplexed_totals_are_within_5_percent(rig, mode):
     spin(rig)
     daemon = start(rig, f"mode: {mode}")
-    daemon.settled()
     names = ("llc_host_references_total", "llc_cgroup_references_total", "llc_process_misses_total")
     alone = rates(daemon, 4, *names)
+    assert alone == pytest.approx([2e9] * 3, rel=0.2)  # two CPUs at a nominal gigahertz
     assert daemon.page().value("llc_event_running_ratio", event="misses") > 0.99
     crowd(rig, 11)
     daemon.settled()
@@ -65,7 +65,7 @@ def test_multiplexed_totals_are_within_5_percent(rig, mode):
 def test_a_throttled_fixed_period_is_counted_and_gives_no_ratio(rig):
     limit_sample_rate(rig, 250)
     spin(rig)
-    daemon = start(rig, "sampling: {period: 1000003}")
+    daemon = start(rig, "sampling: {period: 1000003}", ready=False)
     throttles, = rates(daemon, 2, "llc_event_throttles_total")
     assert throttles > 0 and "throttling" in daemon.get("/-/ready")[1]
     page = daemon.page()
