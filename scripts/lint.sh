@@ -10,7 +10,7 @@ if [[ ${1:-} == --fix ]]; then
   files '*.cpp' '*.h' '*.c' | xargs clang-format-19 -i
   exit
 fi
-need clang-tidy-19 shellcheck flake8
+need clang-tidy-19 shellcheck flake8 mypy
 
 say clang-format
 files '*.cpp' '*.h' '*.c' | xargs clang-format-19 --dry-run --Werror
@@ -18,6 +18,8 @@ say shellcheck
 files | xargs grep -lIE '^(#!.*[/ ](ba)?sh$|# shellcheck shell=)' | xargs shellcheck -x
 say flake8
 "$PYTHON" -m flake8
+say mypy
+"$PYTHON" -m mypy --strict --cache-dir=/dev/null scripts
 
 say clang-tidy
 build release llc_skeletons

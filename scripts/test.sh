@@ -17,7 +17,7 @@ sanitize() {
 }
 
 e2e() {
-  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core nginx-light openssl tmux
+  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core tmux
   build release all
   pytest_as_root tests/e2e "$@"
 }

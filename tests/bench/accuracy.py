@@ -46,8 +46,9 @@ def accuracy():
         mean = statistics.mean(squares)
         return math.sqrt(mean), statistics.stdev(squares) / math.sqrt(len(squares) * 4 * mean)
     (ours, our_noise), (peer, peer_noise) = points("ours"), points("peer")
-    row("Hit-ratio error at equal samples, root mean square", f"{ours:.2f} ± {our_noise:.2f} points",
-        f"{peer:.2f} ± {peer_noise:.2f} points", "no worse", ours <= peer)
+    row("Hit-ratio error at equal samples, root mean square",
+        f"{ours:.2f} ± {our_noise:.2f} points", f"{peer:.2f} ± {peer_noise:.2f} points",
+        "no worse", ours <= peer)
     covered = statistics.mean(abs(error["ours"]) <= error["margin"] for error in errors)
     row("Truth inside the margin", f"{covered:.0%} of {len(errors)}", "no margin", "90% or more",
         covered >= 0.9)
@@ -56,5 +57,5 @@ def accuracy():
         bias, peer_bias = (100 * statistics.mean(error[who] for error in own)
                            for who in ("ours", "peer"))
         noise = 100 * statistics.stdev(error["ours"] for error in own) / math.sqrt(RUNS)
-        row(f"Bias at {truth:.0%}", f"{bias:+.2f} ± {noise:.2f} points", f"{peer_bias:+.2f} points",
-            "within three standard errors", abs(bias) <= 3 * noise)
+        row(f"Bias at {truth:.0%}", f"{bias:+.2f} ± {noise:.2f} points",
+            f"{peer_bias:+.2f} points", "within three standard errors", abs(bias) <= 3 * noise)

@@ -38,7 +38,7 @@ def work(rig, *words, **options):
 
 
 def watch_compute(start):
-    """Samples per second and CPU, BPF time and the loop's lost time per sample, and the CPU share."""
+    """Samples per second and CPU, BPF time per sample, the loop's slowdown, and the CPU share."""
     with Rig() as rig:
         alone = work(rig, "compute")
         keep_bpf_statistics(rig)
@@ -83,8 +83,8 @@ def switching():
         assert "time" in process.stderr.readline()
 
     def ours(rig, _):
-        rig.daemon("mode: count", ["--events.references=page-faults", "--events.misses=minor-faults"],
-                   interval="1s")
+        rig.daemon("mode: count", interval="1s",
+                   flags=["--events.references=page-faults", "--events.misses=minor-faults"])
 
     def added_by(start):
         with Rig() as rig:
@@ -108,6 +108,6 @@ def record():
             ours = output(EXPORTER, "record", *STAND_IN, "--cpus", cpus, "--interval=50us",
                           f"--duration={seconds}s").count("\n") - 1
             peer = output("perf", "stat", "-I", 1, "-A", "-C", cpus, "-x,", "--log-fd=1", "-e",
-                          REFERENCES, "-e", MISSES, "sleep", seconds).count(REFERENCES.split(":")[1])
-            runs.append((ours / seconds, peer / seconds))
+                          REFERENCES, "-e", MISSES, "sleep", seconds)
+            runs.append((ours / seconds, peer.count(REFERENCES.split(":")[1]) / seconds))
     beside("`record`: rows per second on two CPUs", *zip(*runs), "", least=10)

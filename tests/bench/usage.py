@@ -14,7 +14,8 @@ def fd_total(pid, field):
     total = 0
     for link in Path(f"/proc/{pid}/fd").iterdir():
         if link.is_symlink() and re.search("bpf-(prog|map)", str(link.readlink())):
-            found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/fdinfo/{link.name}").read_text())
+            info = Path(f"/proc/{pid}/fdinfo/{link.name}").read_text()
+            found = re.search(rf"{field}:\s+(\d+)", info)
             total += int(found[1]) if found else 0
     return total
 

@@ -28,7 +28,8 @@ def test_operations_and_fill_bytes_reach_every_scope(rig, mode):
     rig.load("-n", "db", 1000, 250, cgroup=cgroup).finish()
     page = daemon.settled()
     output("promtool", "check", "metrics", input=page.text)
-    for scope, labels in (("host", {}), ("cgroup", {"cgroup": cgroup}), ("process", {"comm": "db"})):
+    for scope, labels in (("host", {}), ("cgroup", {"cgroup": cgroup}),
+                          ("process", {"comm": "db"})):
         assert page.value(f"llc_{scope}_operation_references_total", **labels) == 1000
         assert page.value(f"llc_{scope}_operation_misses_total", operation="load", **labels) == 250
         assert page.value(f"llc_{scope}_fill_bytes_total", **labels) == 250 * 64

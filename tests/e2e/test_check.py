@@ -36,7 +36,8 @@ def test_each_failure_has_a_remedy(rig):
 
 def test_without_privileges(rig):
     folder = rig.folder()
-    status, _, found = check(*STAND_IN, program=shutil.copy(EXPORTER, folder), user=65534, cwd=folder)
+    status, _, found = check(*STAND_IN, program=shutil.copy(EXPORTER, folder), user=65534,
+                             cwd=folder)
     assert status == 1 and found["privileges"]["status"] == "fail"
 
 
@@ -51,7 +52,8 @@ def test_what_the_cpu_lacks_has_its_reason(rig):
 def test_calibration_finds_out_the_stand_in(rig):
     status, report, _ = check(*STAND_IN, *hosts.skylake(rig)["flags"], "--calibrate")
     assert status == 1 and report["calibration"]["verdict"] == "silent"
-    assert [chase["bytes"] >> 10 for chase in report["calibration"]["chases"]] == [512, 4096, 262144]
+    chases = report["calibration"]["chases"]
+    assert [chase["bytes"] >> 10 for chase in chases] == [512, 4096, 262144]
 
 
 def test_calibration_on_real_counters(rig):

@@ -77,7 +77,8 @@ def test_bad_usage_and_bad_files_exit_with_2(rig):
                         (["--frobnicate"], "--frobnicate"), (["frobnicate"], "frobnicate")]:
         done = run(EXPORTER, *words)
         assert done.returncode == 2 and text in done.stderr, done.stderr
-    assert "valid" in output(EXPORTER, "--config.check", "--config.file", ROOT / "config/config.yaml")
+    assert "valid" in output(EXPORTER, "--config.check", "--config.file",
+                             ROOT / "config/config.yaml")
 
 
 def test_root_is_given_up_and_only_the_helper_keeps_a_capability(rig):

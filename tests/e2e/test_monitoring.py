@@ -123,7 +123,8 @@ def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig)
     assert len(received[0]["alerts"]) == 3
     assert re.search(r"web.service on .* fell to (39|4\d).*%, from 9[45]",
                      alerts("firing")["LLCHitRatioDrop", web, None])
-    assert alerts("firing")["LLCNoisyNeighbor", web, batch].startswith("batch.service is the likely")
+    summary = alerts("firing")["LLCNoisyNeighbor", web, batch]
+    assert summary.startswith("batch.service is the likely")
     check_every_query_has_data(prometheus, web, instance)
     assert alerts("resolved") == {}
 
@@ -147,7 +148,8 @@ def test_panels_are_described_and_links_lead_somewhere(name):
         assert panel["description"] and defaults["unit"] and defaults["noValue"]
         assert panel["datasource"]["uid"] == "${datasource}"
         for target in panel["targets"]:
-            assert all(rated.endswith("_total") for rated in re.findall(r"rate\((\w+)", target["expr"]))
+            assert all(rated.endswith("_total")
+                       for rated in re.findall(r"rate\((\w+)", target["expr"]))
         for link in defaults.get("links", []):
             variables = DASHBOARDS[re.match(r"/d/llc-(\w+)", link["url"])[1]]["templating"]["list"]
             assert {"datasource", *re.findall(r"var-(\w+)", link["url"])} == {

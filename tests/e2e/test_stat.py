@@ -38,7 +38,8 @@ def totals(text):
 def test_layout_and_totals_are_llcstats(rig, flags):
     link = rig.folder() / "llcstat"
     link.symlink_to(EXPORTER)
-    peer, peer_first = start(rig, "stdbuf", "-oL", "llcstat", "-c", 100, *flags, 60, env=preloaded())
+    peer, peer_first = start(rig, "stdbuf", "-oL", "llcstat", "-c", 100, *flags, 60,
+                             env=preloaded())
     ours, our_first = start(rig, link, 60, *STAND_IN, "-c", 100, *flags)
     rig.load("-n", "work", 100_000, 25_000, cpu=CPUS[0]).finish()
     expected, found = interrupt(peer)[0], interrupt(ours)[0]
@@ -65,7 +66,8 @@ def test_rows_are_sorted_and_odd_counts_are_zero_percent(rig):
         rig.load("-n", name, references, misses).finish()
     out, errors = interrupt(process)
     assert [line.split()[1:] for line in out.splitlines()[1:-1]] == [
-        ["a", "100", "300", "0.00%"], ["c", "1000", "250", "75.00%"], ["b\\x1b", "0", "50", "0.00%"]]
+        ["a", "100", "300", "0.00%"], ["c", "1000", "250", "75.00%"],
+        ["b\\x1b", "0", "50", "0.00%"]]
     assert "stand-in" in errors
 
 

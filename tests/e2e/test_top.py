@@ -43,7 +43,8 @@ def daemon(rig):
 def test_drill_down_sort_filter_resize_and_restart(rig, daemon):
     program = shutil.copy(EXPORTER, rig.folder())
     top = Terminal(rig, f"setpriv --reuid=65534 {program} top --url {daemon.url}")
-    top.shows(r"level stand-in.*whole host.*20\.\d +0\.0 .*▂  batch.service.*95\.0 .*█  web.service")
+    top.shows(r"level stand-in.*whole host"
+              r".*20\.\d +0\.0 .*▂  batch.service.*95\.0 .*█  web.service")
     assert "\x1b[31m" in top.text("-e")
     top.keys("s")
     top.shows("by references.*web.service.*batch.service")

@@ -96,7 +96,8 @@ class Scenario:
             for series, values in self.inputs.items()]
         order = [f"llc-exporter-{name}" for name in ("thresholds", "drops", "figures", "health")]
         file = self.folder / "test.json"
-        file.write_text(json.dumps({"rule_files": [str(RULES)], "group_eval_order": order, "tests": [
-            {"interval": "1m", "input_series": inputs, "promql_expr_test": self.queries,
-             "alert_rule_test": self.alerts}]}))
+        test = {"interval": "1m", "input_series": inputs, "promql_expr_test": self.queries,
+                "alert_rule_test": self.alerts}
+        file.write_text(
+            json.dumps({"rule_files": [str(RULES)], "group_eval_order": order, "tests": [test]}))
         output("promtool", "test", "rules", file)

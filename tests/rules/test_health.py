@@ -50,7 +50,8 @@ def test_each_fault_fires_its_alert_and_no_other(story, alert):
     healthy(story)
     kind, name, steps, labels = FAULTS[alert]
     getattr(story, kind)(name, steps, **labels)
-    story.expect('count by (alertname) (ALERTS{alertstate="firing"})', 60, ({"alertname": alert}, 1))
+    story.expect('count by (alertname) (ALERTS{alertstate="firing"})', 60,
+                 ({"alertname": alert}, 1))
     story.check()
 
 
@@ -72,7 +73,8 @@ def test_recorded_ratios_come_from_summed_rates(story):
         for event, rate in (("references", references), ("misses", misses),
                             ("instructions", references * 100), ("cycles", references * 50)):
             story.counter(f"llc_cgroup_{event}_total", rate, cgroup=cgroup)
-    for event, rate in (("references", 1e4), ("misses", 700), ("instructions", 1e6), ("cycles", 2e6)):
+    for event, rate in (("references", 1e4), ("misses", 700), ("instructions", 1e6),
+                        ("cycles", 2e6)):
         story.counter(f"llc_host_{event}_total", rate)
     for expression, value in (
             ('cgroup:llc_hit_ratio:rate5m{cgroup="/a"}', 0.75), ("pod:llc_hit_ratio:rate5m", 0.93),

@@ -9,7 +9,8 @@ from harness import ROOT, output
 from roots import CACHE, HOST_SUITE, cached, root, run_in
 
 LIBRARIES = output("bash", "-c", '. scripts/common.sh; echo "${LIBRARIES[@]}"', cwd=ROOT).split()
-BUILD_STEP, INSTALL_STEP = re.findall(r"^RUN (.*)", (ROOT / "deploy/Containerfile").read_text(), re.M)
+CONTAINERFILE = (ROOT / "deploy/Containerfile").read_text()
+BUILD_STEP, INSTALL_STEP = re.findall(r"^RUN (.*)", CONTAINERFILE, re.M)
 
 
 def copy_of_base(suite):
@@ -18,7 +19,7 @@ def copy_of_base(suite):
 
 @functools.cache
 def package(suite):
-    """For another release than this machine's, by the Containerfile's first stage on a bare root."""
+    """For another release than the host's, by the Containerfile's first stage on a bare root."""
     folder = ROOT
     if suite != HOST_SUITE:
         builder = cached(f"builder-{suite}", BUILD_STEP, copy_of_base(suite))

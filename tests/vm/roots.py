@@ -1,4 +1,4 @@
-"""Debian roots and kernels for the guests, made from this machine's mirror and kept in build-vm/."""
+"""Debian roots and kernels for the guests, made from the host's mirror and kept in build-vm/."""
 
 import hashlib
 import platform
@@ -51,8 +51,9 @@ def kernel(suite, architecture="amd64"):
             (work / "lists").mkdir()
             options = [f"-o{option}" for option in (
                 f"Dir::Etc::SourceList={work}/sources.list", "Dir::Etc::SourceParts=/dev/null",
-                f"Dir::State::Lists={work}/lists", "Dir::State::status=/dev/null", f"Dir::Cache={work}",
-                f"APT::Architecture={architecture}", f"APT::Architectures={architecture}", EXPIRED)]
+                f"Dir::State::Lists={work}/lists", "Dir::State::status=/dev/null",
+                f"Dir::Cache={work}", f"APT::Architecture={architecture}",
+                f"APT::Architectures={architecture}", EXPIRED)]
             output("apt-get", *options, "update")
             depends = output("apt-cache", *options, "depends", f"linux-image-cloud-{architecture}")
             output("apt-get", *options, "download", re.search(r"linux-image-\d\S+", depends)[0],

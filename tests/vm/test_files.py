@@ -43,7 +43,8 @@ def test_the_man_page_and_the_completion_know_every_flag(tmp_path):
         flags = set(re.findall(r"--[a-z][\w.-]*", output(program, *command.split(), "--help")))
         assert [flag for flag in flags if flag not in manual] == []
         script = (f". {ROOT}/packaging/llc-exporter.bash; COMP_WORDS=(x {command} --); "
-                  f"COMP_CWORD={2 if command else 1}; _llc_exporter {program}; echo ${{COMPREPLY[@]}}")
+                  f"COMP_CWORD={2 if command else 1}; _llc_exporter {program}; "
+                  "echo ${COMPREPLY[@]}")
         assert set(output("bash", "-c", script).split()) == flags
 
 

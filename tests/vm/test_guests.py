@@ -19,7 +19,8 @@ PASSED = "the guest's tests ended with status 0"
 SCRIPT = """
 cd /mnt/tests
 {setup}
-LLC_BUILD=/mnt/build python3 -m pytest -c /mnt/setup.cfg -v --color=no --tb=short --durations=5 {tests} {options}
+export LLC_BUILD=/mnt/build
+python3 -m pytest -c /mnt/setup.cfg -v --color=no --tb=short --durations=5 {tests} {options}
 echo "the guest's tests ended with status $?"
 echo o >/proc/sysrq-trigger
 sleep 60
@@ -46,7 +47,8 @@ def write_script(payload, setup, tests):
 def boot(name, machine, vmlinuz, system, payload, command_line):
     image = cached(f"disk-{system.name}", "", lambda path: disk_of(system, path))
     disks = []
-    for number, disk in enumerate([image, disk_of(payload, payload.with_suffix(".img"), "100M")], 1):
+    second = disk_of(payload, payload.with_suffix(".img"), "100M")
+    for number, disk in enumerate([image, second], 1):
         disks += ["-drive", f"file={disk},format=raw,if=none,id=d{number},snapshot=on",
                   "-device", f"nvme-ns,drive=d{number},nsid={number}"]
     log = CACHE / f"{name}.log"
@@ -81,8 +83,9 @@ def test_x86(payload, version, kernel_suite, suite, tests):
         "prometheus.service", "serial-getty@ttyS0.service", "nginx.service",
         "podman-restart.service", "podman-auto-update.service"))
     start = '"/bin/sh -c \'mount /dev/nvme0n2 /mnt; sh /mnt/run >/dev/ttyS0 2>&1\'"'
-    console = boot(f"x86-{version}", ["qemu-system-x86_64", "-cpu", "Nehalem"], kernel(kernel_suite),
-                   system, payload, f"console=ttyS0 {masked} systemd.run={start}")
+    console = boot(f"x86-{version}", ["qemu-system-x86_64", "-cpu", "Nehalem"],
+                   kernel(kernel_suite), system, payload,
+                   f"console=ttyS0 {masked} systemd.run={start}")
     assert f"kernel {version}." in console
 
 

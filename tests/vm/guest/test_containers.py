@@ -1,4 +1,4 @@
-"""Real containers under Podman: one as a workload, and the daemon's image as the DaemonSet has it."""
+"""Containers under Podman: one as a workload, and the daemon's image as the DaemonSet has it."""
 
 import shutil
 
@@ -29,7 +29,8 @@ def test_the_image_runs_with_the_daemonsets_arguments_mounts_and_capabilities(ri
     uid, container_id = "0b5e5a0c-1111-2222-3333-444455556666", "ab" * 32
     node = write_tree(rig.folder(), {
         "config/config.yaml": "interval: 200ms\nmode: count",
-        f"pods/shop_cart-1_{uid}/api/0.log": "", f"containers/cart-1_shop_api-{container_id}.log": ""})
+        f"pods/shop_cart-1_{uid}/api/0.log": "",
+        f"containers/cart-1_shop_api-{container_id}.log": ""})
     (node / "pods").chmod(0o750)  # as newer kubelets make it
     (node / "sys").symlink_to("/sys")
     container = output(

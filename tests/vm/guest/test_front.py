@@ -29,12 +29,13 @@ def test_prometheus_needs_a_client_certificate(rig):
     rig.spawn("nginx", "-g", "daemon off;")
 
     def job(name, address, client=None):
-        own = {"cert_file": f"{TLS}/{client}.crt", "key_file": f"{TLS}/{client}.key"} if client else {}
+        own = {"cert_file": f"{TLS}/{client}.crt", "key_file": f"{TLS}/{client}.key"}
         return {"job_name": name, "scheme": "https", "scrape_interval": "3s",
-                "tls_config": {"ca_file": f"{TLS}/ca.crt", **own},
+                "tls_config": {"ca_file": f"{TLS}/ca.crt", **(own if client else {})},
                 "static_configs": [{"targets": [f"{address}:10048"]}]}
-    prometheus = Prometheus(rig, [job("ipv4", "127.0.0.1", "client"), job("ipv6", "[::1]", "client"),
-                                  job("none", "127.0.0.1"), job("stranger", "127.0.0.1", "stranger")])
+    prometheus = Prometheus(rig, [
+        job("ipv4", "127.0.0.1", "client"), job("ipv6", "[::1]", "client"),
+        job("none", "127.0.0.1"), job("stranger", "127.0.0.1", "stranger")])
     eventually(lambda: {labels["job"]: up for labels, up in prometheus.query("up")}
                == {"ipv4": 1, "ipv6": 1, "none": 0, "stranger": 0}, 90, pause=1)
     assert prometheus.values("llc_cpus_attached") == [2, 2]
