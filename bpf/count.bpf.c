@@ -25,8 +25,9 @@ int llc_count(void* context) {
     // Some of Debian's kernels refuse bpf_perf_event_read_value. This one's errors are negative.
     const __s64 value = bpf_perf_event_read(&llc_counters, first + event);
     const __s64 gain = value - cpu->meters[event].last;
-    gains[event] =
-        gain & ~(gain >> 63);  // 0 if negative; a branch would double the verifier's work
+    __s64 negative = gain >> 63;
+    barrier_var(negative);  // or the compiler makes a branch, which doubles the verifier's work
+    gains[event] = gain & ~negative;
     cpu->meters[event].last += gains[event];
     any |= gains[event];
   }

@@ -47,11 +47,12 @@ build() {
       '-DLLC_SANITIZE=fuzzer-no-link,address,undefined') ;;
   esac
   need "${BUILD_TOOLS[@]}" "${LIBRARIES[@]}" "${TEST_LIBRARIES[@]}"
+  mkdir -p "$folder"
   [[ -f $folder/build.ninja ]] ||
-    cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DLLC_TESTS=ON -DLLC_WERROR=ON \
+    flock "$folder" cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DLLC_TESTS=ON -DLLC_WERROR=ON \
       -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${options[@]}" >&2
   CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 \
-    cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "$@" >&2
+    flock "$folder" cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "$@" >&2
 }
 
 # pytest_as_root ARGUMENT...: the tests that load BPF programs.

@@ -24,7 +24,7 @@ std::vector<Error> troubles_in(const Tick& tick) {
   };
   report([](const EventTick& event) { return event.throttled; },
          "the kernel is throttling the samplers, and events are lost meanwhile",
-         "Use the automatic period, a longer one or count mode");
+         "Use the automatic period or count mode, or raise kernel.perf_event_max_sample_rate");
   report([](const EventTick& event) { return event.running.count() == 0; },
          "references and misses are starved of hardware counters",
          "Stop the other program that holds the counters");

@@ -27,7 +27,10 @@ constexpr std::size_t kEvents = 4;
 class SimulatedHost {
  public:
   SimulatedHost(int cpus, std::size_t entries, std::size_t cgroups)
-      : online_(cpus), cpus_(cpus), entries_(entries), rows_per_copy_(2 * entries + 4 * cpus_.size()),
+      : online_(cpus),
+        cpus_(cpus),
+        entries_(entries),
+        rows_per_copy_(2 * entries + 4 * cpus_.size()),
         memory_(2 * rows_per_copy_ * Table::row_bytes(kEvents)),
         table_(cpus_, memory_.data(), rows_per_copy_, kEvents) {
     std::iota(online_.begin(), online_.end(), 0);
@@ -45,18 +48,25 @@ class SimulatedHost {
     for (std::size_t entry = 0; entry < entries_; ++entry) {
       llc_cpu& cpu = cpus_[entry % cpus_.size()];
       llc_slice& slice = cpu.slices[cpu.copy];
-      auto* row = reinterpret_cast<llc_row*>(&memory_[(slice.first + slice.used++) * Table::row_bytes(kEvents)]);
+      auto* row = reinterpret_cast<llc_row*>(
+          &memory_[(slice.first + slice.used++) * Table::row_bytes(kEvents)]);
       const CgroupTrail& cgroup = cgroups_[entry * 7 / 5 % cgroups_.size()];
-      *row = {.cgroup = cgroup.id, .task = entry + 1, .comm = {0x72656b726f77}, .pid = static_cast<__u32>(entry + 1)};
+      *row = {.cgroup = cgroup.id,
+              .task = entry + 1,
+              .comm = {0x72656b726f77},
+              .pid = static_cast<__u32>(entry + 1)};
       std::ranges::copy(cgroup.ancestors, row->ancestors);
-      for (llc_tally& tally : std::span(reinterpret_cast<llc_tally*>(row + 1), kEvents)) tally = {1000 + random_() % 1000, 1};
+      for (llc_tally& tally : std::span(reinterpret_cast<llc_tally*>(row + 1), kEvents))
+        tally = {1000 + random_() % 1000, 1};
     }
   }
 
   Figures tick() {
     table_.flip(online_);
     Tick tick{.end = now_ += 1s, .length = 1s};
-    for (const int cpu : online_) tick.cpus.push_back({cpu, cpu / 8, std::vector(kEvents, EventTick{1'000'000, 1s, 1s, 0, 1009})});
+    for (const int cpu : online_)
+      tick.cpus.push_back(
+          {cpu, cpu / 8, std::vector(kEvents, EventTick{1'000'000, 1s, 1s, 0, 1009})});
     table_.drain(tick);
     model_.add(tick, resolver_->resolve(tick.cgroups, now_));
     return model_.figures();
@@ -89,19 +99,25 @@ void time_ticks(std::size_t entries) {
     host.fill();
     const Time start = Clock::now();
     host.tick();
-    if (tick >= 60) fmt::print("{}\n", to_seconds(Clock::now() - start) * 1000);  // the windows are full
+    if (tick >= 60)
+      fmt::print("{}\n", to_seconds(Clock::now() - start) * 1000);  // the windows are full
   }
 }
 
 void serve() {
   SimulatedHost host(64, 10'000, 300);
   Snapshot snapshot{.interval = 1h, .topology = {.line_bytes = 64}, .measuring = true};
-  for (const char* name : {"references", "misses", "instructions", "cycles"}) snapshot.events.push_back({name, name, Level::l3});
+  for (const char* name : {"references", "misses", "instructions", "cycles"})
+    snapshot.events.push_back({name, name, Level::l3});
   for (int cpu = 0; cpu < 64; ++cpu) snapshot.topology.cpus.push_back({cpu, cpu / 8, cpu / 32});
   for (int cache = 0; cache < 8; ++cache) {
     snapshot.topology.caches.push_back({cache, 3, 32 << 20});
     for (int group = 0; group < 32; ++group) {
-      snapshot.resctrl.rows.push_back({fmt::format("/mon_groups/{}", group), nullptr, cache, 1e6, {{"local", 1e9}, {"remote", 1e8}}});
+      snapshot.resctrl.rows.push_back({fmt::format("/mon_groups/{}", group),
+                                       nullptr,
+                                       cache,
+                                       1e6,
+                                       {{"local", 1e9}, {"remote", 1e8}}});
     }
   }
   snapshot.resctrl.groups = 32;
@@ -120,8 +136,10 @@ void serve() {
 }  // namespace llc
 
 int main(int argc, char** argv) try {
-  if (argc > 2) llc::time_ticks(std::stoul(argv[2]));
-  else llc::serve();
+  if (argc > 2)
+    llc::time_ticks(std::stoul(argv[2]));
+  else
+    llc::serve();
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

@@ -1,6 +1,7 @@
 // The work that a monitor slows down. It prints how long one unit took, in nanoseconds.
 //   llc-work compute              a loop that touches no memory
-//   llc-work switch CGROUP        a pipe ping-pong with a child, which moves to that cgroup's folder
+//   llc-work switch CGROUP        a pipe ping-pong with a child, which moves to that cgroup's
+//   folder
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -22,7 +22,8 @@ bool fuzz_spec(const std::string& text) {
 
 bool fuzz_format(const std::string& text) {
   Encoding encoding;
-  return !apply_format(text, 1, encoding) || std::has_single_bit(encoding.config | encoding.config1 | encoding.config2);
+  return !apply_format(text, 1, encoding) ||
+         std::has_single_bit(encoding.config | encoding.config1 | encoding.config2);
 }
 
 bool fuzz_cpus(const std::string& text) {
@@ -37,12 +38,14 @@ bool fuzz_cgroup(const std::string& text) {
 
 bool fuzz_duration(const std::string& text) {
   const auto duration = parse_duration(text);
-  return duration ? parse_duration(format_duration(*duration)) == duration : is_safe(duration.error().message);
+  return duration ? parse_duration(format_duration(*duration)) == duration
+                  : is_safe(duration.error().message);
 }
 
 bool fuzz_config(const std::string& text) {
   Config config;
-  const auto applied = parse_document(text).and_then([&](const Node& node) { return apply_document(node, config); });
+  const auto applied =
+      parse_document(text).and_then([&](const Node& node) { return apply_document(node, config); });
   return applied || is_safe(applied.error().message);
 }
 

@@ -1,6 +1,5 @@
 """The project, built for each guest."""
 
-import functools
 import os
 import re
 import shutil
@@ -11,36 +10,38 @@ from roots import CACHE, HOST_SUITE, cached, root, run_in
 LIBRARIES = output("bash", "-c", '. scripts/common.sh; echo "${LIBRARIES[@]}"', cwd=ROOT).split()
 CONTAINERFILE = (ROOT / "deploy/Containerfile").read_text()
 BUILD_STEP, INSTALL_STEP = re.findall(r"^RUN (.*)", CONTAINERFILE, re.M)
+SOURCES = [file for file in output("git", "-c", f"safe.directory={ROOT}", "ls-files", "-co",
+                                   "--exclude-standard", ":!tests", cwd=ROOT).splitlines()
+           if (ROOT / file).exists()]
 
 
 def copy_of_base(suite):
     return lambda path: output("cp", "-a", root("base", suite), path)
 
 
-@functools.cache
 def package(suite):
     """For another release than the host's, by the Containerfile's first stage on a bare root."""
-    folder = ROOT
-    if suite != HOST_SUITE:
+    def make(path):
         builder = cached(f"builder-{suite}", BUILD_STEP, copy_of_base(suite))
-        folder = builder / "source"
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(ROOT, folder, ignore=lambda parent, names: [
-            name for name in names if name in (".git", "node_modules")
-            or (parent == str(ROOT) and name.startswith("build"))])
+        shutil.rmtree(builder / "source", ignore_errors=True)
+        for file in SOURCES:
+            (builder / "source" / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(ROOT / file, builder / "source" / file)
         run_in(builder, BUILD_STEP)
-    return next(folder.glob("build-deb/*.deb"))
+        shutil.copytree(builder / "source/build-deb", path, ignore=lambda *_: ["source"])
+    folder = ROOT / "build-deb"
+    if suite != HOST_SUITE:
+        folder = cached(f"package-{suite}", [(ROOT / file).read_bytes() for file in SOURCES], make)
+    return next(folder.glob("*.deb"))
 
 
-@functools.cache
 def image():
     """What the Containerfile's second stage makes of a bare Debian 13."""
-    folder = CACHE / "image"
-    shutil.rmtree(folder, ignore_errors=True)
-    copy_of_base("trixie")(folder)
-    shutil.copy(package("trixie"), folder / "tmp")
-    run_in(folder, INSTALL_STEP)
-    return folder
+    def make(path):
+        copy_of_base("trixie")(path)
+        shutil.copy(package("trixie"), path / "tmp")
+        run_in(path, INSTALL_STEP)
+    return cached("image", (INSTALL_STEP, package("trixie").read_bytes()), make)
 
 
 def libraries_of(suite):

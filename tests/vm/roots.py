@@ -1,5 +1,6 @@
 """Debian roots and kernels for the guests, made from the host's mirror and kept in build-vm/."""
 
+import fcntl
 import hashlib
 import platform
 import re
@@ -23,14 +24,16 @@ def sources(suite):
 
 
 def cached(name, recipe, make):
-    """Makes it unless the same recipe has been made before."""
+    """Makes it, in place of that of any other recipe, unless it is there."""
     path = CACHE / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:8]}"
-    if not path.exists():
-        CACHE.mkdir(exist_ok=True)
-        partial = path.with_suffix(".partial")
-        output("rm", "-rf", "--one-file-system", partial)
-        make(partial)
-        partial.rename(path)
+    CACHE.mkdir(exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # the guests run side by side
+        if not path.exists():
+            partial = path.with_suffix(".partial")
+            output("rm", "-rf", "--one-file-system", *CACHE.glob(f"{name}-*"))
+            make(partial)
+            partial.rename(path)
     return path
 
 
@@ -54,13 +57,13 @@ def kernel(suite, architecture="amd64"):
                 f"Dir::State::Lists={work}/lists", "Dir::State::status=/dev/null",
                 f"Dir::Cache={work}", f"APT::Architecture={architecture}",
                 f"APT::Architectures={architecture}", EXPIRED)]
-            output("apt-get", *options, "update")
+            output("apt-get", *options, "update", timeout=600)
             depends = output("apt-cache", *options, "depends", f"linux-image-cloud-{architecture}")
             output("apt-get", *options, "download", re.search(r"linux-image-\d\S+", depends)[0],
                    cwd=work, timeout=600)
             output("dpkg-deb", "-x", next(work.glob("*.deb")), work / "files")
             shutil.copy(next(work.glob("files/boot/vmlinuz-*")), path)
-    return cached(f"vmlinuz-{suite}", architecture, make)
+    return cached(f"vmlinuz-{suite}-{architecture}", "", make)
 
 
 def run_in(folder, command):
@@ -70,9 +73,10 @@ def run_in(folder, command):
     output("unshare", "-m", "sh", "-c", script, folder, command, timeout=1200)
 
 
-def disk_of(folder, path, spare="400M"):
-    used = output("du", "-sm", folder).split()[0]
-    output("truncate", "-s", f"{int(used) * 5 // 4}M", path)
-    output("truncate", "-s", f"+{spare}", path)
-    output("mke2fs", "-qF", "-t", "ext4", "-O", "^has_journal", "-d", folder, path)
+def disk_of(system, payload, path):
+    """The root, with the payload at /mnt."""
+    used = sum(int(output("du", "-sm", folder).split()[0]) for folder in (system, payload))
+    script = 'mkdir -p "$0/mnt" && mount --bind "$1" "$0/mnt" && shift && exec "$@"'
+    output("unshare", "-m", "sh", "-c", script, system, payload, "mke2fs", "-qF", "-t", "ext4",
+           "-O", "^has_journal", "-d", system, path, f"{used * 5 // 4 + 400}M", timeout=1200)
     return path

@@ -1,5 +1,6 @@
 """Boots each guest, which runs its share of the tests in guest/ and e2e/ and powers off."""
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -7,13 +8,20 @@ import subprocess
 import builds
 import pytest
 from harness import ROOT, output
-from roots import CACHE, HOST_SUITE, cached, disk_of, kernel, root
+from roots import CACHE, HOST_SUITE, disk_of, kernel, root
 
 TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpftool", "podman",
          "crun", "nginx-light", "openssl", "prometheus"]
 EVERY_KERNEL = ("e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
                 "vm/guest/test_hotplug.py")
 EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py vm/guest/test_front.py"
+# The release of the kernel, that of the rest, and the tests; the longest first.
+X86 = {
+    "6.12": ("trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
+    "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
+    "5.10": ("bullseye", "bookworm", f"{EVERY_KERNEL} vm/guest/test_clock.py "
+                                     "vm/guest/test_service.py::test_least_privilege"),
+}
 PASSED = "the guest's tests ended with status 0"
 
 SCRIPT = """
@@ -29,7 +37,7 @@ sleep 60
 
 @pytest.fixture
 def payload(tmp_path):
-    """What the guest finds on its second disk."""
+    """What the guest finds at /mnt."""
     folder = tmp_path / "payload"
     for name in ("tests", "deploy"):
         shutil.copytree(ROOT / name, folder / name)
@@ -44,33 +52,11 @@ def write_script(payload, setup, tests):
     (payload / "run").write_text(SCRIPT.format(setup=setup, tests=tests, options=options))
 
 
-def boot(name, machine, vmlinuz, system, payload, command_line):
-    image = cached(f"disk-{system.name}", "", lambda path: disk_of(system, path))
-    disks = []
-    second = disk_of(payload, payload.with_suffix(".img"), "100M")
-    for number, disk in enumerate([image, second], 1):
-        disks += ["-drive", f"file={disk},format=raw,if=none,id=d{number},snapshot=on",
-                  "-device", f"nvme-ns,drive=d{number},nsid={number}"]
-    log = CACHE / f"{name}.log"
-    qemu = [*machine, "-accel", "tcg", "-smp", 2, "-m", 1536, "-nic", "none", "-display", "none",
-            "-no-reboot", "-serial", f"file:{log}", "-device", "nvme,serial=llc", *disks,
-            "-kernel", vmlinuz, "-append", "root=/dev/nvme0n1 rootwait rw quiet panic=-1 "
-            f"mitigations=off {command_line}"]
-    try:
-        output(*qemu, timeout=1200)
-    except subprocess.TimeoutExpired:
-        pass
-    console = log.read_text(errors="replace")
-    assert PASSED in console and " skipped" not in console, console
-    return console
-
-
-@pytest.mark.parametrize("version, kernel_suite, suite, tests", [
-    ("5.10", "bullseye", "bookworm", f"{EVERY_KERNEL} vm/guest/test_clock.py "
-                                     "vm/guest/test_service.py::test_least_privilege"),
-    ("6.1", "bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
-    ("6.12", "trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}")], ids=["5.10", "6.1", "6.12"])
-def test_x86(payload, version, kernel_suite, suite, tests):
+@pytest.fixture(params=X86)
+def x86(request, payload):
+    """Everything is made in the fixtures, so that --setup-only fills the cache."""
+    version = request.param
+    kernel_suite, suite, tests = X86[version]
     shutil.copy(builds.package(suite), payload / "llc-exporter.deb")
     builds.workload(payload / "build")
     if EVERY_RELEASE in tests:
@@ -79,25 +65,48 @@ def test_x86(payload, version, kernel_suite, suite, tests):
              "cp /mnt/unpacked/usr/bin/llc-exporter /mnt/build")
     write_script(payload, setup, tests)
     system = root("guest", suite, [*TOOLS, *builds.libraries_of(suite)])
-    masked = " ".join(f"systemd.mask={unit}" for unit in (
-        "prometheus.service", "serial-getty@ttyS0.service", "nginx.service",
-        "podman-restart.service", "podman-auto-update.service"))
-    start = '"/bin/sh -c \'mount /dev/nvme0n2 /mnt; sh /mnt/run >/dev/ttyS0 2>&1\'"'
-    console = boot(f"x86-{version}", ["qemu-system-x86_64", "-cpu", "Nehalem"],
-                   kernel(kernel_suite), system, payload,
-                   f"console=ttyS0 {masked} systemd.run={start}")
-    assert f"kernel {version}." in console
+    return version, kernel(kernel_suite), system
 
 
-def test_arm64(payload):
+@pytest.fixture
+def arm64(payload):
     builds.cross_build(payload / "build")
     builds.workload(payload / "build", "aarch64-linux-gnu-g++")
     setup = ("mount -t sysfs sys /sys; mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /run/lock; "
              "ip link set lo up")
     write_script(payload, setup, "vm/guest/test_pmu.py")
-    start = ('"export PATH=/usr/bin:/bin:/usr/sbin:/sbin; mkdir -p /mnt /proc /sys /dev /tmp; '
-             'mount -t proc proc /proc; mount -t devtmpfs dev /dev; mount /dev/nvme0n2 /mnt; '
+    return kernel(HOST_SUITE, "arm64"), builds.arm64_root()
+
+
+def boot(name, machine, vmlinuz, system, payload, command_line):
+    disk = disk_of(system, payload, payload.with_suffix(".img"))
+    log = CACHE / f"{name}.log"
+    qemu = [*machine, "-accel", "tcg", "-smp", 2, "-m", 1536, "-nic", "none", "-display", "none",
+            "-no-reboot", "-serial", f"file:{log}", "-device", "nvme,serial=llc,drive=root",
+            "-drive", f"file={disk},format=raw,if=none,id=root,cache=unsafe", "-kernel", vmlinuz,
+            "-append", "root=/dev/nvme0n1 rootwait rw quiet panic=-1 mitigations=off "
+            + command_line]
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        output(*qemu, timeout=1200)
+    console = log.read_text(errors="replace")
+    assert PASSED in console and " skipped" not in console, console
+    return console
+
+
+def test_x86(payload, x86):
+    version, vmlinuz, system = x86
+    masked = " ".join(f"systemd.mask={unit}" for unit in (
+        "prometheus.service", "serial-getty@ttyS0.service", "nginx.service",
+        "podman-restart.service", "podman-auto-update.service"))
+    start = '"/bin/sh -c \'sh /mnt/run >/dev/ttyS0 2>&1\'"'
+    console = boot(f"x86-{version}", ["qemu-system-x86_64", "-cpu", "Nehalem"], vmlinuz, system,
+                   payload, f"console=ttyS0 {masked} systemd.run={start}")
+    assert f"kernel {version}." in console
+
+
+def test_arm64(payload, arm64):
+    start = ('"export PATH=/usr/bin:/bin:/usr/sbin:/sbin; mkdir -p /proc /sys /dev /tmp; '
+             'mount -t proc proc /proc; mount -t devtmpfs dev /dev; '
              'exec sh /mnt/run </dev/null >/dev/ttyAMA0 2>&1"')
-    boot("arm64", ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57,pmu=on"],
-         kernel(HOST_SUITE, "arm64"), builds.arm64_root(), payload,
-         f"console=ttyAMA0 init=/bin/sh -- -c {start}")
+    boot("arm64", ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57,pmu=on"], *arm64,
+         payload, f"console=ttyAMA0 init=/bin/sh -- -c {start}")

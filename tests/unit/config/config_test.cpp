@@ -115,7 +115,8 @@ TEST(Config, FlagsBeatTheFile) {
   const Config config =
       load(stored(), {.listen_address = ":1", .mode = "sample", .misses = "AUTO"}).value();
   EXPECT_EQ(config.web.listen_address, (ListenAddress{"", 1}));
-  EXPECT_EQ(load("", {.listen_address = "[10.0.0.7]:1"}).value().web.listen_address.text(), "10.0.0.7:1");
+  EXPECT_EQ(load("", {.listen_address = "[10.0.0.7]:1"}).value().web.listen_address.text(),
+            "10.0.0.7:1");
   EXPECT_EQ(config.mode, Mode::sample);
   EXPECT_EQ(config.events.misses, "auto");
   EXPECT_EQ(config.events.references, "generic");

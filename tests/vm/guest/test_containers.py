@@ -6,7 +6,8 @@ import yaml
 from harness import LOAD, ROOT, STAND_IN, eventually, output, run, write_tree
 from harness.daemon import EXACT, Listener
 
-PODMAN = ["podman", "--storage-driver=vfs", "--events-backend=none"]
+PODMAN = ["podman", "--storage-driver=vfs", "--events-backend=none", "--root=/var/tmp/podman",
+          "--runroot=/run/podman-test", "--tmpdir=/run/podman-test-tmp"]
 
 
 def test_a_container_is_attributed_and_named(rig):

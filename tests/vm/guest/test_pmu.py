@@ -26,6 +26,9 @@ def spin(rig, cpus=(0, 1)):
 
 def crowd(rig, events):
     """Opens that many more cycles events on each CPU."""
+    # An emulated rotation takes long, and counts as running time while the counters stand still.
+    pmu, = Path("/sys/bus/event_source/devices").glob("armv8*")
+    (pmu / "perf_event_mux_interval_ms").write_text("17")
     attributes = ctypes.create_string_buffer(struct.pack("II", 0, 128), 128)
     for cpu in (0, 1):
         for _ in range(events):
@@ -34,10 +37,11 @@ def crowd(rig, events):
             rig.callback(os.close, fd)
 
 
-def limit_sample_rate(rig, rate):
+def limit_sample_rate(rig):
+    """To three samples in a tick. At one, newer kernels throttle every sample."""
     file = Path("/proc/sys/kernel/perf_event_max_sample_rate")
     rig.callback(file.write_text, "100000")
-    file.write_text(str(rate))
+    file.write_text("750")
 
 
 def rates(daemon, seconds, *names):
@@ -63,7 +67,7 @@ def test_multiplexed_totals_are_within_5_percent(rig, mode):
 
 
 def test_a_throttled_fixed_period_is_counted_and_gives_no_ratio(rig):
-    limit_sample_rate(rig, 250)
+    limit_sample_rate(rig)
     spin(rig)
     daemon = start(rig, "sampling: {period: 1000003}", ready=False)
     throttles, = rates(daemon, 2, "llc_event_throttles_total")
@@ -78,9 +82,9 @@ def test_a_throttled_fixed_period_is_counted_and_gives_no_ratio(rig):
 
 
 def test_the_automatic_period_settles_unthrottled(rig):
-    limit_sample_rate(rig, 250)
+    limit_sample_rate(rig)
     spin(rig)
-    daemon = start(rig)
+    daemon = start(rig, "sampling: {rate: 1000}")
     eventually(lambda: rates(daemon, 3, "llc_event_throttles_total") == [0], 40)
     assert daemon.page().value("llc_host_hit_ratio", window="10s") == pytest.approx(0, abs=0.01)
     assert rates(daemon, 2, "llc_event_samples_total")[0] > 4 * 10
