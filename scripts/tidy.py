@@ -26,6 +26,7 @@ def renamed(entry: dict[str, str]) -> dict[str, str]:
 def check(source: str) -> bool:
     run = subprocess.run(
         ["clang-tidy-19", "--quiet", "-p", str(WORK), "--extra-arg=-Wno-error",
+         "--extra-arg=-Wno-deprecated-declarations",  # of libstdc++ 12's own stable_sort
          "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
          "--extra-arg=-Xclang", "--extra-arg=mode=shallow", source],
         capture_output=True, text=True)

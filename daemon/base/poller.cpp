@@ -34,8 +34,9 @@ void Poller::watch_signals(std::initializer_list<int> signals, std::function<voi
   signals_ = Fd(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   watch(signals_.get(), [this, on_signal = std::move(on_signal)] {
     signalfd_siginfo info{};
-    while (read(signals_.get(), &info, sizeof info) > 0)
+    while (read(signals_.get(), &info, sizeof info) > 0) {
       on_signal(static_cast<int>(info.ssi_signo));
+    }
   });
 }
 

@@ -47,8 +47,9 @@ Result<Counts> chase_once(const Link*& link, Collector& collector, Poller& polle
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     if (std::cmp_not_equal(tick.tasks[i].pid, getpid())) continue;
     const CpuTick& cpu = tick.cpus[tick.tasks[i].cpu_index];
-    if (!cpu.reliable())
+    if (!cpu.reliable()) {
       return fail("the counters were throttled or starved during the calibration");
+    }
     const Sums sums = estimate(tick.tallies_of(i)[kReferences], tick.tallies_of(i)[kMisses], cpu);
     own += {sums.references.count / loads, sums.misses.count / loads};
   }

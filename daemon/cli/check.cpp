@@ -51,8 +51,9 @@ std::string findings_text(const std::vector<Finding>& findings) {
   std::string last_remedy;
   for (const auto& [name, status, detail, remedy] : findings) {
     text += fmt::format("{:<5} {:<19} {}\n", status, name, detail);
-    if (remedy != std::exchange(last_remedy, remedy) && !remedy.empty())
+    if (remedy != std::exchange(last_remedy, remedy) && !remedy.empty()) {
       text += fmt::format("{:25} {}\n", "", remedy);
+    }
   }
   return text;
 }
@@ -64,11 +65,13 @@ Result<int> check_command(const Config& config, const CheckOptions& options) {
   std::vector<Finding> findings = examine(config, trial);
   bool passed = !trial.not_ready;
   Json json{{"ready", passed}, {"level", nullptr}, {"calibration", nullptr}};
-  if (passed)
+  if (passed) {
     json["level"] = level_name(pair_level(trial.events[kReferences], trial.events[kMisses]));
+  }
   // Counters that open and stay at zero are worth calibrating too.
-  if (options.calibrate && !trial.events.empty())
+  if (options.calibrate && !trial.events.empty()) {
     passed &= add_calibration(config, findings, json["calibration"]);
+  }
   for (const auto& [name, status, detail, remedy] : findings) {
     json["checks"].push_back(
         {{"name", name}, {"status", status}, {"detail", detail}, {"remedy", remedy}});

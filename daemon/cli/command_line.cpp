@@ -140,8 +140,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_measuring_flags(run, flags);
   run.footer("The command comes last: llc-exporter run [OPTIONS] -- COMMAND [ARGUMENT...]");
   run.callback([&] {
-    if (arguments.run.command.empty())
+    if (arguments.run.command.empty()) {
       throw CLI::ValidationError("run", "expected -- and a command");
+    }
   });
 
   CLI::App& record = *app.add_subcommand("record", "Stream each CPU's counters at a high rate");
@@ -159,8 +160,9 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 }
 
 Result<int> dispatch(const std::string& command, const Config& config, const Arguments& arguments) {
-  if (arguments.check_config)
+  if (arguments.check_config) {
     return write_text("the configuration is valid\n").map([] { return 0; });
+  }
   if (command == "check") return check_command(config, arguments.check);
   if (command == "stat") return stat_command(config, arguments.stat);
   if (command == "top") return top_command(arguments.top);
@@ -183,10 +185,11 @@ int run_command_line(int argc, char** argv) {
                as_llcstat ? "llcstat" : "llc-exporter");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.set_version_flag("--version", "llc-exporter " LLC_VERSION);
-  if (as_llcstat)
+  if (as_llcstat) {
     add_stat(app, arguments);
-  else
+  } else {
     add_commands(app, arguments);
+  }
 
   // What follows "run ... --" is the command's, whatever it looks like.
   char** const end = argv + argc;

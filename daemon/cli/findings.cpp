@@ -23,8 +23,9 @@ class Examiner {
     events();
     cgroups_and_resctrl();
     for (const Error& problem : trial_.problems) {
-      if (std::ranges::count(found_, problem.message, &Finding::detail) == 0)
+      if (std::ranges::count(found_, problem.message, &Finding::detail) == 0) {
         warn("measuring", problem);
+      }
     }
     const Error state = trial_.not_ready.value_or(
         Error{fmt::format("the daemon would measure on {} of {} CPUs, in {} mode", trial_.attached,
@@ -71,9 +72,10 @@ class Examiner {
     require("privileges", enough, admin ? "CAP_SYS_ADMIN" : lesser,
             "Run as root, or with those two capabilities");
     const auto level = read_integer(paths_.procfs + "/sys/kernel/perf_event_paranoid");
-    if (!level)
+    if (!level) {
       return require("paranoid", false, level.error().message,
                      "Use a kernel built with CONFIG_PERF_EVENTS");
+    }
     require(
         "paranoid", *level < 3 || admin, fmt::format("kernel.perf_event_paranoid is {}", *level),
         "Above 2 it takes CAP_SYS_ADMIN to open an event; run as root, or as the packaged service");
@@ -95,25 +97,28 @@ class Examiner {
     }
     for (const UncoreFigures& event : trial_.uncore) pass(event.name, event.spec + ", by socket");
     for (const MissingEvent& event : trial_.missing) {
-      if (event.is_of_pair())
+      if (event.is_of_pair()) {
         require(event.name, false, event.reason.message, event.reason.remedy);
-      else
+      } else {
         warn(event.name, event.reason);
+      }
     }
   }
 
   void cgroups_and_resctrl() {
     const auto mount = find_cgroup2(paths_);
-    if (const auto problem = mount ? partial_view(*mount) : mount.error())
+    if (const auto problem = mount ? partial_view(*mount) : mount.error()) {
       warn("cgroups", *problem);
-    else
+    } else {
       pass("cgroups", fmt::format("{}, at {}", *mount == paths_.cgroupfs ? "unified" : "hybrid",
                                   printable(*mount)));
+    }
     const auto features = resctrl_features(paths_.resctrl);
-    if (features)
+    if (features) {
       pass("resctrl", printable(fmt::to_string(fmt::join(*features, ", "))));
-    else
+    } else {
       warn("resctrl", features.error());
+    }
   }
 
   const Paths& paths_;

@@ -36,8 +36,9 @@ Result<CpuList> chosen_cpus(const RecordOptions& options, const Paths& paths) {
 std::map<int, int> caches_of(const Topology& topology, const CpuList& cpus) {
   std::map<int, int> caches;
   for (const CpuPlace& place : topology.cpus) {
-    if (place.cache_id && std::ranges::binary_search(cpus, place.cpu))
+    if (place.cache_id && std::ranges::binary_search(cpus, place.cpu)) {
       caches[place.cpu] = *place.cache_id;
+    }
   }
   return caches;
 }
@@ -51,8 +52,9 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
   RecordWriter writer(options.format, counters.events(), !resctrl.empty());
   Engine plain;
   if (auto started = counters.start(plain).and_then([&] { return write_text(writer.take()); });
-      !started)
+      !started) {
     return started;
+  }
 
   const Time start = Clock::now();
   const Duration epoch =
@@ -89,8 +91,9 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
         fmt::format("{} of {} intervals were late; their rows cover the longer time",
                     late_intervals, intervals));
   }
-  if (const auto silent = silent_counters(counters.events(), counted))
+  if (const auto silent = silent_counters(counters.events(), counted)) {
     log(LogLevel::warn, silent->text());
+  }
   return {};
 }
 

@@ -13,10 +13,12 @@ RecordWriter::RecordWriter(RecordFormat format, const std::vector<Event>& events
     : format_(format), with_resctrl_(with_resctrl) {
   level_ = quoted(level_name(pair_level(events[kReferences], events[kMisses])));
   std::vector<std::string> columns{"time", "cpu", "seconds", "late", "level"};
-  for (const Event& event : events)
+  for (const Event& event : events) {
     columns.push_back(event.extra ? "extra_" + event.name : event.name);
-  if (with_resctrl)
+  }
+  if (with_resctrl) {
     columns.insert(columns.end(), {"resctrl_group", "occupancy_bytes", "memory_traffic_bytes"});
+  }
   const bool csv = format == RecordFormat::csv;
   if (csv) text_ = fmt::format("{}\n", fmt::join(columns, ","));
   for (const std::string& column : columns) {

@@ -36,8 +36,9 @@ void StatTable::add(const Task& task, int cpu, const std::string& cgroup, Counts
 
 std::vector<StatTable::Row> StatTable::most_misses_first() const {
   std::vector<Row> rows(rows_.begin(), rows_.end());
-  for (auto& [key, counts] : rows)
+  for (auto& [key, counts] : rows) {
     counts = {std::round(counts.references), std::round(counts.misses)};
+  }
   std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) {
     return std::pair(row.second.misses, row.second.references);
   });

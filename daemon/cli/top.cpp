@@ -34,15 +34,17 @@ Result<int> top_command(const TopOptions& options) {
     const auto remote = fetch_remote(options.url);
     if (!remote) return fail(remote.error().message, "Start it, or name another with --url");
     const auto& windows = remote->windows;
-    if (options.window)
+    if (options.window) {
       view.window = std::ranges::find(windows, format_duration(*options.window)) - windows.begin();
+    }
     if (options.window && view.window == windows.size()) {
       return fail(fmt::format("the daemon's windows are {}", fmt::join(windows, ", ")));
     }
-    if (!live)
+    if (!live) {
       return write_text(plain_table(*remote, view)).map([&] {
         return remote->host ? 0 : kFailure;
       });
+    }
   }
   return show_top(options.url, view).map([] { return 0; });
 }

@@ -29,8 +29,9 @@ Remote::Row parse_row(const Json& series, const Json& windows, const char* name_
     if (!window.at("misses_per_second").is_null()) {
       figures.rates = {window.at("references_per_second"), window.at("misses_per_second")};
     }
-    if (!window.at("hit_ratio").is_null())
+    if (!window.at("hit_ratio").is_null()) {
       figures.ratio = {window.at("hit_ratio"), window.at("hit_ratio_margin")};
+    }
   }
   for (const Json& point : series.at("trend")) {
     row.trend.push_back(point.is_null() ? std::nullopt : std::optional(point.get<double>()));
@@ -48,8 +49,9 @@ Result<std::string> http_get(const DaemonUrl& url, const std::string& path) {
   const std::string request =
       fmt::format("GET {}{} HTTP/1.0\r\nHost: {}\r\n\r\n", url.prefix, path, url.address.text());
   mg_write(connection.get(), request.data(), request.size());
-  if (mg_get_response(connection.get(), why.data(), why.size(), kAnswerMilliseconds) < 0)
+  if (mg_get_response(connection.get(), why.data(), why.size(), kAnswerMilliseconds) < 0) {
     return fail("it does not answer");
+  }
   const int status = mg_get_response_info(connection.get())->status_code;
   if (status != 200) return fail(fmt::format("it answers with status {}", status));
   std::string body;
@@ -91,13 +93,16 @@ Result<Remote> parse_remote(std::string_view body) try {
         Error{text_at(problem, "message"), text_at(problem, "remedy")}.text());
   }
   const Json& windows = json.at("windows");
-  for (const Json& window : windows)
+  for (const Json& window : windows) {
     remote.windows.push_back(printable_again(window.get<std::string>()));
+  }
   if (!json.at("host").is_null()) remote.host = parse_row(json.at("host"), windows, "name");
-  for (const Json& series : json.at("cgroups"))
+  for (const Json& series : json.at("cgroups")) {
     remote.cgroups.push_back(parse_row(series, windows, "name"));
-  for (const Json& series : json.at("processes"))
+  }
+  for (const Json& series : json.at("processes")) {
     remote.processes.push_back(parse_row(series, windows, "comm"));
+  }
   return remote;
 } catch (const Json::exception&) {
   return fail("its answer is not a snapshot of llc-exporter");

@@ -43,12 +43,13 @@ class Screen {
   void run() {
     // A terminal that has hung up is no longer one, and every read of it fails at once.
     for (int key = 0; isatty(STDIN_FILENO) != 0; key = wgetch(stdscr)) {
-      if (typing_)
+      if (typing_) {
         type(key);
-      else if (key == 'q')
+      } else if (key == 'q') {
         return;
-      else
+      } else {
         press(key);
+      }
       if (fetched() || key != ERR) draw();
     }
   }
@@ -70,12 +71,13 @@ class Screen {
 
   void type(int key) {
     if (key == kEscape) view_.filter.clear();
-    if (key == kEscape || key == '\n')
+    if (key == kEscape || key == '\n') {
       typing_ = false;
-    else if (key == KEY_BACKSPACE || key == 127)
+    } else if (key == KEY_BACKSPACE || key == 127) {
       view_.filter.resize(std::max<std::size_t>(view_.filter.size(), 1) - 1);
-    else if (key >= ' ' && key <= 0xff)
+    } else if (key >= ' ' && key <= 0xff) {
       view_.filter += static_cast<char>(key);
+    }
   }
 
   void press(int key) {
@@ -87,15 +89,17 @@ class Screen {
       selected_.reset();
     };
     const auto step = [&](long by) {
-      if (!rows.empty())
+      if (!rows.empty()) {
         selected_ = id_of(*rows[std::clamp(cursor(rows) + by, 0L, std::ssize(rows) - 1)]);
+      }
     };
     if (key == KEY_DOWN || key == 'j') step(1);
     if (key == KEY_UP || key == 'k') step(-1);
     if (key == KEY_NPAGE) step(LINES / 2);
     if (key == KEY_PPAGE) step(-LINES / 2);
-    if ((key == '\n' || key == KEY_RIGHT) && !view_.processes && !rows.empty())
+    if ((key == '\n' || key == KEY_RIGHT) && !view_.processes && !rows.empty()) {
       show(true, rows[cursor(rows)]->cgroup);
+    }
     if (key == kEscape || key == KEY_LEFT) show(false, {});
     if (key == 'p') show(!view_.processes, {});
     if (key == 's') view_.sort = static_cast<TopView::Sort>((static_cast<int>(view_.sort) + 1) % 4);
@@ -125,8 +129,9 @@ class Screen {
     view_.with_trend = COLS >= kWidthForTrend;
     int y = 0;
     put(y, "llc-exporter at " + url_.address.text() + ": " + remote_.summary, A_BOLD);
-    for (const std::string& problem : remote_.problems)
+    for (const std::string& problem : remote_.problems) {
       put(y, problem, A_NORMAL, remote_.host ? kCaution : kAlarm);
+    }
     put(y, "");
     if (remote_.host) {
       put(y, view_.title(remote_), A_BOLD);
@@ -164,8 +169,9 @@ class Screen {
 }  // namespace
 
 Result<> show_top(const DaemonUrl& url, TopView view) {
-  if (newterm(nullptr, stdout, stdin) == nullptr)
+  if (newterm(nullptr, stdout, stdin) == nullptr) {
     return fail("this terminal's type is unknown", "Set TERM, or use --once");
+  }
   Screen(url, std::move(view)).run();
   endwin();
   return {};

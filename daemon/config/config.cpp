@@ -17,7 +17,7 @@ Result<> apply_file(const std::string& path, Config& config) {
   }
   if (!text) return fail(text.error());
   return parse_document(*text)
-      .and_then([&](const Node& document) { return apply_document(document, config); })
+      .and_then([&](const YamlNode& document) { return apply_document(document, config); })
       .map_error([&](const Error& error) { return Error{printable(path) + ":" + error.message}; });
 }
 
@@ -28,10 +28,11 @@ Result<Config> load_config(const Flags& flags) {
   Result<> outcome = flags.config_file ? apply_file(*flags.config_file, config) : Result<>{};
   const auto apply = [&](const char* flag, const auto& text, auto& field, auto parse) {
     if (!outcome || !text) return;
-    if (const auto value = parse(*text))
+    if (const auto value = parse(*text)) {
       field = *value;
-    else
+    } else {
       outcome = fail(fmt::format("{}: {}", flag, value.error().message));
+    }
   };
   apply("--web.listen-address", flags.listen_address, config.web.listen_address,
         parse_listen_address);

@@ -22,7 +22,7 @@ constexpr std::size_t kMostText = std::size_t{2} << 20;
 // Builds the tree from the parser's events, and stops the parser where a limit is passed.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  Node take() { return std::move(root_); }
+  YamlNode take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override { count(mark, {}); }
   void OnDocumentEnd() override {}
@@ -31,37 +31,37 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     if (!anchors_.contains(anchor)) refuse(mark, "an alias cannot stand inside its own anchor");
-    for (const Node& item : anchors_[anchor].items) count_all(mark, item);
+    for (const YamlNode& item : anchors_[anchor].items) count_all(mark, item);
     add(mark, anchors_[anchor], YAML::NullAnchor);
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
-    add(mark, {.kind = Node::Kind::text, .line = mark.line + 1, .text = value}, anchor);
+    add(mark, {.kind = YamlNode::Kind::text, .line = mark.line + 1, .text = value}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
-    begin(mark, Node::Kind::list, anchor);
+    begin(mark, YamlNode::Kind::list, anchor);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
-    begin(mark, Node::Kind::map, anchor);
+    begin(mark, YamlNode::Kind::map, anchor);
   }
   void OnSequenceEnd() override { end(); }
   void OnMapEnd() override { end(); }
 
  private:
   struct Open {
-    Node node;
+    YamlNode node;
     YAML::Mark mark;
     YAML::anchor_t anchor;
-    std::optional<Node> key;  // of the value that comes next
+    std::optional<YamlNode> key;  // of the value that comes next
   };
 
   [[noreturn]] static void refuse(const YAML::Mark& mark, const std::string& why) {
     throw YAML::ParserException(mark, why);
   }
 
-  void count(const YAML::Mark& mark, const Node& node) {
+  void count(const YAML::Mark& mark, const YamlNode& node) {
     text_ += node.text.size() + node.key.size();
     if (++values_ > kMostValues || text_ > kMostText) {
       refuse(mark, fmt::format("expected well-formed YAML of at most {} values and 2 MiB, with "
@@ -70,12 +70,12 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
-  void count_all(const YAML::Mark& mark, const Node& node) {
+  void count_all(const YAML::Mark& mark, const YamlNode& node) {
     count(mark, node);
-    for (const Node& item : node.items) count_all(mark, item);
+    for (const YamlNode& item : node.items) count_all(mark, item);
   }
 
-  void begin(const YAML::Mark& mark, Node::Kind kind, YAML::anchor_t anchor) {
+  void begin(const YAML::Mark& mark, YamlNode::Kind kind, YAML::anchor_t anchor) {
     if (open_.size() == kDeepest) refuse(mark, fmt::format("nested more than {} deep", kDeepest));
     open_.push_back({{.kind = kind, .line = mark.line + 1}, mark, anchor});
   }
@@ -86,17 +86,17 @@ class TreeBuilder : public YAML::EventHandler {
     add(done.mark, std::move(done.node), done.anchor);
   }
 
-  void add(const YAML::Mark& mark, Node node, YAML::anchor_t anchor) {
+  void add(const YAML::Mark& mark, YamlNode node, YAML::anchor_t anchor) {
     count(mark, node);
     if (anchor != YAML::NullAnchor) anchors_[anchor] = node;
     if (open_.empty()) {
-      if (node.kind == Node::Kind::empty) return;
-      if (root_.kind != Node::Kind::empty) refuse(mark, "expected one YAML document, not two");
+      if (node.kind == YamlNode::Kind::empty) return;
+      if (root_.kind != YamlNode::Kind::empty) refuse(mark, "expected one YAML document, not two");
       root_ = std::move(node);
       return;
     }
     Open& parent = open_.back();
-    if (parent.node.kind == Node::Kind::map && !parent.key) {
+    if (parent.node.kind == YamlNode::Kind::map && !parent.key) {
       parent.key = checked_key(mark, std::move(node), parent.node);
       return;
     }
@@ -108,19 +108,19 @@ class TreeBuilder : public YAML::EventHandler {
     parent.node.items.push_back(std::move(node));
   }
 
-  static Node checked_key(const YAML::Mark& mark, Node key, const Node& map) {
-    if (key.kind != Node::Kind::text) refuse(mark, "expected a key");
+  static YamlNode checked_key(const YAML::Mark& mark, YamlNode key, const YamlNode& map) {
+    if (key.kind != YamlNode::Kind::text) refuse(mark, "expected a key");
     key.text = lower_case(key.text);
-    const auto twin = std::ranges::find(map.items, key.text, &Node::key);
+    const auto twin = std::ranges::find(map.items, key.text, &YamlNode::key);
     if (twin != map.items.end()) {
       refuse(mark, fmt::format("duplicate key {}; it is already on line {}", key.text, twin->line));
     }
     return key;
   }
 
-  Node root_;
+  YamlNode root_;
   std::vector<Open> open_;
-  std::map<YAML::anchor_t, Node> anchors_;
+  std::map<YAML::anchor_t, YamlNode> anchors_;
   std::size_t values_ = 0;
   std::size_t text_ = 0;
 };
@@ -131,7 +131,7 @@ tl::unexpected<Error> fail_at(int line, const std::string& message) {
   return fail(fmt::format("{}: {}", line, message));
 }
 
-Result<Node> parse_document(const std::string& text) {
+Result<YamlNode> parse_document(const std::string& text) {
   std::istringstream stream(text);
   TreeBuilder builder;
   try {

@@ -9,19 +9,19 @@
 namespace llc {
 
 // A YAML value with its aliases expanded and its keys in lower case.
-struct Node {
+struct YamlNode {
   enum class Kind { empty, text, list, map };
   Kind kind = Kind::empty;
   int line = 0;
   std::string text;
   std::string key;  // in the map that holds it
-  std::vector<Node> items;
+  std::vector<YamlNode> items;
 };
 
 // An error at a line of the file; whoever knows the file's name puts that in front.
 tl::unexpected<Error> fail_at(int line, const std::string& message);
 
 // One document of bounded depth and size, without duplicate keys.
-Result<Node> parse_document(const std::string& text);
+Result<YamlNode> parse_document(const std::string& text);
 
 }  // namespace llc

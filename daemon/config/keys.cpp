@@ -20,17 +20,18 @@ constexpr std::size_t kMostPatterns = 100;
 constexpr std::uint64_t kMostSeries = 100'000;
 
 // Takes a key's value; `name` is the key in full.
-using Setter = std::function<Result<>(const Node&, const std::string& name)>;
+using Setter = std::function<Result<>(const YamlNode&, const std::string& name)>;
 using Keys = std::vector<std::pair<std::string, Setter>>;
 
-tl::unexpected<Error> wrong(const Node& node, const std::string& name, const std::string& why) {
+tl::unexpected<Error> wrong(const YamlNode& node, const std::string& name, const std::string& why) {
   return fail_at(node.line, name.empty() ? why : name + ": " + why);
 }
 
-Result<> expect_kind(const Node& node, const std::string& name, Node::Kind kind) {
+Result<> expect_kind(const YamlNode& node, const std::string& name, YamlNode::Kind kind) {
   constexpr std::array kKinds{"nothing", "a single value", "a list", "keys with values"};
   // A list or section whose lines are all commented out is an empty one.
-  if (node.kind == kind || (node.kind == Node::Kind::empty && kind != Node::Kind::text)) return {};
+  if (node.kind == kind || (node.kind == YamlNode::Kind::empty && kind != YamlNode::Kind::text))
+    return {};
   return wrong(node, name,
                fmt::format("expected {}, not {}", kKinds.at(static_cast<int>(kind)),
                            kKinds.at(static_cast<int>(node.kind))));
@@ -38,8 +39,8 @@ Result<> expect_kind(const Node& node, const std::string& name, Node::Kind kind)
 
 template <typename T, typename Parse>
 Setter value(T& field, Parse parse) {
-  return [&field, parse](const Node& node, const std::string& name) -> Result<> {
-    if (auto kind = expect_kind(node, name, Node::Kind::text); !kind) return kind;
+  return [&field, parse](const YamlNode& node, const std::string& name) -> Result<> {
+    if (auto kind = expect_kind(node, name, YamlNode::Kind::text); !kind) return kind;
     const auto parsed = parse(node.text);
     if (!parsed) return wrong(node, name, parsed.error().message);
     field = static_cast<T>(*parsed);
@@ -49,13 +50,13 @@ Setter value(T& field, Parse parse) {
 
 template <typename T, typename Parse>
 Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
-  return [&field, most, parse](const Node& node, const std::string& name) -> Result<> {
-    if (auto kind = expect_kind(node, name, Node::Kind::list); !kind) return kind;
+  return [&field, most, parse](const YamlNode& node, const std::string& name) -> Result<> {
+    if (auto kind = expect_kind(node, name, YamlNode::Kind::list); !kind) return kind;
     if (node.items.size() > most) {
       return wrong(node, name, fmt::format("expected at most {} items", most));
     }
     field.clear();
-    for (const Node& item : node.items) {
+    for (const YamlNode& item : node.items) {
       if (auto set = value(field.emplace_back(), parse)(item, name); !set) return set;
     }
     return {};
@@ -63,11 +64,11 @@ Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
 }
 
 Setter section(Keys keys) {
-  return [keys = std::move(keys)](const Node& node, const std::string& name) -> Result<> {
-    if (auto kind = expect_kind(node, name, Node::Kind::map); !kind) return kind;
+  return [keys = std::move(keys)](const YamlNode& node, const std::string& name) -> Result<> {
+    if (auto kind = expect_kind(node, name, YamlNode::Kind::map); !kind) return kind;
     std::vector<std::string> known;
     for (const auto& key : keys) known.push_back(key.first);
-    for (const Node& item : node.items) {
+    for (const YamlNode& item : node.items) {
       if (std::ranges::count(known, item.key) > 0) continue;
       return wrong(item, name,
                    fmt::format("unknown key \"{}\"; expected one of {}", printable(item.key),
@@ -75,10 +76,11 @@ Setter section(Keys keys) {
     }
     // In the table's order, so that a key can depend on an earlier one.
     for (const auto& [key, setter] : keys) {
-      const auto item = std::ranges::find(node.items, key, &Node::key);
+      const auto item = std::ranges::find(node.items, key, &YamlNode::key);
       if (item == node.items.end()) continue;
-      if (auto set = setter(*item, name.empty() ? key : fmt::format("{}.{}", name, key)); !set)
+      if (auto set = setter(*item, name.empty() ? key : fmt::format("{}.{}", name, key)); !set) {
         return set;
+      }
     }
     return {};
   };
@@ -110,13 +112,13 @@ Setter windows(ModelSettings& model) {
 }
 
 Setter extra_events(std::map<std::string, std::string>& extra) {
-  return [&extra](const Node& node, const std::string& name) -> Result<> {
+  return [&extra](const YamlNode& node, const std::string& name) -> Result<> {
     static const RE2 kName("[a-z][a-z0-9_-]{0,63}");
-    if (auto kind = expect_kind(node, name, Node::Kind::map); !kind) return kind;
+    if (auto kind = expect_kind(node, name, YamlNode::Kind::map); !kind) return kind;
     if (node.items.size() > kMostExtraEvents) {
       return wrong(node, name, fmt::format("expected at most {} events", kMostExtraEvents));
     }
-    for (const Node& item : node.items) {
+    for (const YamlNode& item : node.items) {
       if (!RE2::FullMatch(item.key, kName) || is_built_in_name(item.key)) {
         return wrong(item, name,
                      fmt::format("expected a name of letters, digits, _ and - that no "
@@ -166,7 +168,7 @@ Setter all_keys(Config& c) {
 
 }  // namespace
 
-Result<> apply_document(const Node& document, Config& config) {
+Result<> apply_document(const YamlNode& document, Config& config) {
   if (auto applied = all_keys(config)(document, ""); !applied) return applied;
   ModelSettings& model = config.model;
   const std::set<Duration> sorted(model.windows.begin(), model.windows.end());

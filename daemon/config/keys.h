@@ -6,6 +6,6 @@
 namespace llc {
 
 // Sets what the document names. An error starts with its line.
-Result<> apply_document(const Node& document, Config& config);
+Result<> apply_document(const YamlNode& document, Config& config);
 
 }  // namespace llc

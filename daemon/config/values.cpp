@@ -68,7 +68,7 @@ Result<bool> parse_switch(std::string_view text) {
 }
 
 Result<std::string> parse_main_event(std::string_view text) {
-  const std::string word = lower_case(text);
+  std::string word = lower_case(text);
   if (word == "auto" || word == "generic") return word;
   return check_spec(text).map([&] { return std::string(trim(text)); });
 }

@@ -128,8 +128,9 @@ CpuModel read_cpu_model(const Paths& paths) {
   const auto number = [&](const char* key) {
     return static_cast<int>(parse_number(fields[key]).value_or(0));
   };
-  if (fields.contains("CPU part"))
+  if (fields.contains("CPU part")) {
     return {Vendor::arm, number("CPU implementer"), number("CPU part")};
+  }
   const std::string& id = fields["vendor_id"];
   const Vendor vendor =
       id == "GenuineIntel" ? Vendor::intel : (id == "AuthenticAMD" ? Vendor::amd : Vendor::other);

@@ -78,8 +78,9 @@ void plan_bandwidth(const Host& host, Plan& plan) {
   if (const auto dram = plan_dram(host)) {
     plan.uncore.insert(plan.uncore.end(), dram->begin(), dram->end());
   } else {
-    for (const char* name : {"dram_read", "dram_write"})
+    for (const char* name : {"dram_read", "dram_write"}) {
       plan.missing.push_back({name, dram.error()});
+    }
   }
 }
 
@@ -137,8 +138,9 @@ Result<std::vector<Error>> open_first_pair(const Plan& plan,
       continue;
     }
     std::vector<Error> warnings;
-    if (failure)
+    if (failure) {
       warnings.push_back({"using the generic events: " + failure->message, failure->remedy});
+    }
     if (const auto warning = level_warning(pair.front(), pair.back())) warnings.push_back(*warning);
     return warnings;
   }

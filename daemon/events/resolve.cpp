@@ -28,10 +28,11 @@ std::vector<Variant> on_every_core(const Encoding& encoding, const Host& host) {
     Encoding own = encoding;
     // Arm's driver picks the PMU by the CPU, and before Linux 6.6 refuses a type in the code.
     if (host.cores.size() > 1 && host.model.vendor != Vendor::arm) {
-      if (own.type == PERF_TYPE_RAW)
+      if (own.type == PERF_TYPE_RAW) {
         own.type = pmu.type;
-      else
+      } else {
         own.config |= std::uint64_t{pmu.type} << 32;
+      }
     }
     variants.push_back({pmu.name, own});
   }
@@ -62,8 +63,9 @@ Result<std::vector<Variant>> variants_of(const Spec& spec, const Host& host) {
 
 Level level_of_raw(std::uint64_t config, const Host& host) {
   // Intel's architectural LONGEST_LAT_CACHE, which the generic pair stands for.
-  if (host.model.vendor == Vendor::intel && (config == 0x4f2e || config == 0x412e))
+  if (host.model.vendor == Vendor::intel && (config == 0x4f2e || config == 0x412e)) {
     return Level::l3;
+  }
   const std::string spec = fmt::format("r{:x}", config);
   const bool listed = host.row != nullptr && (spec == host.row->last_level.references ||
                                               spec == host.row->last_level.misses);

@@ -86,8 +86,9 @@ Topology read_topology(const Paths& paths) {
     const auto id = topology.cpus[i].cache_id = cache_id(cache);
     if (!id || std::ranges::count(topology.caches, *id, &LastLevelCache::id) > 0) continue;
     topology.caches.push_back({*id, cache.level, cache_size(cache)});
-    if (const auto line = read_id(cache.folder + "/coherency_line_size"))
+    if (const auto line = read_id(cache.folder + "/coherency_line_size")) {
       topology.line_bytes = line;
+    }
   }
   return topology;
 }

@@ -22,8 +22,9 @@ Json series_json(Json object, const SeriesFigures& series, const Figures& figure
         {"hit_ratio_margin", ratio ? Json(ratio->margin) : Json()}};
   }
   Json& trend = object["trend"] = Json::array();
-  for (const auto point : series.trend)
+  for (const auto point : series.trend) {
     trend.push_back(point ? Json(std::round(*point * 1e4) / 1e4) : Json());
+  }
   return object;
 }
 
@@ -88,8 +89,9 @@ std::string render_json(const Snapshot& snapshot) {
             {"processes", Json::array()}};
   if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));
   for (const Error& problem : snapshot.problems) json["problems"].push_back(error_json(problem));
-  for (const Duration window : snapshot.figures.windows)
+  for (const Duration window : snapshot.figures.windows) {
     json["windows"].push_back(format_duration(window));
+  }
   if (snapshot.measuring) add_figures(json, snapshot.figures);
   return json_line(json);
 }

@@ -12,11 +12,13 @@ std::string id_text(std::optional<int> id) { return id ? to_string(*id) : ""; }
 
 void add_cpus_and_caches(Page& page, const Figures& figures) {
   page.begin("llc_cpu_references_total");
-  for (const auto& [cpu, totals] : figures.cpus)
+  for (const auto& [cpu, totals] : figures.cpus) {
     page.add(std::round(totals.references), {to_string(cpu)});
+  }
   page.begin("llc_cpu_misses_total");
-  for (const auto& [cpu, totals] : figures.cpus)
+  for (const auto& [cpu, totals] : figures.cpus) {
     page.add(std::round(totals.misses), {to_string(cpu)});
+  }
   page.begin("llc_cgroup_cache_references_per_second");
   for (const CacheFigures& use : figures.caches) {
     page.add(use.rates.references, {use.workload->path, to_string(use.cache_id)});
@@ -34,15 +36,17 @@ void add_topology(Page& page, const Topology& topology) {
         1, {to_string(place.cpu), id_text(place.cache_id), id_text(place.socket), place.core_type});
   }
   page.begin("llc_cache_size_bytes");
-  for (const LastLevelCache& cache : topology.caches)
+  for (const LastLevelCache& cache : topology.caches) {
     page.add(cache.size_bytes, {to_string(cache.id)});
+  }
 }
 
 void add_workloads(Page& page, const Snapshot& snapshot) {
   std::map<std::string_view, const Workload*> workloads;
   if (snapshot.measuring) {
-    for (const WorkloadPtr& workload : snapshot.figures.workloads)
+    for (const WorkloadPtr& workload : snapshot.figures.workloads) {
       workloads.emplace(workload->path, workload.get());
+    }
   }
   for (const ResctrlRow& row : snapshot.resctrl.rows) {
     if (row.workload) workloads.emplace(row.workload->path, row.workload.get());
@@ -76,21 +80,24 @@ void add_uncore(Page& page, const std::vector<UncoreFigures>& uncore) {
   page.begin("llc_dram_bytes_total");
   for (const UncoreFigures& event : uncore) {
     if (event.direction.empty()) continue;
-    for (const auto& [socket, bytes] : event.by_socket)
+    for (const auto& [socket, bytes] : event.by_socket) {
       page.add(std::round(bytes), {to_string(socket), event.direction});
+    }
   }
   page.begin("llc_uncore_events_total");
   for (const UncoreFigures& event : uncore) {
     if (!event.direction.empty()) continue;
-    for (const auto& [socket, count] : event.by_socket)
+    for (const auto& [socket, count] : event.by_socket) {
       page.add(count, {event.pmu, event.name, to_string(socket)});
+    }
   }
 }
 
 void add_events(Page& page, const Snapshot& snapshot) {
   page.begin("llc_event_info");
-  for (const Event& event : snapshot.events)
+  for (const Event& event : snapshot.events) {
     page.add(1, {event.name, event.spec, event.pmus(), level_name(event.level)});
+  }
   for (const UncoreFigures& event : snapshot.uncore) {
     page.add(1, {event.name, event.spec, event.pmu, level_name(Level::unknown)});
   }
@@ -131,8 +138,9 @@ void add_exporter(Page& page, const Snapshot& snapshot) {
   page.single("llc_cpus_attached", snapshot.attached);
   page.single("llc_cpus_online", snapshot.topology.cpus.size());
   page.begin("llc_exporter_window_seconds");
-  for (const Duration window : snapshot.figures.windows)
+  for (const Duration window : snapshot.figures.windows) {
     page.add(to_seconds(window), {format_duration(window)});
+  }
   page.single("llc_exporter_last_collection_timestamp_seconds", snapshot.timestamp);
   page.single("llc_exporter_config_last_reload_successful", snapshot.reload_succeeded);
   page.begin("llc_exporter_build_info");

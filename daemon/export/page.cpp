@@ -26,8 +26,9 @@ void Page::add(std::optional<double> value, std::initializer_list<std::string_vi
   metric.label.reserve(scope_labels.size() + labels.size());
   metric.label.assign(scope_labels.begin(), scope_labels.end());
   auto name = label_names_.begin();
-  for (const std::string_view label : labels)
+  for (const std::string_view label : labels) {
     metric.label.push_back({std::string(*name++), std::string(label)});
+  }
 }
 
 void Page::flush() {

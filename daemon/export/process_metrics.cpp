@@ -24,8 +24,9 @@ void add_process_metrics(Page& page) {
     page.single("process_resident_memory_bytes", resident * getpagesize());
     page.single("process_virtual_memory_bytes", mapped * getpagesize());
   }
-  if (const auto fds = list_folder("/proc/self/fd"))
+  if (const auto fds = list_folder("/proc/self/fd")) {
     page.single("process_open_fds", fds->size() - 1);
+  }
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   page.single("process_max_fds", limit.rlim_cur);

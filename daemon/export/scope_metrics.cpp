@@ -32,8 +32,9 @@ class ScopeWriter {
     operations("llc_SCOPE_operation_misses_total", "_misses");
     if (const auto line = snapshot_.topology.line_bytes) {
       const auto bytes = static_cast<double>(*line);
-      if (is_last_level(snapshot_.events[kMisses].level))
+      if (is_last_level(snapshot_.events[kMisses].level)) {
         counter("llc_SCOPE_fill_bytes_total", "misses", bytes);
+      }
       counter("llc_SCOPE_access_bytes_total", "access", bytes);
     }
     page_.begin("llc_SCOPE_events_total", scope_);
@@ -60,8 +61,9 @@ class ScopeWriter {
 
   void operations(families::Name family, const std::string& suffix) {
     page_.begin(family, scope_);
-    for (const char* operation : {"load", "store", "prefetch"})
+    for (const char* operation : {"load", "store", "prefetch"}) {
       totals(operation + suffix, 1, {operation});
+    }
   }
 
   template <typename Part>
@@ -71,8 +73,9 @@ class ScopeWriter {
     for (std::size_t window = 0; window < snapshot_.figures.windows.size(); ++window) {
       const std::string label = format_duration(snapshot_.figures.windows[window]);
       for (std::size_t i = 0; i < series_.size(); ++i) {
-        if (const auto& known = series_[i].windows[window].*part)
+        if (const auto& known = series_[i].windows[window].*part) {
           page_.add(*known.*value, {label}, labels_[i]);
+        }
       }
     }
   }

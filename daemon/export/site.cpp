@@ -47,18 +47,21 @@ Response Site::respond(std::string_view method, std::string_view path, Time now)
     return {200, "text/plain; version=0.0.4; charset=utf-8",
             metrics_.get(snapshot, render_metrics)};
   }
-  if (path == "/api/v1/snapshot")
+  if (path == "/api/v1/snapshot") {
     return {200, "application/json", json_.get(snapshot, render_json)};
+  }
   if (path == "/") {
     const auto render = [&](const Snapshot& shown) {
       return render_status_page(shown, telemetry_path_);
     };
     return {200, "text/html; charset=utf-8", status_.get(snapshot, render)};
   }
-  if (path == "/-/healthy")
+  if (path == "/-/healthy") {
     return stale ? plain(503, snapshot->not_ready->text()) : plain(200, "healthy");
-  if (path == "/-/ready")
+  }
+  if (path == "/-/ready") {
     return snapshot->not_ready ? plain(503, snapshot->not_ready->text()) : plain(200, "ready");
+  }
   return plain(404, "not found; the metrics are at " + telemetry_path_);
 }
 

@@ -15,10 +15,11 @@ constexpr std::size_t kRowsShown = 15;
 std::string escape(std::string_view text) {
   std::string html;
   for (const char letter : text) {
-    if (std::string_view("<>&\"'").find(letter) == std::string_view::npos)
+    if (std::string_view("<>&\"'").find(letter) == std::string_view::npos) {
       html += letter;
-    else
+    } else {
       html += fmt::format("&#{};", static_cast<int>(letter));
+    }
   }
   return html;
 }
@@ -47,8 +48,9 @@ std::string series_row(const SeriesFigures& series, std::string_view name,
                        std::string_view detail) {
   const auto& [rates, ratio] = series.windows.front();
   std::string hit = "–";
-  if (ratio)
+  if (ratio) {
     hit = fmt::format("{:.1f}%<small>±{:.1f}</small>", ratio->value * 100, ratio->margin * 100);
+  }
   return fmt::format(
       "<tr><td>{}<small>{}</small><td class=number>{}<td class='number wide'>{}"
       "<td class=number>{}<td class=trend>{}\n",
@@ -83,8 +85,9 @@ std::string busiest_rows(std::span<const SeriesFigures> all, Row row) {
 }
 
 std::string figure_tables(const Figures& figures) {
-  if (figures.windows.empty())
+  if (figures.windows.empty()) {
     return "<p>No window is configured, so there are no ratios to show.</p>\n";
+  }
   const auto cgroup = [](const SeriesFigures& series) {
     return series_row(series, series.workload->name(), series.workload->path);
   };
@@ -114,8 +117,9 @@ std::string event_table(const Snapshot& snapshot) {
         fmt::format("PMU {}, level {}", event.pmus(), level_name(event.level)));
   }
   for (const UncoreFigures& event : snapshot.uncore) add(event.name, event.spec, "per socket");
-  for (const MissingEvent& event : snapshot.missing)
+  for (const MissingEvent& event : snapshot.missing) {
     add(event.name, "not available", event.reason.message);
+  }
   return html + "</table>\n";
 }
 

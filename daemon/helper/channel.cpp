@@ -39,8 +39,9 @@ std::optional<Message> receive_message(int socket, std::size_t most_words, std::
     for (const int fd : fds) message.fds.emplace_back(fd);
   }
   message.words.resize(size / sizeof(std::int32_t));
-  if ((header.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) != 0 || message.words.empty())
+  if ((header.msg_flags & (MSG_TRUNC | MSG_CTRUNC)) != 0 || message.words.empty()) {
     return std::nullopt;
+  }
   return message;
 }
 

@@ -21,8 +21,9 @@ bool is_index(std::int32_t word, std::size_t size) {
 }
 
 Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
-  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kLargestGroup)
+  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kLargestGroup) {
     return {{EPROTO}};
+  }
   std::vector<GroupMember> members;
   for (; !words.empty(); words = words.subspan(2)) {
     if (!is_index(words[0], duties.encodings.size()) || words[1] < 0) return {{EPROTO}};

@@ -35,9 +35,10 @@ Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, int p
     perf_event_attr attributes = attributes_of(member);
     // A member is read alone, once its group has dissolved; as a group it would give its leader's
     // count.
-    if (fds.empty())
+    if (fds.empty()) {
       attributes.read_format =
           PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    }
     attributes.disabled = fds.empty();
     attributes.enable_on_exec = fds.empty() && pid >= 0;
     attributes.inherit = pid >= 0;

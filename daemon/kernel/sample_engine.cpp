@@ -39,8 +39,9 @@ Result<> SampleEngine::attach(const CounterGroup& group) {
     const int fd = group.fd(member);
     const std::size_t event = group.first_event() + member;
     auto ring = Ring::map(fd);
-    if (!ring)
+    if (!ring) {
       return fail(ring.error().message, "Raise kernel.perf_event_mlock_kb or LimitMEMLOCK=");
+    }
     if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.program(sampler_name(event))) != 0) {
       return fail_errno("cannot attach a sampler to " + events_[event].spec);
     }

@@ -47,8 +47,8 @@ void Table::flip(const CpuList& online) {
   const std::size_t half = rows_per_copy_ / 2;
   std::size_t first = filling_ * rows_per_copy_;
   for (std::size_t cpu = 0; cpu < cpus_.size(); ++cpu) {
-    const std::size_t size =
-        wanted[cpu] == 0 ? 0 : half / online.size() + half * wanted[cpu] / all_wanted;
+    const bool has_share = all_wanted > 0 && wanted[cpu] > 0;
+    const std::size_t size = has_share ? half / online.size() + half * wanted[cpu] / all_wanted : 0;
     // Without rows of its own, a CPU would still use the first as a bucket, but only to read.
     cpus_[cpu].slices[filling_] = {.first = static_cast<__u32>(size > 0 ? first : 0),
                                    .size = static_cast<__u32>(size)};

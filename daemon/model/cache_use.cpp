@@ -72,8 +72,8 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
 
   std::vector<CacheFigures> rows;
   for (const auto& [id, cache] : caches) {
-    const auto add_row = [&, id = id, seconds = cache.seconds](WorkloadPtr workload, Counts use) {
-      rows.push_back({std::move(workload), id, {use.references / seconds, use.misses / seconds}});
+    const auto add_row = [&](const WorkloadPtr& workload, Counts use) {
+      rows.push_back({workload, id, {use.references / cache.seconds, use.misses / cache.seconds}});
     };
     std::vector<std::pair<std::uint64_t, Counts>> users(cache.by_place.begin(),
                                                         cache.by_place.end());

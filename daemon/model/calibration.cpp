@@ -28,10 +28,12 @@ Verdict judge(const Chases& chases) {
   if (far.references < kMostLoads || far.misses < kMostLoads) {
     return {"unclear", "these counters see too few of the loads that go to memory"};
   }
-  if (small.misses >= kMostLoads)
+  if (small.misses >= kMostLoads) {
     return {"l1", "these counters behave like those of the first-level cache"};
-  if (small.references >= kMostLoads)
+  }
+  if (small.references >= kMostLoads) {
     return {"l2", "these counters behave like those of the L2 cache"};
+  }
   if (middle.references >= kMostLoads && middle.misses < far.misses / 2) {
     return {"last-level", "these counters behave like those of the last-level cache"};
   }

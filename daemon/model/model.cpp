@@ -105,8 +105,9 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
 
   std::vector<SeriesTable::Place*> cgroups;
   cgroups.reserve(workloads.size());
-  for (const WorkloadPtr& workload : workloads)
+  for (const WorkloadPtr& workload : workloads) {
     cgroups.push_back(&cgroups_.find({.workload = workload}));
+  }
   cache_use_.open_tick(tick);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
@@ -145,8 +146,9 @@ Figures Model::figures() const {
       figures.caches = cache_use_.figures(places, settings_.limits.cgroups_per_cache);
     }
   }
-  if (settings_.limits.processes > 0)
+  if (settings_.limits.processes > 0) {
     figures.processes = figures_of(processes_.places(), settings_);
+  }
   for (const auto& entry : named_) figures.workloads.push_back(entry.second.workload);
   return figures;
 }

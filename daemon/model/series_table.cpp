@@ -69,8 +69,9 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
   };
   std::vector<Ranked> ranked;
   ranked.reserve(contenders_.size());
-  for (const auto& entry : contenders_)
+  for (const auto& entry : contenders_) {
     ranked.push_back({{is_kept(entry.first), entry.second.score}, &entry});
+  }
   const std::size_t best = std::min(ranked.size(), limit * kContendersPerPlace);
   std::ranges::partial_sort(ranked, ranked.begin() + best, std::greater{}, &Ranked::rank);
   ranked.resize(best);
@@ -90,10 +91,11 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
       victims.pop_back();
       displacements_.push_back(now);
     }
-    if (active && places_.size() < limit)
+    if (active && places_.size() < limit) {
       seat(key, contender.score, tick);
-    else if (now - contender.last_event < std::chrono::minutes(1))
+    } else if (now - contender.last_event < std::chrono::minutes(1)) {
       waiting.insert(*next.entry);
+    }
   }
   contenders_ = std::move(waiting);
 }

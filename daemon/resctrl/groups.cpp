@@ -77,8 +77,9 @@ Result<> ManagedGroups::assign(std::size_t slot, std::span<const int> threads) {
   for (const int thread : newcomers) {
     // It has exited, or has just joined another control group.
     const int code = writes_.move_thread(folder + "/tasks", thread);
-    if (code != 0 && code != ESRCH && code != EINVAL)
+    if (code != 0 && code != ESRCH && code != EINVAL) {
       return fail_errno("cannot move a thread", code);
+    }
   }
   return {};
 }

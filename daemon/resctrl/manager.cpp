@@ -37,8 +37,9 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
     std::error_code gone;
     for (std::filesystem::directory_iterator entry(mount_ + path, gone), end; !gone && entry != end;
          entry.increment(gone)) {
-      if (entry->is_directory(gone))
+      if (entry->is_directory(gone)) {
         pending.push_back(entry->path().string().substr(mount_.size()));
+      }
     }
   }
   std::ranges::sort(threads);
@@ -82,10 +83,11 @@ void ResctrlManager::update(std::span<const WorkloadPtr> busiest_first) {
     const auto free = std::ranges::find(slots_, nullptr, &Slot::workload);
     if (free == slots_.end()) break;
     const auto assigned = assign(free - slots_.begin(), threads_of(*workload));
-    if (assigned)
+    if (assigned) {
       free->workload = workload;
-    else if (assigned.error().code == ENOSPC || assigned.error().code == EBUSY)
+    } else if (assigned.error().code == ENOSPC || assigned.error().code == EBUSY) {
       ++unplaced_;
+    }
   }
 }
 

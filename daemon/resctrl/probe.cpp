@@ -26,8 +26,9 @@ std::map<int, std::string> groups_by_cpu(const std::string& root) {
     std::vector<std::string> family = monitor_groups(root, control);
     family.insert(family.begin(), control);
     for (const std::string& group : family) {
-      for (const int cpu : read_cpu_list(root + group + "/cpus_list").value_or(CpuList{}))
+      for (const int cpu : read_cpu_list(root + group + "/cpus_list").value_or(CpuList{})) {
         groups[cpu] = group;
+      }
     }
   }
   return groups;

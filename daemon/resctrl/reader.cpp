@@ -125,10 +125,11 @@ ResctrlFigures ResctrlReader::read(std::size_t limit,
   };
   for (const std::string& name : shown) {
     Group& group = groups_[name];
-    if (managed.contains(name))
+    if (managed.contains(name)) {
       group.workload = managed.at(name);
-    else if (group.reads++ % kReadsPerOwnerCheck == 0)
+    } else if (group.reads++ % kReadsPerOwnerCheck == 0) {
       group.workload = owner_of(name);
+    }
 
     // The kernel's figure for a control group includes its monitoring groups.
     Values own = values(name);

@@ -15,8 +15,8 @@ std::vector<std::string> groups_in(const std::string& root, const std::string& f
   std::vector<std::string> groups;
   for (const std::string& name : list_folder(root + folder).value_or(std::vector<std::string>{})) {
     std::error_code gone;
-    if (std::filesystem::exists(root + folder + name + "/mon_data", gone))
-      groups.push_back(folder + name);
+    const std::string group = folder + name;
+    if (std::filesystem::exists(root + group + "/mon_data", gone)) groups.push_back(group);
   }
   return groups;
 }

@@ -21,8 +21,9 @@ constexpr Duration kBetweenTrims = std::chrono::seconds(10);
 Privileges least_privileges(const Config& config) {
   Privileges least;
   // Older kernels refuse every bpf() call without it, even on a map that is already open.
-  if (config.mode == Mode::count && !kernel_is_at_least(5, 19))
+  if (config.mode == Mode::count && !kernel_is_at_least(5, 19)) {
     least.capabilities.push_back(CAP_BPF);
+  }
   const std::uint16_t port = config.web.listen_address.port;
   if (port > 0 && port < 1024) least.capabilities.push_back(CAP_NET_BIND_SERVICE);
   // Newer kubelets let only its group list the folder that names the pods.

@@ -27,14 +27,16 @@ void Journal::log_once(LogLevel level, const std::string& line) {
 void Journal::report(const Snapshot& snapshot) {
   const std::string status = status_of(snapshot);
   if (status != std::exchange(status_, status)) sd_notify(0, ("STATUS=" + status).c_str());
-  if (snapshot.not_ready)
+  if (snapshot.not_ready) {
     log_once(LogLevel::error, "not ready: " + snapshot.not_ready->text());
-  else
+  } else {
     log_once(LogLevel::info, status);
+  }
   for (const Error& problem : snapshot.problems) log_once(LogLevel::warn, problem.text());
   for (const MissingEvent& event : snapshot.missing) {
-    if (event.reason != snapshot.not_ready)
+    if (event.reason != snapshot.not_ready) {
       log_once(LogLevel::info, fmt::format("no {}: {}", event.name, event.reason.message));
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 #include "service/monitor.h"
 
+#include <algorithm>
+
 #include "service/diagnosis.h"
 
 namespace llc {
@@ -29,11 +31,12 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
                [this](const std::string& path) { return resolver_.name(path, now_); }) {
-  if (collector_)
+  if (collector_) {
     model_.emplace(model_settings(), (*collector_)->counters().events().size(),
                    (*collector_)->last_tick());
-  else
+  } else {
     idle_topology_ = read_topology(config.paths);
+  }
   if (assign && config.resctrl.enabled && config.resctrl.manage_groups > 0) {
     manager_.emplace(
         config.resctrl.manage_groups, resolver_.mount(),
@@ -92,7 +95,8 @@ void Monitor::add_resctrl(Snapshot& snapshot) {
   if (now_ - managed_ >= kBetweenGroupUpdates) {
     managed_ = now_;
     std::vector<WorkloadPtr> busiest;
-    for (const SeriesFigures& series : snapshot.figures.cgroups) busiest.push_back(series.workload);
+    std::ranges::transform(snapshot.figures.cgroups, std::back_inserter(busiest),
+                           &SeriesFigures::workload);
     manager_->update(busiest);
   }
   const auto managed = manager_->groups();

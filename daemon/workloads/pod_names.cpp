@@ -26,8 +26,9 @@ PodNames::PodNames(const Paths& paths) {
   std::string id;
   for (const std::string& name : folders.value_or(std::vector<std::string>{})) {
     Names names;
-    if (RE2::FullMatch(printable(name), kFolder, &names.pod_namespace, &names.pod, &id))
+    if (RE2::FullMatch(printable(name), kFolder, &names.pod_namespace, &names.pod, &id)) {
       by_uid_[id] = names;
+    }
   }
   for (const std::string& name : links.value_or(std::vector<std::string>{})) {
     Names names;

@@ -56,17 +56,19 @@ class SimulatedHost {
               .comm = {0x72656b726f77},
               .pid = static_cast<__u32>(entry + 1)};
       std::ranges::copy(cgroup.ancestors, row->ancestors);
-      for (llc_tally& tally : std::span(reinterpret_cast<llc_tally*>(row + 1), kEvents))
+      for (llc_tally& tally : std::span(reinterpret_cast<llc_tally*>(row + 1), kEvents)) {
         tally = {1000 + random_() % 1000, 1};
+      }
     }
   }
 
   Figures tick() {
     table_.flip(online_);
     Tick tick{.end = now_ += 1s, .length = 1s};
-    for (const int cpu : online_)
+    for (const int cpu : online_) {
       tick.cpus.push_back(
           {cpu, cpu / 8, std::vector(kEvents, EventTick{1'000'000, 1s, 1s, 0, 1009})});
+    }
     table_.drain(tick);
     model_.add(tick, resolver_->resolve(tick.cgroups, now_));
     return model_.figures();
@@ -99,16 +101,18 @@ void time_ticks(std::size_t entries) {
     host.fill();
     const Time start = Clock::now();
     host.tick();
-    if (tick >= 60)
+    if (tick >= 60) {
       fmt::print("{}\n", to_seconds(Clock::now() - start) * 1000);  // the windows are full
+    }
   }
 }
 
 void serve() {
   SimulatedHost host(64, 10'000, 300);
   Snapshot snapshot{.interval = 1h, .topology = {.line_bytes = 64}, .measuring = true};
-  for (const char* name : {"references", "misses", "instructions", "cycles"})
+  for (const char* name : {"references", "misses", "instructions", "cycles"}) {
     snapshot.events.push_back({name, name, Level::l3});
+  }
   for (int cpu = 0; cpu < 64; ++cpu) snapshot.topology.cpus.push_back({cpu, cpu / 8, cpu / 32});
   for (int cache = 0; cache < 8; ++cache) {
     snapshot.topology.caches.push_back({cache, 3, 32 << 20});
@@ -136,10 +140,11 @@ void serve() {
 }  // namespace llc
 
 int main(int argc, char** argv) try {
-  if (argc > 2)
+  if (argc > 2) {
     llc::time_ticks(std::stoul(argv[2]));
-  else
+  } else {
     llc::serve();
+  }
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

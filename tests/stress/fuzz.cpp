@@ -44,8 +44,8 @@ bool fuzz_duration(const std::string& text) {
 
 bool fuzz_config(const std::string& text) {
   Config config;
-  const auto applied =
-      parse_document(text).and_then([&](const Node& node) { return apply_document(node, config); });
+  const auto applied = parse_document(text).and_then(
+      [&](const YamlNode& node) { return apply_document(node, config); });
   return applied || is_safe(applied.error().message);
 }
 

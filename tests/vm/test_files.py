@@ -4,9 +4,12 @@ import re
 import shutil
 
 import builds
+import pytest
 import yaml
 from harness import ROOT, output
 from roots import CACHE, HOST_SUITE
+
+pytestmark = pytest.mark.xdist_group("a")
 
 
 def files_in(folder):

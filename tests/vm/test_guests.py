@@ -1,6 +1,7 @@
 """Boots each guest, which runs its share of the tests in guest/ and e2e/ and powers off."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpft
 EVERY_KERNEL = ("e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
                 "vm/guest/test_hotplug.py")
 EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py vm/guest/test_front.py"
-# The release of the kernel, that of the rest, and the tests; the longest first.
+# The release of the kernel, that of the rest, and the tests.
 X86 = {
     "6.12": ("trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
     "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
@@ -35,6 +36,14 @@ sleep 60
 """
 
 
+@pytest.fixture(autouse=True)
+def machine_lock():
+    CACHE.mkdir(exist_ok=True)
+    with (CACHE / "machine.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield lock
+
+
 @pytest.fixture
 def payload(tmp_path):
     """What the guest finds at /mnt."""
@@ -52,7 +61,8 @@ def write_script(payload, setup, tests):
     (payload / "run").write_text(SCRIPT.format(setup=setup, tests=tests, options=options))
 
 
-@pytest.fixture(params=X86)
+@pytest.fixture(params=[pytest.param(version, marks=pytest.mark.xdist_group(lane))
+                        for version, lane in (("6.12", "a"), ("6.1", "b"), ("5.10", "b"))])
 def x86(request, payload):
     """Everything is made in the fixtures, so that --setup-only fills the cache."""
     version = request.param
@@ -104,7 +114,9 @@ def test_x86(payload, x86):
     assert f"kernel {version}." in console
 
 
-def test_arm64(payload, arm64):
+@pytest.mark.xdist_group("a")
+def test_arm64(payload, arm64, machine_lock):
+    fcntl.flock(machine_lock, fcntl.LOCK_EX)  # the emulated PMU loses cycles while QEMU waits
     start = ('"export PATH=/usr/bin:/bin:/usr/sbin:/sbin; mkdir -p /proc /sys /dev /tmp; '
              'mount -t proc proc /proc; mount -t devtmpfs dev /dev; '
              'exec sh /mnt/run </dev/null >/dev/ttyAMA0 2>&1"')

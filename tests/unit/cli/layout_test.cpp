@@ -43,8 +43,9 @@ TEST(DaemonUrl, TakesWhatPeopleType) {
       {"http://[::1]:9/metrics", "http://[::1]:9"},
       {"10.0.0.1:8080/llc/api/v1/snapshot", "http://10.0.0.1:8080/llc"}};
   for (const auto& [typed, meant] : cases) EXPECT_EQ(parse_daemon_url(typed).value().text(), meant);
-  for (const char* bad : {"", "https://db1", "db1:port", "db1/a b", "db1:99999"})
+  for (const char* bad : {"", "https://db1", "db1:port", "db1/a b", "db1:99999"}) {
     EXPECT_FALSE(parse_daemon_url(bad)) << bad;
+  }
 }
 
 }  // namespace llc

@@ -9,8 +9,9 @@ using testing::HasSubstr;
 
 RunCounts counts_of(const std::vector<std::pair<std::string, std::optional<double>>>& events) {
   RunCounts counts{.seconds = 9.441504472, .line_bytes = 64};
-  for (const auto& [name, count] : events)
+  for (const auto& [name, count] : events) {
     counts.events.push_back({{name, "spec", Level::l3}, count, 0.5});
+  }
   return counts;
 }
 

@@ -139,8 +139,10 @@ TEST(Config, EveryKeyIsInTheDocs) {
   for (const std::string_view part : split(shipped, '\n')) {
     const std::string line(part);
     std::string key;
-    if (RE2::FullMatch(line, "(\\w+):", &section) || !RE2::PartialMatch(line, "^ *(\\w+): ", &key))
+    if (RE2::FullMatch(line, "(\\w+):", &section) ||
+        !RE2::PartialMatch(line, "^ *(\\w+): ", &key)) {
       continue;
+    }
     EXPECT_THAT(docs, HasSubstr(line.starts_with(' ') ? fmt::format("`{}.{}`", section, key)
                                                       : fmt::format("`{}`", key)));
   }

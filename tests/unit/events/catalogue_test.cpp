@@ -72,8 +72,9 @@ TEST(Catalogue, EachRowGivesItsEncodingsOnEachCpu) {
 
 TEST(Catalogue, EachRowIsInTheDocs) {
   const std::string docs = read_file(LLC_SOURCE_DIR "/docs/hardware.md").value();
-  for (const CatalogueRow& row : catalogue())
+  for (const CatalogueRow& row : catalogue()) {
     EXPECT_THAT(docs, testing::HasSubstr(std::string(row.name)));
+  }
 }
 
 #ifdef __x86_64__

@@ -14,8 +14,9 @@ using testing::HasSubstr;
 std::vector<std::string> names_in(const std::vector<EventGroup>& groups) {
   std::vector<std::string> names;
   names.reserve(groups.size());
-  for (const EventGroup& group : groups)
+  for (const EventGroup& group : groups) {
     names.push_back(group.front().name + (group.size() > 1 ? "+" + group.back().name : ""));
+  }
   return names;
 }
 
@@ -111,9 +112,10 @@ TEST(Plan, SapphireRapidsWithACacheAgentsEvent) {
   const FixtureHost host(8, 2);
   host.intel(0x8f);
   add_imc(host, 0, "event=0x05,umask=0xcf", "event=0x05,umask=0xf0");
-  for (const int box : {0, 1})
+  for (const int box : {0, 1}) {
     host.pmu(fmt::format("uncore_cha_{}", box), 40 + box,
              {{"cpumask", "0,4"}, {"format/event", "config:0-7"}});
+  }
   const Plan plan = plan_events({.bandwidth = true, .extra = {{"queue", "uncore_cha/event=0x36/"}}},
                                 host.paths());
   EXPECT_THAT(counters_in(plan.uncore.at(1)), ElementsAre("20:f005@0/0", "20:f005@4/1"));

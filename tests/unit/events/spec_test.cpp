@@ -25,8 +25,9 @@ TEST(Spec, KnowsPerfsNamesInAnyCase) {
       {"cycles:u", {.exclude_kernel = true}},
       {"cycles:k", {.exclude_user = true}},
       {"cycles:uk", {}}};
-  for (const auto& [text, encoding] : cases)
+  for (const auto& [text, encoding] : cases) {
     EXPECT_EQ(parse_spec(text).value().encoding, encoding) << text;
+  }
 }
 
 TEST(Spec, RefusesWhatIsNoEvent) {

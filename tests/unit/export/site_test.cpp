@@ -61,8 +61,9 @@ TEST(Metrics, TheDocsListExactlyTheFamiliesAndTheirLabels) {
   std::vector<std::string> documented;
   const std::string docs = read_file(LLC_SOURCE_DIR "/docs/metrics.md").value();
   for (const std::string_view line : split(docs, '\n')) {
-    if (line.starts_with("| `llc_") || line.starts_with("| `process_"))
+    if (line.starts_with("| `llc_") || line.starts_with("| `process_")) {
       documented.emplace_back(split(line, '`').at(1));
+    }
   }
   std::vector<std::string> served;
   served.reserve(families::kAll.size());
@@ -80,8 +81,9 @@ TEST(Site, AfterThreeMissedIntervalsTheMeasurementsAreAbsent) {
   EXPECT_THAT(stale, Not(testing::AnyOf(HasSubstr("hit_ratio"), HasSubstr("misses_total"))));
   EXPECT_THAT(stale, HasSubstr("llc_exporter_last_collection_timestamp_seconds"));
   EXPECT_THAT(*site.respond("GET", "/api/v1/snapshot", Time(4s)).body, HasSubstr("\"host\":null"));
-  for (const char* path : {"/-/healthy", "/-/ready"})
+  for (const char* path : {"/-/healthy", "/-/ready"}) {
     EXPECT_EQ(site.respond("GET", path, Time(4s)).status, 503);
+  }
 }
 
 TEST(WebServer, ServesSeveralClientsWhileSnapshotsChange) {
@@ -105,10 +107,11 @@ TEST(WebServer, ServesSeveralClientsWhileSnapshotsChange) {
 TEST(WebServer, ServesIpv6OrRefusesItByName) {
   Site site("/metrics", sample_snapshot());
   const auto server = WebServer::start({"::1", 0}, site);
-  if (server)
+  if (server) {
     EXPECT_EQ(status_of(server->address(), "/metrics"), 200);
-  else
+  } else {
     EXPECT_THAT(server.error().message, HasSubstr("cannot listen on [::1]:0"));
+  }
 }
 
 }  // namespace llc

@@ -88,8 +88,9 @@ std::vector<SeriesFigures> simulate(unsigned seed) {
     Tick tick{now, 1s, 2, {{.events = {samplers[0].close(now), samplers[1].close(now)}}}};
     for (std::uint32_t task = 0; task < kTruths.size(); ++task) {
       tick.tasks.push_back({.pid = task});
-      for (SimulatedSampler& sampler : samplers)
+      for (SimulatedSampler& sampler : samplers) {
         tick.tallies.push_back(std::exchange(sampler.tallies[task], {}));
+      }
     }
     model.add(tick, {{std::make_shared<const Workload>(Workload{.path = "/"})}});
   }

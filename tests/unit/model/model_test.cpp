@@ -111,8 +111,9 @@ TEST(Model, ChurnIsAllCountedAndThenForgotten) {
   std::size_t most = 0;
   for (std::uint32_t second = 0; second < 50; ++second) {
     std::vector<Activity> brief;
-    for (std::uint32_t id = second * 1000; id < second * 1000 + 1000; ++id)
+    for (std::uint32_t id = second * 1000; id < second * 1000 + 1000; ++id) {
       brief.push_back({id, "x", "/c" + std::to_string(id), 1});
+    }
     ticker.tick(brief);
     most = std::max(most, ticker.model.size());
   }
@@ -140,8 +141,10 @@ TEST(Model, AFifthOfThePlacesChangeHandsPerMinute) {
   std::set<std::string> seen;
   for (std::uint32_t second = 1; second <= 60; ++second) {
     std::vector<Activity> busier;
-    for (std::uint32_t i = 0; i < 10; ++i)
+    busier.reserve(10);
+    for (std::uint32_t i = 0; i < 10; ++i) {
       busier.push_back({second * 10 + i, "x", "/a", std::uint64_t{second} * second * 100});
+    }
     ticker.tick(busier);
     for (const SeriesFigures& series : ticker.model.figures().processes) seen.insert(series.pid);
   }
@@ -157,8 +160,9 @@ TEST(Model, EachCacheShowsItsBusiestAndEachCgroupItsMainCache) {
                  {1, "a", "/big", 70, 7, 3}});
   }
   std::vector<std::tuple<int, std::string, double>> rows;
-  for (const CacheFigures& use : ticker.model.figures().caches)
+  for (const CacheFigures& use : ticker.model.figures().caches) {
     rows.emplace_back(use.cache_id, use.workload->path, use.rates.references);
+  }
   using Row = decltype(rows)::value_type;
   EXPECT_THAT(rows, ElementsAre(Row{0, "/big", 900}, Row{0, "/small", 50}, Row{0, kOther, 0},
                                 Row{1, "/big", 70}, Row{1, kOther, 20}));

@@ -88,8 +88,9 @@ RC_GTEST_PROP(ModelProperty, WindowsEqualANaiveRecomputation, ()) {
   RC_ASSERT(windows[1].rates->references == naive(60));
   // A long window is exact over a length that is within a sixtieth of its own.
   bool matches = false;
-  for (std::size_t seconds = 295; seconds <= 305; ++seconds)
+  for (std::size_t seconds = 295; seconds <= 305; ++seconds) {
     matches |= windows[2].rates->references == naive(seconds);
+  }
   RC_ASSERT(matches);
 }
 

@@ -64,8 +64,9 @@ class FakeResctrl : public ResctrlWrites {
   int move_thread(const std::string& tasks_file, int thread) override {
     const std::string group = name_of(tasks_file.substr(0, tasks_file.rfind('/')));
     if (exiting.contains(thread) || !threads.contains(thread)) return ESRCH;
-    if (group != control_of(group) && control_of(threads[thread]) != control_of(group))
+    if (group != control_of(group) && control_of(threads[thread]) != control_of(group)) {
       return EINVAL;
+    }
     place(thread, group);  // from whichever monitoring group had it
     return 0;
   }

@@ -29,8 +29,9 @@ class ResctrlRead : public testing::Test {
 };
 
 TEST_F(ResctrlRead, SubtractsChildrenFromTheirOwnParent) {
-  for (const char* group : {"/mon_groups/web", "/gold", "/gold/mon_groups/db"})
+  for (const char* group : {"/mon_groups/web", "/gold", "/gold/mon_groups/db"}) {
     fake_.add_group(group);
+  }
   fake_.set("", "1000", "0", "0");
   fake_.set("/mon_groups/web", "300", "0", "0");
   fake_.set("/gold", "500", "0", "0");
@@ -85,8 +86,9 @@ TEST_F(ResctrlRead, NamesTheCgroupOnlyIfAllTasksShareIt) {
   fake_.add_group("/mon_groups/web");
   for (const int thread : {1, 2, 3}) fake_.place(thread, "/mon_groups/web");
   fake_.place(4);
-  for (const int thread : {1, 2})
+  for (const int thread : {1, 2}) {
     host_.write(fmt::format("proc/{}/cgroup", thread), "1:cpu:/\n0::/web\n");
+  }
   host_.write("proc/4/cgroup", "0::/db\n");
   EXPECT_EQ(read("/mon_groups/web")->workload->path, "/web");
   EXPECT_FALSE(read("/")->workload);

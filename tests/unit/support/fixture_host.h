@@ -13,8 +13,9 @@ class FixtureHost : public TempTree {
  public:
   // The CPUs are split evenly among the sockets, each of which has one L3.
   explicit FixtureHost(int cpus = 4, int sockets = 1) {
-    for (const char* list : {"online", "possible", "present"})
+    for (const char* list : {"online", "possible", "present"}) {
       cpu_list(list, fmt::format("0-{}", cpus - 1));
+    }
     for (int cpu = 0; cpu < cpus; ++cpu) {
       const int socket = cpu * sockets / cpus;
       write(fmt::format("sys/devices/system/cpu/cpu{}/topology/physical_package_id", cpu),
