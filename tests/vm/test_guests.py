@@ -72,7 +72,7 @@ def x86(request, payload):
     if EVERY_RELEASE in tests:
         output("cp", "-a", builds.image(), payload / "image")
     setup = ("echo kernel $(uname -r); dpkg-deb -x /mnt/llc-exporter.deb /mnt/unpacked; "
-             "cp /mnt/unpacked/usr/bin/llc-exporter /mnt/build")
+             "cp /mnt/unpacked/usr/bin/llc-exporter /mnt/build; systemctl start dbus")
     write_script(payload, setup, tests)
     system = root("guest", suite, [*TOOLS, *builds.libraries_of(suite)])
     return version, kernel(kernel_suite), system
