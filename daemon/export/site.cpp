@@ -1,5 +1,7 @@
 #include "export/site.h"
 
+#include <future>
+
 #include "export/json.h"
 #include "export/metrics.h"
 #include "export/status_page.h"
@@ -18,7 +20,9 @@ std::shared_ptr<const std::string> Site::Cached::get(
   const std::lock_guard lock(mutex);
   if (of.lock() != snapshot) {
     body.reset();
-    body = std::make_shared<const std::string>(render(*snapshot));
+    // On a thread that ends. The allocator caches freed blocks for each thread, and those of the
+    // server's many would pin a busy moment's pages for good.
+    body = std::make_shared<const std::string>(std::async(render, std::cref(*snapshot)).get());
     of = snapshot;
   }
   return body;

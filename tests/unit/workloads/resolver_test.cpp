@@ -59,6 +59,17 @@ TEST(Resolver, SaysThatCgroupMetricsAreOffOnAVersion1Host) {
   EXPECT_THAT(resolver.problems().at(0).message, testing::HasSubstr("cgroup metrics are off"));
 }
 
+TEST(Resolver, ForgetsNamesOnAnIdleHostToo) {
+  const FixtureHost host(1);
+  host.write("cgroup/cgroup.controllers", "");
+  WorkloadResolver resolver({}, host.paths());
+  const std::weak_ptr<const Workload> named = resolver.name("/a.service", {});
+  resolver.resolve({}, Time(20s));
+  EXPECT_FALSE(named.expired());
+  resolver.resolve({}, Time(1min));
+  EXPECT_TRUE(named.expired());
+}
+
 TEST(CgroupTree, ListsNoFolderTwiceForAThousandUnknownIds) {
   const TempTree host;
   std::vector<CgroupTrail> trails;
