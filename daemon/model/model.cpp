@@ -17,9 +17,9 @@ void add_health(EventHealth& health, const EventTick& event, double weight) {
   if (weight == 0) health.unreliable += static_cast<double>(event.count);
 }
 
-SeriesKey process_key(const Task& task, const WorkloadPtr& workload) {
-  if (task.pid == kNoPid) return {.workload = other_workload()};
-  return {task.pid, task.comm, workload};
+SeriesKey process_key(const Task& task, std::span<const SeriesKey> cgroups) {
+  return task.pid == kNoPid ? SeriesKey(other_workload())
+                            : cgroups[task.cgroup_index].process(task);
 }
 
 // Any event earns a place while there is room, but only references and misses win one.
@@ -87,6 +87,7 @@ void Model::add_counters(const Tick& tick) {
 }
 
 void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) {
+  const std::vector<SeriesKey> keys(workloads.begin(), workloads.end());
   std::vector<std::optional<double>> weights(workloads.size());
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
@@ -94,10 +95,10 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     if (!cpu.reliable()) continue;
     const double weight = weight_of(tick.tallies_of(i), cpu);
     weights[task.cgroup_index] = weights[task.cgroup_index].value_or(0) + weight;
-    processes_.offer(process_key(task, workloads[task.cgroup_index]), weight, tick.end);
+    processes_.offer(process_key(task, keys), weight, tick.end);
   }
   for (std::size_t i = 0; i < workloads.size(); ++i) {
-    if (weights[i]) cgroups_.offer({.workload = workloads[i]}, *weights[i], tick.end);
+    if (weights[i]) cgroups_.offer(keys[i], *weights[i], tick.end);
   }
   const Limits& limits = settings_.limits;
   processes_.admit(tick, limits.processes, limits.retention);
@@ -105,17 +106,14 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
 
   std::vector<SeriesTable::Place*> cgroups;
   cgroups.reserve(workloads.size());
-  for (const WorkloadPtr& workload : workloads) {
-    cgroups.push_back(&cgroups_.find({.workload = workload}));
-  }
+  for (const SeriesKey& key : keys) cgroups.push_back(&cgroups_.find(key));
   cache_use_.open_tick(tick);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     const auto tallies = tick.tallies_of(i);
     const Sums sums = estimate(tallies[kReferences], tallies[kMisses], cpu);
-    processes_.find(process_key(task, workloads[task.cgroup_index]))
-        .series.charge(cpu, tallies, sums);
+    processes_.find(process_key(task, keys)).series.charge(cpu, tallies, sums);
     cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums);
   }

@@ -1,6 +1,7 @@
 #include "model/series_table.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <tuple>
 
@@ -14,17 +15,19 @@ constexpr std::size_t kContendersPerPlace = 4;
 
 bool is_kept(const SeriesKey& key) { return key.pid == kNoPid && key.workload->keep; }
 
+using Rank = std::pair<bool, double>;  // whether it is kept, then its score
+
+template <typename T>
+void keep_best(std::vector<std::pair<Rank, T>>& ranked, std::size_t most) {
+  const auto end = ranked.begin() + std::min(ranked.size(), most);
+  std::ranges::partial_sort(ranked, end, std::greater{}, &std::pair<Rank, T>::first);
+  ranked.erase(end, ranked.end());
+}
+
 }  // namespace
 
-std::size_t SeriesKey::Hash::operator()(const SeriesKey& key) const {
-  const std::hash<std::string_view> hash;
-  return (hash(key.workload->path) * 31 + hash({key.comm.data(), key.comm.size()})) * 31 + key.pid;
-}
-
 SeriesTable::SeriesTable(std::size_t events, Time start)
-    : other_{.series = {std::vector<double>(events), start}} {
-  other_.key.workload = other_workload();
-}
+    : other_{.key = SeriesKey(other_workload()), .series = {std::vector<double>(events), start}} {}
 
 void SeriesTable::offer(const SeriesKey& key, double weight, Time now) {
   const auto place = places_.find(key);
@@ -35,11 +38,34 @@ void SeriesTable::offer(const SeriesKey& key, double weight, Time now) {
     place->second.key.workload = key.workload;  // its names may have become known
     place->second.score += weight;
     place->second.last_event = now;
+  } else if (const auto contender = contenders_.find(key); contender != contenders_.end()) {
+    contender->second.score += weight;
+    contender->second.last_event = now;
   } else if (key != other_.key) {
-    Contender& contender = contenders_[key];
-    contender.score += weight;
-    contender.last_event = now;
+    newcomers_.push_back({key, weight});
   }
+}
+
+// There may be a hundred thousand, so a flat table adds up those that came from several CPUs.
+void SeriesTable::shortlist_newcomers(std::size_t most, Time now) {
+  std::vector<Newcomer*> slots(std::bit_ceil(2 * newcomers_.size()));
+  std::vector<std::pair<Rank, const Newcomer*>> ranked;
+  ranked.reserve(newcomers_.size());
+  for (Newcomer& newcomer : newcomers_) {
+    std::size_t slot = newcomer.key.hash;
+    while (slots[slot &= slots.size() - 1] != nullptr && slots[slot]->key != newcomer.key) ++slot;
+    if (slots[slot] == nullptr) {
+      ranked.emplace_back(Rank(), slots[slot] = &newcomer);
+    } else {
+      slots[slot]->score += newcomer.score;
+    }
+  }
+  for (auto& [rank, newcomer] : ranked) rank = {is_kept(newcomer->key), newcomer->score};
+  keep_best(ranked, most);
+  for (const auto& [rank, newcomer] : ranked) contenders_[newcomer->key] = {newcomer->score, now};
+
+  if (newcomers_.size() < newcomers_.capacity() / 4) newcomers_.shrink_to_fit();
+  newcomers_.clear();
 }
 
 std::vector<const SeriesTable::Place*> SeriesTable::quietest_last() const {
@@ -58,23 +84,18 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
                 [&](const auto& entry) { return now - entry.second.last_event > retention; });
   std::erase_if(parked_, [&](const auto& entry) { return now - entry.second.since > retention; });
   std::erase_if(displacements_, [&](Time at) { return now - at > std::chrono::minutes(1); });
+  shortlist_newcomers(limit * kContendersPerPlace, now);
   if (contenders_.empty() && places_.size() <= limit) return;
 
   std::vector<const Place*> victims = quietest_last();
   for (; victims.size() > limit; victims.pop_back()) unseat(*victims.back(), now);
 
-  struct Ranked {
-    std::pair<bool, double> rank;
-    const ByKey<Contender>::value_type* entry;
-  };
-  std::vector<Ranked> ranked;
+  std::vector<std::pair<Rank, const ByKey<Contender>::value_type*>> ranked;
   ranked.reserve(contenders_.size());
   for (const auto& entry : contenders_) {
-    ranked.push_back({{is_kept(entry.first), entry.second.score}, &entry});
+    ranked.emplace_back(Rank(is_kept(entry.first), entry.second.score), &entry);
   }
-  const std::size_t best = std::min(ranked.size(), limit * kContendersPerPlace);
-  std::ranges::partial_sort(ranked, ranked.begin() + best, std::greater{}, &Ranked::rank);
-  ranked.resize(best);
+  keep_best(ranked, limit * kContendersPerPlace);
 
   const std::size_t changes = std::max<std::size_t>(limit / kPlacesPerChange, 1);
   const auto displaces = [&](const SeriesKey& key, double score) {
@@ -83,8 +104,8 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
            (displacements_.size() < changes && score > kClearlyBusier * victims.back()->score);
   };
   ByKey<Contender> waiting;
-  for (const Ranked& next : ranked) {
-    const auto& [key, contender] = *next.entry;
+  for (const auto& [rank, entry] : ranked) {
+    const auto& [key, contender] = *entry;
     const bool active = contender.last_event == now;
     if (active && places_.size() >= limit && displaces(key, contender.score)) {
       unseat(*victims.back(), now);
@@ -94,7 +115,7 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
     if (active && places_.size() < limit) {
       seat(key, contender.score, tick);
     } else if (now - contender.last_event < std::chrono::minutes(1)) {
-      waiting.insert(*next.entry);
+      waiting.insert(*entry);
     }
   }
   contenders_ = std::move(waiting);

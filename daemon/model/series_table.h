@@ -6,23 +6,9 @@
 #include <vector>
 
 #include "model/series.h"
+#include "model/series_key.h"
 
 namespace llc {
-
-// A label set. A cgroup's has no pid and no name.
-struct SeriesKey {
-  std::uint32_t pid = kNoPid;
-  Comm comm{};
-  WorkloadPtr workload;
-
-  bool operator==(const SeriesKey& other) const {
-    return pid == other.pid && comm == other.comm &&
-           (workload == other.workload || workload->path == other.workload->path);
-  }
-  struct Hash {
-    std::size_t operator()(const SeriesKey& key) const;
-  };
-};
 
 // Decides which workloads of one scope have a series of their own. A tick is offer() for all that
 // were active, admit(), charges to what find() returns, and close_tick().
@@ -51,6 +37,10 @@ class SeriesTable {
   std::size_t size() const { return places_.size() + contenders_.size() + parked_.size(); }
 
  private:
+  struct Newcomer {
+    SeriesKey key;
+    double score = 0;
+  };
   struct Contender {
     double score = 0;
     Time last_event;
@@ -62,11 +52,13 @@ class SeriesTable {
   template <typename T>
   using ByKey = std::unordered_map<SeriesKey, T, SeriesKey::Hash>;
 
+  void shortlist_newcomers(std::size_t most, Time now);
   void seat(const SeriesKey& key, double score, const Tick& tick);
   void unseat(const Place& place, Time now);
   std::vector<const Place*> quietest_last() const;
 
   ByKey<Place> places_;
+  std::vector<Newcomer> newcomers_;  // of the open tick
   ByKey<Contender> contenders_;
   // A displaced series that comes back carries on from here, or Prometheus would see it fall.
   ByKey<Parked> parked_;

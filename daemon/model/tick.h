@@ -69,7 +69,9 @@ struct CpuTick {
   // What one counted event stands for under multiplexing; 0 where the count must be left out.
   // Nothing counts without the main pair, so that any ratio of two events stays true.
   double weight(std::size_t event) const {
-    return reliable() && events[event].reliable() ? 1 / events[event].running_ratio() : 0;
+    const EventTick& own = events[event];
+    if (!reliable() || !own.reliable()) return 0;
+    return own.running == own.enabled ? 1 : 1 / own.running_ratio();
   }
 };
 

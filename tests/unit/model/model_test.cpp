@@ -95,6 +95,18 @@ TEST(Model, AProcessInTwoCgroupsHasASeriesInEach) {
   EXPECT_EQ(processes.at(0).totals[0] + processes.at(1).totals[0], 400);
 }
 
+TEST(Model, ANewcomerIsRankedByAllItsCpusTogether) {
+  Ticker ticker({.limits = {.processes = 1}}, 4);
+  std::vector<Activity> tasks;
+  tasks.reserve(100);
+  for (std::uint32_t i = 0; i < 100; ++i) {
+    tasks.push_back(i % 25 == 0 ? Activity{7, "spread", "/a", 30, 0, static_cast<int>(i / 25)}
+                                : Activity{100 + i, "single", "/a", 100});
+  }
+  ticker.tick(tasks);
+  EXPECT_EQ(ticker.process("spread").value().totals[0], 120);
+}
+
 TEST(Model, ALongTickKeepsRatesTrue) {
   Ticker ticker;
   ticker.tick({{.references = 100}});
