@@ -53,14 +53,11 @@ static __always_inline void describe_task(struct llc_row* row) {
 __noinline int current_row(void) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return NO_ROW;
-  const __u64 pid_tgid = bpf_get_current_pid_tgid();
-  const __u64 task = settings.by_thread ? pid_tgid : pid_tgid >> 32 << 32;
-  const __u64 cgroup = bpf_get_current_cgroup_id();
-  __u64 comm[2];
-  read_name(settings.by_thread || pid_tgid >> 32 == (__u32)pid_tgid, &comm);
+  struct task_key key;
+  read_key(&key, settings.by_thread);
 
   struct llc_slice* slice = SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
-  const __u64 hash = ((task >> 32) + task + (cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;
+  const __u64 hash = ((key.task >> 32) + key.task + (key.cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;
   struct llc_row* bucket = row_at(slice, hash * slice->size >> 32);
   if (!bucket) return NO_ROW;
 
@@ -69,8 +66,8 @@ __noinline int current_row(void) {
   for (int step = 0; step < LONGEST_CHAIN && position < slice->used; ++step) {
     row = row_at(slice, position);
     if (!row) return NO_ROW;
-    if (row->task == task && row->cgroup == cgroup && row->comm[0] == comm[0] &&
-        row->comm[1] == comm[1]) {
+    if (row->task == key.task && row->cgroup == key.cgroup && row->comm[0] == key.comm[0] &&
+        row->comm[1] == key.comm[1]) {
       return slice->first + position;
     }
     position = row->next;
@@ -81,10 +78,10 @@ __noinline int current_row(void) {
     slice->refused++;
     return NO_ROW;
   }
-  row->task = task;
-  row->cgroup = cgroup;
-  row->comm[0] = comm[0];
-  row->comm[1] = comm[1];
+  row->task = key.task;
+  row->cgroup = key.cgroup;
+  row->comm[0] = key.comm[0];
+  row->comm[1] = key.comm[1];
   describe_task(row);
   row->next = bucket->bucket;
   bucket->bucket = slice->used;

@@ -41,6 +41,8 @@ struct pid {
   struct upid numbers[];
 };
 struct task_struct {
+  int pid;
+  int tgid;
   struct task_struct* group_leader;
   struct pid* thread_pid;
   struct css_set* cgroups;
@@ -52,14 +54,29 @@ static __always_inline struct task_struct* current_task(void) {
   return (struct task_struct*)bpf_get_current_task();
 }
 
-// The thread's own name, or its main thread's.
-static __always_inline void read_name(int own, __u64 (*comm)[2]) {
-  if (own) {
-    bpf_get_current_comm(comm, sizeof *comm);
-  } else {
-    struct task_struct* task = current_task();
-    BPF_CORE_READ_INTO(comm, task, group_leader, comm);
+// What tells one row from another; see llc_row.
+struct task_key {
+  __u64 cgroup;
+  __u64 task;
+  __u64 comm[2];
+};
+
+static __always_inline void read_key(struct task_key* key, int by_thread) {
+  // From Linux 5.11 a program may follow the task's pointers itself, which saves three calls.
+  if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf)) {
+    struct task_struct* task = bpf_get_current_task_btf();
+    const __u64* comm = (void*)(by_thread ? task : task->group_leader)->comm;
+    key->cgroup = task->cgroups->dfl_cgrp->kn->id;
+    key->task = (__u64)task->tgid << 32 | (by_thread ? (__u32)task->pid : 0);
+    key->comm[0] = comm[0];
+    key->comm[1] = comm[1];
+    return;
   }
+  struct task_struct* task = current_task();
+  if (!by_thread) task = BPF_CORE_READ(task, group_leader);
+  key->cgroup = bpf_get_current_cgroup_id();
+  key->task = bpf_get_current_pid_tgid() & (by_thread ? ~0ULL : ~0ULL << 32);
+  BPF_CORE_READ_INTO(&key->comm, task, comm);
 }
 
 static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 inode) {
