@@ -11,7 +11,7 @@ from kernel_cost import start_llcstat
 from report import row
 
 TRUTHS = {"low": 0.10, "middle": 0.75, "high": 0.99}
-RUNS, SECONDS = 30, 5
+RUNS, SECONDS = 60, 5
 
 
 def measure(period):
@@ -35,20 +35,28 @@ def measure(period):
          "peer": float(rows[name][-1].rstrip("%")) / 100 - truth} for name, truth in TRUTHS.items()]
 
 
+def root_mean_square(errors, who):
+    """In points, and its standard error."""
+    squares = [(100 * error[who]) ** 2 for error in errors]
+    mean = statistics.mean(squares)
+    return math.sqrt(mean), statistics.stdev(squares) / math.sqrt(len(squares) * 4 * mean)
+
+
+def compare(what, errors):
+    ours, peer = (root_mean_square(errors, who) for who in ("ours", "peer"))
+    row(f"Hit-ratio error at equal samples, {what}",
+        *("{:.2f} ± {:.2f} points".format(*figure) for figure in (ours, peer)),
+        "no worse", ours[0] <= peer[0])
+
+
 def accuracy():
     period, errors = measure(1000)[0], []
     for _ in range(RUNS):
         period, more = measure(period)
         errors += more
-
-    def points(who):
-        squares = [(100 * error[who]) ** 2 for error in errors]
-        mean = statistics.mean(squares)
-        return math.sqrt(mean), statistics.stdev(squares) / math.sqrt(len(squares) * 4 * mean)
-    (ours, our_noise), (peer, peer_noise) = points("ours"), points("peer")
-    row("Hit-ratio error at equal samples, root mean square",
-        f"{ours:.2f} ± {our_noise:.2f} points", f"{peer:.2f} ± {peer_noise:.2f} points",
-        "no worse", ours <= peer)
+    compare("all three", errors)
+    for name, truth in TRUTHS.items():
+        compare(f"at {truth:.0%}", [error for error in errors if error["name"] == name])
     covered = statistics.mean(abs(error["ours"]) <= error["margin"] for error in errors)
     row("Truth inside the margin", f"{covered:.0%} of {len(errors)}", "no margin", "90% or more",
         covered >= 0.9)

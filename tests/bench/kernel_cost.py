@@ -81,22 +81,29 @@ def switching():
         process = rig.spawn("perf", "stat", "-a", "-I", 1000, "-e", "page-faults,minor-faults",
                             "--for-each-cgroup", ",".join(cgroups), stderr=subprocess.PIPE)
         assert "time" in process.stderr.readline()
+        return process
 
     def ours(rig, _):
-        rig.daemon("mode: count", interval="1s",
-                   flags=["--events.references=page-faults", "--events.misses=minor-faults"])
+        flags = ["--events.references=page-faults", "--events.misses=minor-faults"]
+        return rig.daemon("mode: count", flags, interval="1s").process
 
-    def added_by(start):
-        with Rig() as rig:
-            cgroups = [rig.cgroup(f"c{number}") for number in range(100)]
+    with Rig() as rig:
+        cgroups = [rig.cgroup(f"c{number}") for number in range(100)]
 
-            def per_switch():
-                return min(work(rig, "switch", rig.mount + cgroups[1], cgroup=cgroups[0])
-                           for _ in range(2))
-            alone = per_switch()
-            start(rig, [cgroup.lstrip("/") for cgroup in cgroups])
-            return per_switch() - alone
-    runs = [(added_by(ours), added_by(perf)) for _ in range(ROUNDS)]
+        def per_switch():
+            return statistics.median(work(rig, "switch", rig.mount + cgroups[1], cgroup=cgroups[0])
+                                     for _ in range(3))
+
+        def added_by(start):
+            """Against the mean of before and after, since the machine's speed drifts."""
+            before = per_switch()
+            process = start(rig, [cgroup.lstrip("/") for cgroup in cgroups])
+            watched = per_switch()
+            process.terminate()
+            process.wait()
+            time.sleep(0.2)
+            return watched - (before + per_switch()) / 2
+        runs = [(added_by(ours), added_by(perf)) for _ in range(25)]
     beside("Count mode: time added per switch", *zip(*runs), " ns", most=1 / 4)
 
 

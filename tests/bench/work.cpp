@@ -47,7 +47,7 @@ int ping_pong(const std::string& cgroup) {
   }
   close(back[1]);
   const auto rally = [&] { return write(there[1], &ball, 1) == 1 && read(back[0], &ball, 1) == 1; };
-  const int status = rally() ? time_steps(100'000, 2, rally) : 1;
+  const int status = rally() ? time_steps(10'000, 2, rally) : 1;
   close(there[1]);
   wait(nullptr);
   return status;
