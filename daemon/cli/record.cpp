@@ -51,12 +51,11 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
       caches_of(counters.topology(), config.resctrl.enabled ? counters.attached() : CpuList{}));
   RecordWriter writer(options.format, counters.events(), !resctrl.empty());
   Engine plain;
-  if (auto started = counters.start(plain).and_then([&] { return write_text(writer.take()); });
-      !started) {
-    return started;
-  }
-
+  if (auto started = counters.start(plain); !started) return started;
+  // Before the header is written, which may block: the first interval is late then, too.
   const Time start = Clock::now();
+  if (auto out = write_text(writer.take()); !out) return out;
+
   const Duration epoch =
       std::chrono::system_clock::now().time_since_epoch() - start.time_since_epoch();
   const Time end = options.duration ? start + *options.duration : Time::max();
