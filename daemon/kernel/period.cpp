@@ -8,9 +8,11 @@
 namespace llc {
 namespace {
 
-// Shares of the wanted rate: a period stays while it keeps between the outer two.
+// Shares of the wanted rate: a period stays while it keeps between the outer two. At the default
+// rate the aim is a sample every 14 ms, which is far from any multiple of a scheduler's turn (3, 4
+// or 10 ms). Near one, the same task of a rotation takes sample after sample.
 constexpr double kSlowest = 0.5;
-constexpr double kAim = 0.8;
+constexpr double kAim = 0.71;
 constexpr double kFastest = 1.25;
 
 // A short burst must not leave behind a period so long that the rest of the tick goes unseen.

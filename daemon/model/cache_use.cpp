@@ -72,8 +72,9 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
 
   std::vector<CacheFigures> rows;
   for (const auto& [id, cache] : caches) {
-    const auto add_row = [&](const WorkloadPtr& workload, Counts use) {
-      rows.push_back({workload, id, {use.references / cache.seconds, use.misses / cache.seconds}});
+    const auto add_row = [&rows, id = id, seconds = cache.seconds](const WorkloadPtr& workload,
+                                                                   Counts use) {
+      rows.push_back({workload, id, {use.references / seconds, use.misses / seconds}});
     };
     std::vector<std::pair<std::uint64_t, Counts>> users(cache.by_place.begin(),
                                                         cache.by_place.end());

@@ -69,17 +69,22 @@ class SimulatedSampler {
 };
 
 // Three tasks of those ratios take turns of random length, at event rates that change at random.
-std::vector<SeriesFigures> simulate(unsigned seed) {
+// Given a turn's length they go round in order instead, and the rates only waver.
+std::vector<SeriesFigures> simulate(unsigned seed, std::optional<Duration> turn = {}) {
   std::mt19937 random(seed);
   std::array samplers{SimulatedSampler(10'007), SimulatedSampler(10'007)};
   Model model({}, 2, {});
   double pace = 1;
   for (Time now; now < Time(14s);) {
-    if (random() % 5 == 0) pace = std::uniform_real_distribution(0.3, 3.0)(random);
+    if (random() % 5 == 0) {
+      pace = turn ? std::uniform_real_distribution(0.95, 1.05)(random)
+                  : std::uniform_real_distribution(0.3, 3.0)(random);
+    }
     for (const Time end = now + 1s; now < end;) {
-      const Duration slice =
-          std::min<Duration>(std::chrono::microseconds(100 + random() % 4000), end - now);
-      const std::size_t task = random() % kTruths.size();
+      const Duration length = turn ? *turn - now.time_since_epoch() % *turn
+                                   : std::chrono::microseconds(100 + random() % 4000);
+      const Duration slice = std::min(length, end - now);
+      const std::size_t task = (turn ? now.time_since_epoch() / *turn : random()) % kTruths.size();
       const double references = 2e7 * pace * static_cast<double>(task + 1) * to_seconds(slice);
       samplers[kReferences].run(task, std::llround(references), now, slice);
       samplers[kMisses].run(task, std::llround(references * (1 - kTruths[task])), now, slice);
@@ -131,6 +136,21 @@ TEST(Simulation, RatiosHaveNoBiasAndTheMarginCoversTheTruth95TimesIn100) {
     EXPECT_LT(std::abs(errors[task]), margins[task] / 8);
     EXPECT_GE(covered[task], kRuns * 92 / 100);
     EXPECT_LE(covered[task], kRuns * 99 / 100);
+  }
+}
+
+TEST(Simulation, SamplesDoNotKeepStepWithTheSchedulersTurns) {
+  constexpr int kRuns = 100;
+  for (const Duration turn : {1ms, 3ms, 4ms, 10ms}) {
+    int covered = 0;
+    for (unsigned seed = 0; seed < kRuns; ++seed) {
+      const auto processes = simulate(seed, turn);
+      for (std::size_t task = 0; task < kTruths.size(); ++task) {
+        const HitRatio ratio = processes[task].windows[0].ratio.value();
+        covered += std::abs(ratio.value - kTruths[task]) <= ratio.margin ? 1 : 0;
+      }
+    }
+    EXPECT_GE(covered, 3 * kRuns * 95 / 100) << to_seconds(turn);
   }
 }
 
