@@ -24,11 +24,21 @@ def start_node_exporter(rig):
     return process.pid, port
 
 
+def start_busy_processes(rig, count, cgroups):
+    """They share a session, and so one share of the CPUs, and spin only once all are forked."""
+    script = """exec 3<&0
+        for cgroup; do (echo 0 >"$cgroup/cgroup.procs"; read _ <&3; while :; do :; done) & done
+        echo; wait"""
+    places = [rig.mount + rig.cgroup(f"busy-{number % cgroups}.service") for number in range(count)]
+    parent = rig.spawn("chrt", "--idle", 0, "sh", "-c", script, "sh", *places,
+                       stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    parent.stdout.readline()
+    parent.stdin.close()
+
+
 def footprint():
     with Rig() as rig:
-        for number in range(1000):
-            rig.spawn("chrt", "--idle", 0, "sh", "-c", "while :; do :; done",
-                      cgroup=rig.cgroup(f"busy-{number % 250}.service"))
+        start_busy_processes(rig, 1000, cgroups=250)
         daemon = rig.daemon("", CLOCK, interval="1s")
         helper = daemon.helper()
         peer, port = start_node_exporter(rig)

@@ -91,8 +91,9 @@ def switching():
         cgroups = [rig.cgroup(f"c{number}") for number in range(100)]
 
         def per_switch():
-            return statistics.median(work(rig, "switch", rig.mount + cgroups[1], cgroup=cgroups[0])
-                                     for _ in range(3))
+            """The best of several, since whatever else the machine does only adds time."""
+            return min(work(rig, "switch", rig.mount + cgroups[1], cgroup=cgroups[0])
+                       for _ in range(9))
 
         def added_by(start):
             """Against the mean of before and after, since the machine's speed drifts."""

@@ -1,7 +1,6 @@
 // The work that a monitor slows down. It prints how long one unit took, in nanoseconds.
 //   llc-work compute              a loop that touches no memory
-//   llc-work switch CGROUP        a pipe ping-pong with a child, which moves to that cgroup's
-//   folder
+//   llc-work switch FOLDER        a pipe ping-pong with a child, which moves to that cgroup
 
 #include <sys/wait.h>
 #include <unistd.h>
