@@ -17,7 +17,10 @@ void CacheUse::open_tick(const Tick& tick) {
     slices_.push_back({.start = tick.end - tick.length});
   }
   slices_.back().end = tick.end;
-  while (tick.end - slices_.front().end >= kCacheWindow - kSliceLength / 2) slices_.pop_front();
+  const auto expired = [&](const Slice& slice) {
+    return tick.end - slice.end >= kCacheWindow - kSliceLength / 2;
+  };
+  if (std::erase_if(slices_, expired) > 0) add_up_slices();
 
   std::map<int, bool> reliable;
   for (const CpuTick& cpu : tick.cpus) {
@@ -26,27 +29,31 @@ void CacheUse::open_tick(const Tick& tick) {
   for (const auto& [id, open] : reliable) {
     Cache& cache = slices_.back().caches[id];
     cache.open = open;
-    if (open) cache.seconds += to_seconds(tick.length);
+    if (!open) continue;
+    cache.seconds += to_seconds(tick.length);
+    last_minute_[id].seconds += to_seconds(tick.length);
   }
 }
 
 void CacheUse::charge(const CpuTick& cpu, std::uint64_t place_id, const Sums& sums) {
   if (!cpu.cache_id) return;
   Cache& cache = slices_.back().caches[*cpu.cache_id];
-  if (cache.open) cache.by_place[place_id] += {sums.references.count, sums.misses.count};
+  if (!cache.open) return;
+  const Counts use{sums.references.count, sums.misses.count};
+  cache.by_place[place_id] += use;
+  last_minute_[*cpu.cache_id].by_place[place_id] += use;
 }
 
-std::map<int, CacheUse::Cache> CacheUse::last_minute() const {
-  std::map<int, Cache> caches;
+void CacheUse::add_up_slices() {
+  last_minute_.clear();
   for (const Slice& slice : slices_) {
     for (const auto& [id, part] : slice.caches) {
-      Cache& cache = caches[id];
+      if (part.seconds == 0) continue;
+      Cache& cache = last_minute_[id];
       cache.seconds += part.seconds;
       for (const auto& [place, use] : part.by_place) cache.by_place[place] += use;
     }
   }
-  std::erase_if(caches, [](const auto& entry) { return entry.second.seconds == 0; });
-  return caches;
 }
 
 std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* const> cgroups,
@@ -56,12 +63,11 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
     int main_cache = 0;
     double most = 0;
   };
-  const auto caches = last_minute();
   std::unordered_map<std::uint64_t, Shown> seated;
   for (const auto* place : cgroups) {
     if (place->id != 0) seated[place->id] = {place->key.workload};
   }
-  for (const auto& [id, cache] : caches) {
+  for (const auto& [id, cache] : last_minute_) {
     for (const auto& [place, use] : cache.by_place) {
       const auto shown = seated.find(place);
       if (shown == seated.end() || activity(use) <= shown->second.most) continue;
@@ -71,7 +77,7 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
   }
 
   std::vector<CacheFigures> rows;
-  for (const auto& [id, cache] : caches) {
+  for (const auto& [id, cache] : last_minute_) {
     const auto add_row = [&rows, id = id, seconds = cache.seconds](const WorkloadPtr& workload,
                                                                    Counts use) {
       rows.push_back({workload, id, {use.references / seconds, use.misses / seconds}});

@@ -29,15 +29,17 @@ class CacheUse {
     bool open = false;
     std::unordered_map<std::uint64_t, Counts> by_place;
   };
+  using Caches = std::map<int, Cache>;
   struct Slice {
     Time start;
     Time end;
-    std::map<int, Cache> caches;
+    Caches caches;
   };
 
-  std::map<int, Cache> last_minute() const;
+  void add_up_slices();
 
   std::deque<Slice> slices_;
+  Caches last_minute_;  // their sum
 };
 
 }  // namespace llc

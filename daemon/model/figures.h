@@ -8,6 +8,7 @@
 
 #include "base/duration.h"
 #include "model/ratio.h"
+#include "model/trend.h"
 #include "model/workload.h"
 
 namespace llc {
@@ -29,7 +30,7 @@ struct SeriesFigures {
   WorkloadPtr workload;
   std::vector<double> totals;  // by event
   std::vector<WindowFigures> windows;
-  std::vector<std::optional<float>> trend;  // hit ratios, oldest first
+  Trend::Points trend;
 };
 
 struct EventHealth {

@@ -12,10 +12,16 @@ constexpr int kAgePerGap = 30;
 void History::add(Time end, const Sums& sums, Duration reach) {
   Mark mark{end, marks_.back().total};
   mark.total.add(sums);
-  // By a quarter: doubling would leave much of a steady series' memory unused.
-  if (marks_.size() == marks_.capacity()) marks_.reserve(marks_.size() * 5 / 4 + 4);
+  if (marks_.size() == marks_.capacity()) {
+    thin_out(reach);
+    // By an eighth: doubling would leave much of a steady series' memory unused.
+    marks_.reserve(marks_.size() * 9 / 8 + 4);
+  }
   marks_.push_back(mark);
+}
 
+void History::thin_out(Duration reach) {
+  const Time end = marks_.back().at;
   std::size_t kept = 0;
   for (std::size_t i = 0; i + 1 < marks_.size(); ++i) {
     const Time next = marks_[i + 1].at;
@@ -23,7 +29,7 @@ void History::add(Time end, const Sums& sums, Duration reach) {
     const bool crowded = kept > 0 && (next - marks_[kept - 1].at) * kAgePerGap < end - next;
     if (!expired && !crowded) marks_[kept++] = marks_[i];
   }
-  marks_[kept] = mark;
+  marks_[kept] = marks_.back();
   marks_.resize(kept + 1);
 }
 
@@ -33,13 +39,13 @@ const History::Mark& History::nearest(Duration age) const {
   if (after == marks_.begin()) return *after;
   const auto before = after - 1;
   // A window holds at least the last tick, however long that took.
-  const bool empty = age.count() > 0 && after + 1 == marks_.end();
+  const bool empty = after + 1 == marks_.end();
   return empty || wanted - before->at <= after->at - wanted ? *before : *after;
 }
 
-Sums History::between(Duration from, Duration to) const {
-  Sums sums = nearest(to).total;
-  sums.add(nearest(from).total, -1);
+Sums History::last(Duration window) const {
+  Sums sums = marks_.back().total;
+  sums.add(nearest(window).total, -1);
   return sums;
 }
 

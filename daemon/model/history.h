@@ -14,12 +14,11 @@ class History {
  public:
   explicit History(Time start) : marks_{{start, {}}} {}
 
-  // Adds the tick that ended at `end`, and forgets what is older than `reach`.
+  // Adds the tick that ended at `end`. What is older than `reach` may be forgotten.
   void add(Time end, const Sums& sums, Duration reach);
 
-  // From `from` to `to` before the last tick's end, each taken at the nearest tick that is kept.
-  Sums between(Duration from, Duration to) const;
-  Sums last(Duration window) const { return between(window, {}); }
+  // Up to the last tick's end, from the nearest tick that is kept.
+  Sums last(Duration window) const;
 
  private:
   struct Mark {
@@ -27,6 +26,7 @@ class History {
     Sums total;
   };
 
+  void thin_out(Duration reach);
   const Mark& nearest(Duration age) const;
 
   std::vector<Mark> marks_;

@@ -120,11 +120,16 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
 }
 
 void Model::remember_workloads(Time now) {
-  // Of two series of one workload, the one that was active later has the newer names.
-  auto places = cgroups_.places();
-  std::ranges::copy(processes_.places(), std::back_inserter(places));
-  std::ranges::sort(places, {}, &SeriesTable::Place::last_event);
-  for (const auto* place : places) named_[place->key.workload->path] = {place->key.workload, now};
+  const auto remember = [&](const SeriesTable::Place& place) {
+    Named& named = named_[place.key.workload->path];
+    named.last_shown = now;
+    // Of two series of one workload, the one that was active later has the newer names.
+    if (named.workload && place.last_event < named.last_event) return;
+    named.workload = place.key.workload;
+    named.last_event = place.last_event;
+  };
+  cgroups_.for_each(remember);
+  processes_.for_each(remember);
   std::erase_if(named_, [&](const auto& entry) {
     return now - entry.second.last_shown > settings_.limits.retention;
   });

@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/cache_use.h"
@@ -36,6 +37,7 @@ class Model {
 
   struct Named {
     WorkloadPtr workload;
+    Time last_event;
     Time last_shown;
   };
 
@@ -47,7 +49,7 @@ class Model {
   SeriesTable cgroups_;
   SeriesTable processes_;
   CacheUse cache_use_;
-  std::map<std::string, Named> named_;
+  std::unordered_map<std::string, Named> named_;
 };
 
 }  // namespace llc

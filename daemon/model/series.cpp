@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace llc {
-namespace {
-
-constexpr int kTrendPoints = 30;
-
-}  // namespace
 
 Duration trend_step(const ModelSettings& settings) { return settings.interval * 4; }
 
@@ -34,28 +29,24 @@ void Series::close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
                       std::ranges::binary_search(unreliable_cpus, last_cpu_);
   was_blind_ = dropped_ > kept || (kept == 0 && unseen);
   open_.seconds = to_seconds(tick.length);
+  if (was_blind_) open_ = {};
 
-  Duration reach = trend_step(settings) * kTrendPoints;
-  if (!settings.windows.empty()) reach = std::max(reach, settings.windows.back());
-  history_.add(tick.end, was_blind_ ? Sums{} : open_, reach);
+  history_.add(tick.end, open_, settings.windows.empty() ? Duration{} : settings.windows.back());
+  trend_.add(tick.end.time_since_epoch() / trend_step(settings),
+             {open_.references.count, open_.misses.count});
   open_ = {};
   dropped_ = 0;
 }
 
 SeriesFigures Series::figures(const ModelSettings& settings) const {
-  SeriesFigures figures{.totals = totals_};
+  SeriesFigures figures{.totals = totals_, .trend = trend_.points()};
+  figures.windows.reserve(settings.windows.size());
   for (const Duration length : settings.windows) {
     const Sums sums = history_.last(length);
     WindowFigures& window = figures.windows.emplace_back();
     if (sums.seconds <= 0) continue;
     window.rates = {sums.references.count / sums.seconds, sums.misses.count / sums.seconds};
     if (!was_blind_) window.ratio = hit_ratio(sums);
-  }
-  const Duration step = trend_step(settings);
-  figures.trend.reserve(kTrendPoints);
-  for (int point = kTrendPoints; point > 0; --point) {
-    const Sums sums = history_.between(step * point, step * (point - 1));
-    figures.trend.emplace_back(hit_ratio(sums.references.count, sums.misses.count));
   }
   return figures;
 }

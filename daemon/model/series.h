@@ -32,6 +32,7 @@ class Series {
  private:
   std::vector<double> totals_;
   History history_;
+  Trend trend_;
   Sums open_;
   double dropped_ = 0;
   int last_cpu_ = -1;

@@ -103,7 +103,7 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
     return is_kept(key) ||
            (displacements_.size() < changes && score > kClearlyBusier * victims.back()->score);
   };
-  ByKey<Contender> waiting;
+  ByKey<Contender> waiting(ranked.size());
   for (const auto& [rank, entry] : ranked) {
     const auto& [key, contender] = *entry;
     const bool active = contender.last_event == now;
@@ -115,7 +115,7 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
     if (active && places_.size() < limit) {
       seat(key, contender.score, tick);
     } else if (now - contender.last_event < std::chrono::minutes(1)) {
-      waiting.insert(*entry);
+      waiting.insert(contenders_.extract(key));
     }
   }
   contenders_ = std::move(waiting);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <deque>
 #include <unordered_map>
@@ -32,6 +33,12 @@ class SeriesTable {
 
   // The busiest first, then `other`.
   std::vector<const Place*> places() const;
+
+  // The same, in no order.
+  void for_each(const std::invocable<const Place&> auto& visit) const {
+    for (const auto& entry : places_) visit(entry.second);
+    visit(other_);
+  }
 
   // How many workloads it remembers in any way.
   std::size_t size() const { return places_.size() + contenders_.size() + parked_.size(); }

@@ -148,6 +148,24 @@ TEST(Model, ABusyNewcomerDisplacesAQuietOneButNotAKeptOne) {
   EXPECT_EQ(std::ranges::count(named, "/quiet", &Workload::path), 1);
 }
 
+TEST(Model, TheTrendHasARatioForEachFinishedStepAndGapsWhereThereWasNone) {
+  Ticker ticker;
+  const auto step = [&](std::uint64_t misses) {
+    for (int i = 0; i < 4; ++i) ticker.tick({{.references = 100, .misses = misses}});
+  };
+  ticker.idle(3);
+  step(25);
+  ticker.idle(4);
+  step(50);
+  step(100);
+  const Trend::Points points = ticker.cgroup("/a")->trend;
+  EXPECT_THAT(std::vector(points.end() - 4, points.end()),
+              ElementsAre(std::nullopt, 0.75F, std::nullopt, 0.5F));
+
+  ticker.tick({{.references = 100}}, [](Tick& tick) { tick.end += std::chrono::minutes(3); });
+  EXPECT_EQ(ticker.model.figures().host.trend, Trend::Points{});
+}
+
 TEST(Model, AFifthOfThePlacesChangeHandsPerMinute) {
   Ticker ticker({.limits = {.processes = 10}});
   std::set<std::string> seen;
