@@ -125,6 +125,21 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t text_ = 0;
 };
 
+// The parser's own words for these slips name no cause, and it may stumble only on the next line.
+std::string likely_slip(std::string_view text, int line) {
+  const auto lines = split(text, '\n');
+  for (int number = line; number >= std::max(line - 1, 1); --number) {
+    if (number > std::ssize(lines)) continue;
+    const std::string_view code = lines[number - 1].substr(0, lines[number - 1].find('#'));
+    const std::string_view indent = code.substr(0, code.find_first_not_of(" \t"));
+    const char* slip = indent.find('\t') != std::string_view::npos     ? "is indented with a tab"
+                       : code.find("\u00a0") != std::string_view::npos ? "has a no-break space"
+                                                                       : nullptr;
+    if (slip != nullptr) return fmt::format("; line {} {}, where YAML needs spaces", number, slip);
+  }
+  return "";
+}
+
 }  // namespace
 
 tl::unexpected<Error> fail_at(int line, const std::string& message) {
@@ -139,7 +154,8 @@ Result<YamlNode> parse_document(const std::string& text) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    return fail_at(std::max(error.mark.line, 0) + 1, printable(error.msg));
+    const int line = std::max(error.mark.line, 0) + 1;
+    return fail_at(line, printable(error.msg) + likely_slip(text, line));
   }
   return builder.take();
 }

@@ -85,6 +85,8 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
       {"web: {listen_address: ':443s'}", "expected HOST:PORT"},
       {"- a", "expected keys with values, not a list"},
       {"mode: count\n---\nmode: sample", "one YAML document"},
+      {"sampling:\n\trate: 5\n", "line 2 is indented with a tab"},
+      {"mode:\u00a0count\ninterval: 1s\n", "line 1 has a no-break space"},
       {"a: [", "c.yaml:1: "}};
   for (const auto& [text, message] : cases) {
     const auto config = load(text);
