@@ -10,6 +10,10 @@ constexpr Duration kSliceLength = std::chrono::milliseconds(4500);
 
 double activity(const Counts& use) { return use.references + use.misses; }
 
+Rates per_second(const Counts& use, double seconds) {
+  return {use.references / seconds, use.misses / seconds};
+}
+
 }  // namespace
 
 void CacheUse::open_tick(const Tick& tick) {
@@ -78,10 +82,6 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
 
   std::vector<CacheFigures> rows;
   for (const auto& [id, cache] : last_minute_) {
-    const auto add_row = [&rows, id = id, seconds = cache.seconds](const WorkloadPtr& workload,
-                                                                   Counts use) {
-      rows.push_back({workload, id, {use.references / seconds, use.misses / seconds}});
-    };
     std::vector<std::pair<std::uint64_t, Counts>> users(cache.by_place.begin(),
                                                         cache.by_place.end());
     std::ranges::sort(users, std::greater{}, [](const auto& user) {
@@ -92,12 +92,12 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
     for (const auto& [place, use] : users) {
       const auto shown = seated.find(place);
       if (shown != seated.end() && (rank++ < limit || shown->second.main_cache == id)) {
-        add_row(shown->second.workload, use);
+        rows.push_back({shown->second.workload, id, per_second(use, cache.seconds)});
       } else {
         rest += use;
       }
     }
-    add_row(other_workload(), rest);
+    rows.push_back({other_workload(), id, per_second(rest, cache.seconds)});
   }
   return rows;
 }
