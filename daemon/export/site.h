@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "export/snapshot.h"
 
@@ -27,20 +30,24 @@ class Site {
 
  private:
   using SnapshotPtr = std::shared_ptr<const Snapshot>;
+  using Edition = std::pair<std::uint64_t, bool>;  // a generation, and whether it was stale
 
   // Rendered once for each snapshot, however many clients ask.
   struct Cached {
     std::mutex mutex;
-    std::weak_ptr<const Snapshot> of;
+    Edition of;
     std::shared_ptr<const std::string> body;
 
     std::shared_ptr<const std::string> get(
-        const SnapshotPtr& snapshot, const std::function<std::string(const Snapshot&)>& render);
+        const SnapshotPtr& snapshot, Edition edition,
+        const std::function<std::string(const Snapshot&)>& render);
   };
 
   std::string telemetry_path_;
   std::mutex mutex_;
   SnapshotPtr snapshot_;
+  std::uint64_t generation_ = 0;
+  std::vector<SnapshotPtr> in_use_;  // replaced while a request held them
   Cached metrics_;
   Cached json_;
   Cached status_;
