@@ -36,11 +36,16 @@ def test_prometheus_needs_a_client_certificate(rig):
     prometheus = Prometheus(rig, [
         job("ipv4", "127.0.0.1", "client"), job("ipv6", "[::1]", "client"),
         job("none", "127.0.0.1"), job("stranger", "127.0.0.1", "stranger")])
-    eventually(lambda: {labels["job"]: up for labels, up in prometheus.query("up")}
-               == {"ipv4": 1, "ipv6": 1, "none": 0, "stranger": 0}, 90, pause=1)
-    assert prometheus.values("llc_cpus_attached") == [2, 2]
-    refusals = [target["lastError"] for target in prometheus.api("targets")["activeTargets"]]
-    assert sum("400 Bad Request" in error for error in refusals) == 2, refusals
+
+    def settled():
+        """Under emulation a scrape may time out, which is neither an answer nor a refusal."""
+        assert {labels["job"]: up for labels, up in prometheus.query("up")} == {
+            "ipv4": 1, "ipv6": 1, "none": 0, "stranger": 0}
+        assert prometheus.values("llc_cpus_attached") == [2, 2]
+        refusals = [target["lastError"] for target in prometheus.api("targets")["activeTargets"]]
+        assert sum("400 Bad Request" in error for error in refusals) == 2, refusals
+        return True
+    eventually(settled, 120, pause=1)
 
 
 def test_ipv6_is_served_where_civetweb_can_and_else_refused_by_name(rig):
