@@ -54,10 +54,10 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
   if (auto started = counters.start(plain); !started) return started;
   // Before the header is written, which may block: the first interval is late then, too.
   const Time start = Clock::now();
-  if (auto out = write_text(writer.take()); !out) return out;
-
   const Duration epoch =
       std::chrono::system_clock::now().time_since_epoch() - start.time_since_epoch();
+  if (auto out = write_text(writer.take()); !out) return out;
+
   const Time end = options.duration ? start + *options.duration : Time::max();
   Time written = start;
   Time checked = start;
