@@ -45,7 +45,7 @@ def test_prometheus_needs_a_client_certificate(rig):
         refusals = [target["lastError"] for target in prometheus.api("targets")["activeTargets"]]
         assert sum("400 Bad Request" in error for error in refusals) == 2, refusals
         return True
-    eventually(settled, 120, pause=1)
+    eventually(settled, 90, pause=1)
 
 
 def test_ipv6_is_served_where_civetweb_can_and_else_refused_by_name(rig):
