@@ -19,9 +19,9 @@ int llc_count(void* context) {
 
   set_running(cpu, 1);
   const __u32 first = bpf_get_smp_processor_id() * settings.events;
-  __u64 gains[LLC_MOST_EVENTS];
+  __u64 gains[LLC_MAX_EVENTS];
   __u64 any = 0;
-  for (__u32 event = 0; event < LLC_MOST_EVENTS && event < settings.events; ++event) {
+  for (__u32 event = 0; event < LLC_MAX_EVENTS && event < settings.events; ++event) {
     // Some of Debian's kernels refuse bpf_perf_event_read_value. This one's errors are negative.
     const __s64 value = bpf_perf_event_read(&llc_counters, first + event);
     const __s64 gain = value - cpu->meters[event].last;
@@ -33,7 +33,7 @@ int llc_count(void* context) {
   }
   if (any) {
     struct llc_tally* tallies = current_tallies();
-    for (__u32 event = 0; event < LLC_MOST_EVENTS && event < settings.events; ++event) {
+    for (__u32 event = 0; event < LLC_MAX_EVENTS && event < settings.events; ++event) {
       charge(cpu, tallies, event, gains[event]);
     }
   }

@@ -5,7 +5,7 @@
 
 #include "task.h"
 
-#define LONGEST_CHAIN 8
+#define MAX_CHAIN 8
 #define NO_ROW (-1)
 #define SHARED(field) (*(volatile typeof(field)*)&(field))
 
@@ -63,7 +63,7 @@ __noinline int current_row(void) {
 
   struct llc_row* row;
   __u32 position = bucket->bucket;
-  for (int step = 0; step < LONGEST_CHAIN && position < slice->used; ++step) {
+  for (int step = 0; step < MAX_CHAIN && position < slice->used; ++step) {
     row = row_at(slice, position);
     if (!row) return NO_ROW;
     if (row->task == key.task && row->cgroup == key.cgroup && row->comm[0] == key.comm[0] &&

@@ -9,7 +9,7 @@
 
 #include "types.h"
 
-#define DEEPEST_PID_NAMESPACE 8
+#define MAX_PID_NAMESPACE_DEPTH 8
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct kernfs_node {
@@ -85,7 +85,7 @@ static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 ino
   struct upid* number = (void*)pid + bpf_core_field_offset(pid->numbers);
   // As a loop, it gets a bound that older verifiers cannot follow.
 #pragma unroll
-  for (__u32 level = 0; level <= DEEPEST_PID_NAMESPACE; ++level) {
+  for (__u32 level = 0; level <= MAX_PID_NAMESPACE_DEPTH; ++level) {
     if (BPF_CORE_READ(number, ns, ns.inum) == inode) return BPF_CORE_READ(number, nr);
     if (level == deepest) break;
     number = (void*)number + bpf_core_type_size(struct upid);

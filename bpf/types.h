@@ -4,7 +4,7 @@
 
 #include <linux/types.h>
 
-#define LLC_MOST_EVENTS 20
+#define LLC_MAX_EVENTS 20
 #define LLC_ANCESTORS 8
 #define LLC_NO_PID 0xffffffffu
 
@@ -61,5 +61,5 @@ struct llc_cpu {
   __u32 copy;     // the slice being filled; the daemon drains the other
   __u32 running;  // while a program is at work here
   struct llc_slice slices[2];
-  struct llc_meter meters[LLC_MOST_EVENTS];
+  struct llc_meter meters[LLC_MAX_EVENTS];
 } __attribute__((aligned(64)));

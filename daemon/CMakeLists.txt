@@ -6,7 +6,7 @@ target_link_libraries(llc INTERFACE llc_dependencies llc_bpf)
 
 # llc_library(FOLDER [the folders that it uses...])
 function(llc_library folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(llc_${folder} STATIC ${sources})
   list(TRANSFORM ARGN PREPEND llc_)
   target_link_libraries(llc_${folder} PUBLIC llc ${ARGN})

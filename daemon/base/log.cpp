@@ -13,7 +13,7 @@
 namespace llc {
 namespace {
 
-std::atomic<LogLevel> least_level{LogLevel::info};
+std::atomic<LogLevel> min_level{LogLevel::info};
 
 // Children inherit JOURNAL_STREAM, so it counts only if it names our own standard error.
 bool logs_to_journal() {
@@ -25,10 +25,10 @@ bool logs_to_journal() {
 
 }  // namespace
 
-void set_log_level(LogLevel level) { least_level = level; }
+void set_log_level(LogLevel level) { min_level = level; }
 
 void log(LogLevel level, std::string_view message) {
-  if (level < least_level) return;
+  if (level < min_level) return;
   static const auto kPrefixes = logs_to_journal()
                                     ? std::array{SD_DEBUG, SD_INFO, SD_WARNING, SD_ERR}
                                     : std::array{"debug: ", "info: ", "warning: ", "error: "};

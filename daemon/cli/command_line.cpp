@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/top_client.h"
+#include "cli/top/client.h"
 #include "config/values.h"
 #include "service/daemon.h"
 
@@ -72,7 +72,7 @@ void add_stat(CLI::App& app, Arguments& arguments) {
              "How long to measure; 10 by default");
   add_parsed(
       app, "-c,--sample_period", "EVENTS", stat.period,
-      [](const std::string& text) { return parse_count(text, 1, kLongestPeriod); },
+      [](const std::string& text) { return parse_count(text, 1, kMaxPeriod); },
       "Sample once in this many events; automatic by default");
   app.add_flag("-t,--tid", stat.threads, "A row for each thread");
   app.add_flag_callback(

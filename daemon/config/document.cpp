@@ -16,8 +16,8 @@ namespace llc {
 namespace {
 
 constexpr std::size_t kDeepest = 8;
-constexpr std::size_t kMostValues = 2000;
-constexpr std::size_t kMostText = std::size_t{2} << 20;
+constexpr std::size_t kMaxValues = 2000;
+constexpr std::size_t kMaxText = std::size_t{2} << 20;
 
 // Builds the tree from the parser's events, and stops the parser where a limit is passed.
 class TreeBuilder : public YAML::EventHandler {
@@ -63,10 +63,10 @@ class TreeBuilder : public YAML::EventHandler {
 
   void count(const YAML::Mark& mark, const YamlNode& node) {
     text_ += node.text.size() + node.key.size();
-    if (++values_ > kMostValues || text_ > kMostText) {
+    if (++values_ > kMaxValues || text_ > kMaxText) {
       refuse(mark, fmt::format("expected well-formed YAML of at most {} values and 2 MiB, with "
                                "aliases expanded",
-                               kMostValues));
+                               kMaxValues));
     }
   }
 

@@ -15,9 +15,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t kMostWindows = 8;
-constexpr std::size_t kMostPatterns = 100;
-constexpr std::uint64_t kMostSeries = 100'000;
+constexpr std::size_t kMaxWindows = 8;
+constexpr std::size_t kMaxPatterns = 100;
+constexpr std::uint64_t kMaxSeries = 100'000;
 
 // Takes a key's value; `name` is the key in full.
 using Setter = std::function<Result<>(const YamlNode&, const std::string& name)>;
@@ -96,7 +96,7 @@ auto duration(Duration least, Duration most) {
 
 Result<std::optional<std::uint64_t>> parse_period(std::string_view text) {
   if (lower_case(text) == "auto") return std::nullopt;
-  const auto period = parse_count(text, 1, kLongestPeriod);
+  const auto period = parse_count(text, 1, kMaxPeriod);
   if (!period) return fail(period.error().message + ", or auto");
   return *period;
 }
@@ -108,15 +108,15 @@ Setter windows(ModelSettings& model) {
     return fail(fmt::format("expected a window no shorter than the interval of {}, not {}",
                             format_duration(model.interval), format_duration(*window)));
   };
-  return list(model.windows, kMostWindows, parse);
+  return list(model.windows, kMaxWindows, parse);
 }
 
 Setter extra_events(std::map<std::string, std::string>& extra) {
   return [&extra](const YamlNode& node, const std::string& name) -> Result<> {
     static const RE2 kName("[a-z][a-z0-9_-]{0,63}");
     if (auto kind = expect_kind(node, name, YamlNode::Kind::map); !kind) return kind;
-    if (node.items.size() > kMostExtraEvents) {
-      return wrong(node, name, fmt::format("expected at most {} events", kMostExtraEvents));
+    if (node.items.size() > kMaxExtraEvents) {
+      return wrong(node, name, fmt::format("expected at most {} events", kMaxExtraEvents));
     }
     for (const YamlNode& item : node.items) {
       if (!RE2::FullMatch(item.key, kName) || is_built_in_name(item.key)) {
@@ -151,15 +151,15 @@ Setter all_keys(Config& c) {
                           {"bandwidth", value(c.events.bandwidth, parse_switch)},
                           {"extra", extra_events(c.events.extra)}})},
       {"limits",
-       section({{"processes", value(limits.processes, whole(0, kMostSeries))},
-                {"cgroups", value(limits.cgroups, whole(0, kMostSeries))},
-                {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMostSeries))},
-                {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMostSeries))},
+       section({{"processes", value(limits.processes, whole(0, kMaxSeries))},
+                {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
+                {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
+                {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},
                 {"retention", value(limits.retention, duration(1s, 24h))}})},
       {"cgroups", section({{"depth", value(c.cgroups.depth, whole(1, 64))},
-                           {"include", list(c.cgroups.include, kMostPatterns, parse_pattern)},
-                           {"exclude", list(c.cgroups.exclude, kMostPatterns, parse_pattern)},
-                           {"keep", list(c.cgroups.keep, kMostPatterns, parse_pattern)}})},
+                           {"include", list(c.cgroups.include, kMaxPatterns, parse_pattern)},
+                           {"exclude", list(c.cgroups.exclude, kMaxPatterns, parse_pattern)},
+                           {"keep", list(c.cgroups.keep, kMaxPatterns, parse_pattern)}})},
       {"resctrl", section({{"enabled", value(c.resctrl.enabled, parse_switch)},
                            {"manage_groups", value(c.resctrl.manage_groups, whole(0, 1024))}})},
       {"log", section({{"level", value(c.log_level, parse_log_level)}})},

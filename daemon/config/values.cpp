@@ -11,7 +11,7 @@
 namespace llc {
 namespace {
 
-constexpr std::size_t kLongestPattern = 1000;
+constexpr std::size_t kMaxPattern = 1000;
 
 tl::unexpected<Error> expected(std::string_view what, std::string_view text) {
   constexpr std::size_t kShown = 80;
@@ -74,8 +74,8 @@ Result<std::string> parse_main_event(std::string_view text) {
 }
 
 Result<std::string> parse_pattern(std::string_view text) {
-  if (text.size() > kLongestPattern) {
-    return expected(fmt::format("at most {} characters", kLongestPattern), text);
+  if (text.size() > kMaxPattern) {
+    return expected(fmt::format("at most {} characters", kMaxPattern), text);
   }
   const RE2 pattern(std::string(text), RE2::Quiet);
   if (pattern.ok()) return std::string(text);

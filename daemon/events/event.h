@@ -43,8 +43,8 @@ struct Event {
   std::string name;  // the `event` label
   std::string spec;  // as configured, or the catalogue's name for it
   Level level = Level::unknown;
-  std::uint64_t least_period = 1;  // the floor of the steered period
-  bool extra = false;              // from events.extra
+  std::uint64_t min_period = 1;  // the floor of the steered period
+  bool extra = false;            // from events.extra
   std::vector<Variant> variants;
 
   std::string pmus() const;  // comma-joined

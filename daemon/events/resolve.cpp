@@ -10,9 +10,9 @@
 namespace llc {
 namespace {
 
-constexpr std::uint64_t kLeastHardwarePeriod = 10'007;
+constexpr std::uint64_t kMinHardwarePeriod = 10'007;
 // For events that come with every cycle or nanosecond, and would be throttled at the other floor.
-constexpr std::uint64_t kLeastFastPeriod = 100'003;
+constexpr std::uint64_t kMinFastPeriod = 100'003;
 
 bool is_stand_in(const Encoding& encoding) {
   return encoding.type == PERF_TYPE_SOFTWARE || encoding.type == PERF_TYPE_BREAKPOINT;
@@ -93,12 +93,12 @@ bool a_core_lacks_l3(const Topology& topology) {
          std::ranges::any_of(topology.cpus, [](const CpuPlace& cpu) { return !cpu.cache_id; });
 }
 
-std::uint64_t least_period_of(const Encoding& encoding) {
+std::uint64_t min_period_of(const Encoding& encoding) {
   const std::uint64_t code = encoding.config & 0xff;
   const bool every_cycle = encoding.type == PERF_TYPE_HARDWARE &&
                            (code == PERF_COUNT_HW_CPU_CYCLES || code == PERF_COUNT_HW_INSTRUCTIONS);
-  if (every_cycle || is_clock(encoding)) return kLeastFastPeriod;
-  return is_stand_in(encoding) ? 1 : kLeastHardwarePeriod;
+  if (every_cycle || is_clock(encoding)) return kMinFastPeriod;
+  return is_stand_in(encoding) ? 1 : kMinHardwarePeriod;
 }
 
 }  // namespace
@@ -138,7 +138,7 @@ Result<Event> resolve_event(std::string_view name, std::string_view spec, const 
   return Event{.name = std::string(name),
                .spec = std::string(spec),
                .level = level,
-               .least_period = least_period_of(first),
+               .min_period = min_period_of(first),
                .variants = std::move(*variants)};
 }
 

@@ -9,8 +9,8 @@
 
 namespace llc {
 
-constexpr std::size_t kMostExtraEvents = 8;
-constexpr std::size_t kMostCoreEvents = 11 + kMostExtraEvents;  // with every option on
+constexpr std::size_t kMaxExtraEvents = 8;
+constexpr std::size_t kMaxCoreEvents = 11 + kMaxExtraEvents;  // with every option on
 
 // The `events` section of the configuration.
 struct EventSettings {

@@ -14,7 +14,7 @@
 namespace llc {
 namespace {
 
-constexpr std::size_t kLongestSpec = 256;
+constexpr std::size_t kMaxSpec = 256;
 
 using Codes = std::map<std::string, std::uint64_t>;
 
@@ -106,8 +106,8 @@ Result<Spec> parse_unmodified(const std::string& text) {
 }  // namespace
 
 Result<Spec> parse_spec(std::string_view text) {
-  if (text.size() > kLongestSpec) {
-    return fail(fmt::format("an event has at most {} characters", kLongestSpec));
+  if (text.size() > kMaxSpec) {
+    return fail(fmt::format("an event has at most {} characters", kMaxSpec));
   }
   const auto failure = [&](std::string_view why) {
     return fail(fmt::format("\"{}\" is not an event: {}", printable(text), why));

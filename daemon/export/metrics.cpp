@@ -166,7 +166,7 @@ std::string render_metrics(const Snapshot& snapshot) {
   add_events(page, snapshot);
   add_health(page, snapshot);
   add_exporter(page, snapshot);
-  add_process_metrics(page);
+  add_self_metrics(page);
   return page.finish();
 }
 

@@ -12,6 +12,6 @@ std::string render_metrics(const Snapshot& snapshot);
 
 // Its parts, each in a file of its own.
 void add_scope_metrics(Page& page, const Snapshot& snapshot);
-void add_process_metrics(Page& page);
+void add_self_metrics(Page& page);
 
 }  // namespace llc

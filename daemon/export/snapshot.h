@@ -11,6 +11,7 @@
 #include "events/topology.h"
 #include "kernel/settings.h"
 #include "model/figures.h"
+#include "model/resctrl_figures.h"
 #include "model/uncore_figures.h"
 
 namespace llc {

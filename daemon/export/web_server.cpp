@@ -15,7 +15,7 @@ namespace {
 // turn.
 constexpr const char* kThreads = "64";
 constexpr const char* kTimeoutMilliseconds = "5000";
-constexpr const char* kLongestRequest = "8192";
+constexpr const char* kMaxRequest = "8192";
 
 // civetweb tells why it cannot listen only to its log, on the thread that starts it.
 thread_local std::string first_complaint;
@@ -85,7 +85,7 @@ Result<WebServer> WebServer::start(const ListenAddress& address, Site& site) {
       "listening_ports", ports.c_str(),
       "num_threads", kThreads,
       "request_timeout_ms", kTimeoutMilliseconds,
-      "max_request_size", kLongestRequest,
+      "max_request_size", kMaxRequest,
       "tcp_nodelay", "1",
       "decode_url", "no",
       "enable_auth_domain_check", "no",  // or a request that names the host in its URL is refused

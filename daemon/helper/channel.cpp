@@ -23,10 +23,10 @@ bool send_message(int socket, const Message& message) {
   return sendmsg(socket, &header, MSG_NOSIGNAL) >= 0;
 }
 
-std::optional<Message> receive_message(int socket, std::size_t most_words, std::size_t most_fds) {
-  Message message{.words = std::vector<std::int32_t>(most_words)};
-  iovec data{message.words.data(), most_words * sizeof(std::int32_t)};
-  std::vector<char> control(most_fds > 0 ? CMSG_SPACE(most_fds * sizeof(int)) : 0);
+std::optional<Message> receive_message(int socket, std::size_t max_words, std::size_t max_fds) {
+  Message message{.words = std::vector<std::int32_t>(max_words)};
+  iovec data{message.words.data(), max_words * sizeof(std::int32_t)};
+  std::vector<char> control(max_fds > 0 ? CMSG_SPACE(max_fds * sizeof(int)) : 0);
   msghdr header{.msg_iov = &data,
                 .msg_iovlen = 1,
                 .msg_control = control.data(),

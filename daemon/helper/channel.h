@@ -24,6 +24,6 @@ struct Message {
 bool send_message(int socket, const Message& message);
 
 // Empty once the other side has gone, or if it sent more than that.
-std::optional<Message> receive_message(int socket, std::size_t most_words, std::size_t most_fds);
+std::optional<Message> receive_message(int socket, std::size_t max_words, std::size_t max_fds);
 
 }  // namespace llc

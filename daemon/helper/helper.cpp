@@ -37,7 +37,7 @@ bool Helper::gone() { return waitpid(pid_, nullptr, WNOHANG) != 0; }
 
 Result<std::vector<Fd>> Helper::ask(const Message& request) {
   auto reply = send_message(socket_.get(), request)
-                   ? receive_message(socket_.get(), 1, kLargestGroup)
+                   ? receive_message(socket_.get(), 1, kMaxGroupSize)
                    : std::nullopt;
   const int code = reply ? reply->words.front() : EPIPE;
   if (code != 0) return fail_errno("the helper failed", code);

@@ -21,7 +21,7 @@ bool is_index(std::int32_t word, std::size_t size) {
 }
 
 Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
-  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kLargestGroup) {
+  if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kMaxGroupSize) {
     return {{EPROTO}};
   }
   std::vector<GroupMember> members;
@@ -82,9 +82,9 @@ void serve(int socket, const HelperDuties& duties) {
   ResctrlWrites writes;
   ManagedGroups groups(duties.resctrl_root, writes);
   if (manages) groups.release_all();
-  const std::size_t most_words = 2 + (manages ? kMostManagedThreads : 2 * kLargestGroup);
+  const std::size_t max_words = 2 + (manages ? kMaxManagedThreads : 2 * kMaxGroupSize);
   for (bool alive = send_message(socket, {{0}}); alive;) {
-    const auto request = receive_message(socket, most_words, 0);
+    const auto request = receive_message(socket, max_words, 0);
     alive = request && send_message(socket, answer(*request, duties, groups));
   }
   if (manages) groups.release_all();

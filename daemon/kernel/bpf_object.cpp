@@ -60,7 +60,7 @@ Result<BpfObject> BpfObject::load(Mode mode, const llc_settings& settings, const
   if (mode == Mode::count) {
     bpf_map__set_max_entries(find("llc_counters"), sizes.cpus * settings.events);
   } else {
-    for (std::size_t unused = settings.events; unused < LLC_MOST_EVENTS; ++unused) {
+    for (std::size_t unused = settings.events; unused < LLC_MAX_EVENTS; ++unused) {
       bpf_program__set_autoload(
           bpf_object__find_program_by_name(object, sampler_name(unused).c_str()), false);
     }

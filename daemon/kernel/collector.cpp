@@ -23,16 +23,16 @@ std::uint32_t own_pid_namespace() {
 std::size_t rows_per_copy(const CollectorSettings& settings) {
   const bool steered = settings.mode == Mode::sample && !settings.sampling.period;
   return std::max({kRowsPerCpu * present_cpus(settings.paths),
-                   std::size_t{steered ? 4096U : 16384U}, settings.least_rows});
+                   std::size_t{steered ? 4096U : 16384U}, settings.min_rows});
 }
 
 }  // namespace
 
 Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan,
                                                     const CollectorSettings& settings,
-                                                    OpenGroup open_group, Poller& poller) {
+                                                    OpenGroup open_group, EventLoop& loop) {
   const auto first_period = [settings](const Event& event) {
-    return settings.mode == Mode::count ? 0 : settings.sampling.period.value_or(event.least_period);
+    return settings.mode == Mode::count ? 0 : settings.sampling.period.value_or(event.min_period);
   };
   auto counters = reserve_descriptors(descriptors_for(plan, settings.paths))
                       .and_then([&] { return online_cpus(settings.paths.sysfs); })
@@ -42,7 +42,7 @@ Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan,
                       });
   if (!counters) return fail(counters.error());
   auto collector = std::make_unique<Collector>(std::move(*counters), settings.paths);
-  if (const auto loaded = collector->load(settings, poller); !loaded) return fail(loaded.error());
+  if (const auto loaded = collector->load(settings, loop); !loaded) return fail(loaded.error());
   return collector;
 }
 
@@ -51,7 +51,7 @@ Collector::Collector(Counters counters, Paths paths)
       paths_(std::move(paths)),
       online_file_(online_cpus_file(paths_.sysfs)) {}
 
-Result<> Collector::load(const CollectorSettings& settings, Poller& poller) {
+Result<> Collector::load(const CollectorSettings& settings, EventLoop& loop) {
   const auto possible = possible_cpus(paths_.sysfs);
   if (!possible) return fail(possible.error());
   const CpuList attached = counters_.attached();
@@ -77,7 +77,7 @@ Result<> Collector::load(const CollectorSettings& settings, Poller& poller) {
 
   if (settings.mode == Mode::sample) {
     engine_ = std::make_unique<SampleEngine>(*bpf_, *table_, counters_.events(), settings.sampling,
-                                             paths_, poller);
+                                             paths_, loop);
   } else {
     auto engine = CountEngine::start(*bpf_, *table_, events);
     if (!engine) return fail(engine.error());

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "base/poller.h"
+#include "base/event_loop.h"
 #include "kernel/bpf_object.h"
 #include "kernel/counters.h"
 #include "kernel/mapping.h"
@@ -13,23 +13,23 @@
 namespace llc {
 
 // Collect at least this often, or the table fills and the periods go unsteered.
-constexpr Duration kLongestTick = std::chrono::seconds(1);
+constexpr Duration kMaxTick = std::chrono::seconds(1);
 
 struct CollectorSettings {
   Mode mode = Mode::sample;
   SamplingSettings sampling;
   Paths paths;
   bool by_thread = false;
-  std::size_t least_rows = 0;
+  std::size_t min_rows = 0;
 };
 
 // The kernel's side, whole: counters, an engine and its table, giving one Tick at each call.
 class Collector {
  public:
-  // Between ticks, `poller` must run: it carries the samplers' calls for a longer period.
+  // Between ticks, `loop` must run: it carries the samplers' calls for a longer period.
   static Result<std::unique_ptr<Collector>> start(const Plan& plan,
                                                   const CollectorSettings& settings,
-                                                  OpenGroup open_group, Poller& poller);
+                                                  OpenGroup open_group, EventLoop& loop);
   Collector(Counters counters, Paths paths);
 
   const Counters& counters() const { return counters_; }
@@ -38,7 +38,7 @@ class Collector {
   Tick collect();
 
  private:
-  Result<> load(const CollectorSettings& settings, Poller& poller);
+  Result<> load(const CollectorSettings& settings, EventLoop& loop);
   CpuList online(const CpuList& attached);
 
   Counters counters_;

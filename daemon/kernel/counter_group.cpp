@@ -12,7 +12,7 @@ struct GroupRecord {
   std::uint64_t members;
   std::uint64_t enabled;
   std::uint64_t running;
-  std::array<std::uint64_t, kLargestGroup> counts;
+  std::array<std::uint64_t, kMaxGroupSize> counts;
 };
 
 template <typename Record>

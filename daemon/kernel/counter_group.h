@@ -17,7 +17,7 @@ class CounterGroup {
   struct Reading {
     Duration enabled{};
     Duration running{};
-    std::array<std::uint64_t, kLargestGroup> counts{};
+    std::array<std::uint64_t, kMaxGroupSize> counts{};
     bool dissolved = false;
   };
 

@@ -138,7 +138,7 @@ std::size_t present_cpus(const Paths& paths) {
 }
 
 std::size_t descriptors_for(const Plan& plan, const Paths& paths) {
-  std::size_t per_cpu = kLargestGroup;
+  std::size_t per_cpu = kMaxGroupSize;
   for (const EventGroup& group : plan.optional) per_cpu += group.size();
   std::size_t count = per_cpu * present_cpus(paths);
   for (const UncoreEvent& event : plan.uncore) count += event.counters.size();

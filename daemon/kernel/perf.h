@@ -13,7 +13,7 @@
 
 namespace llc {
 
-constexpr std::size_t kLargestGroup = 2;
+constexpr std::size_t kMaxGroupSize = 2;
 
 struct GroupMember {
   Encoding encoding;

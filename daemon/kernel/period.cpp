@@ -16,8 +16,8 @@ constexpr double kAim = 0.71;
 constexpr double kFastest = 1.25;
 
 // A short burst must not leave behind a period so long that the rest of the tick goes unseen.
-constexpr double kMostGrowthPerWake = 16;
-constexpr double kFewestSamplesBeforeWake = 200;
+constexpr double kMaxGrowthPerWake = 16;
+constexpr double kMinSamplesBeforeWake = 200;
 constexpr Duration kBetweenLooks = std::chrono::milliseconds(950);
 constexpr Duration kBackoffLasts = std::chrono::minutes(1);
 
@@ -35,7 +35,7 @@ PeriodController::PeriodController(double rate, std::uint64_t least, Time start)
     : rate_(rate), least_(least), period_(least), last_{.at = start} {}
 
 std::uint64_t PeriodController::samples_before_wake() const {
-  return static_cast<std::uint64_t>(std::max(kFewestSamplesBeforeWake, 2 * rate_));
+  return static_cast<std::uint64_t>(std::max(kMinSamplesBeforeWake, 2 * rate_));
 }
 
 bool PeriodController::due(Time now) const { return now - last_.at >= kBetweenLooks; }
@@ -65,9 +65,9 @@ bool PeriodController::steer(const Look& look) {
   } else if (share <= kFastest && (share >= kSlowest || look.woken)) {
     return false;
   }
-  if (look.woken) factor = std::min(factor, kMostGrowthPerWake);
+  if (look.woken) factor = std::min(factor, kMaxGrowthPerWake);
   const double next = std::clamp(period * factor + 0.5, static_cast<double>(least_),
-                                 static_cast<double>(kLongestPeriod));
+                                 static_cast<double>(kMaxPeriod));
   const std::uint64_t before = std::exchange(period_, prime_from(static_cast<std::uint64_t>(next)));
   return period_ != before;
 }

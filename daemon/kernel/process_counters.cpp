@@ -52,7 +52,7 @@ Result<ProcessCounters> ProcessCounters::open(const Plan& plan, int pid, const P
 std::vector<EventTick> ProcessCounters::read() {
   std::vector<EventTick> ticks(events_.size());
   for (CounterGroup& group : groups_) {
-    std::array<EventTick, kLargestGroup> members{};
+    std::array<EventTick, kMaxGroupSize> members{};
     group.advance(members);
     // Each kind of core's counter runs only while the process is on that kind.
     for (std::size_t member = 0; member < group.size(); ++member) {

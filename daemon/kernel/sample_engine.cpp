@@ -12,18 +12,18 @@ namespace llc {
 
 SampleEngine::SampleEngine(const BpfObject& bpf, const Table& table,
                            const std::vector<Event>& events, SamplingSettings settings,
-                           const Paths& paths, Poller& poller)
+                           const Paths& paths, EventLoop& loop)
     : bpf_(bpf),
       table_(table),
       events_(events),
       settings_(settings),
       limit_file_(paths.procfs + "/sys/kernel/perf_event_max_sample_rate"),
-      poller_(poller) {
+      loop_(loop) {
   read_kernel_limit();
 }
 
 SampleEngine::~SampleEngine() {
-  for (const auto& entry : samplers_) poller_.forget(entry.first);
+  for (const auto& entry : samplers_) loop_.forget(entry.first);
 }
 
 void SampleEngine::read_kernel_limit() {
@@ -45,7 +45,7 @@ Result<> SampleEngine::attach(const CounterGroup& group) {
     if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.program(sampler_name(event))) != 0) {
       return fail_errno("cannot attach a sampler to " + events_[event].spec);
     }
-    const std::uint64_t period = settings_.period.value_or(events_[event].least_period);
+    const std::uint64_t period = settings_.period.value_or(events_[event].min_period);
     Sampler fresh{&group,
                   member,
                   std::move(*ring),
@@ -56,14 +56,14 @@ Result<> SampleEngine::attach(const CounterGroup& group) {
     own.last = own.restart_at = 0;
     own.wake_at = settings_.period ? std::numeric_limits<__u64>::max()
                                    : own.samples + sampler.controller.samples_before_wake();
-    poller_.watch(fd, [this, &sampler] { on_wake(sampler); });
+    loop_.watch(fd, [this, &sampler] { on_wake(sampler); });
   }
   return group.enable();
 }
 
 void SampleEngine::detach(const CounterGroup& group) {
   for (std::size_t member = 0; member < group.size(); ++member) {
-    poller_.forget(group.fd(member));
+    loop_.forget(group.fd(member));
     samplers_.erase(group.fd(member));
   }
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/poller.h"
+#include "base/event_loop.h"
 #include "kernel/bpf_object.h"
 #include "kernel/engine.h"
 #include "kernel/period.h"
@@ -17,7 +17,7 @@ namespace llc {
 class SampleEngine : public Engine {
  public:
   SampleEngine(const BpfObject& bpf, const Table& table, const std::vector<Event>& events,
-               SamplingSettings settings, const Paths& paths, Poller& poller);
+               SamplingSettings settings, const Paths& paths, EventLoop& loop);
   ~SampleEngine() override;
 
   Result<> attach(const CounterGroup& group) override;
@@ -45,7 +45,7 @@ class SampleEngine : public Engine {
   SamplingSettings settings_;
   std::string limit_file_;
   double kernel_limit_ = PeriodController::Look{}.kernel_limit;
-  Poller& poller_;
+  EventLoop& loop_;
   std::map<int, Sampler> samplers_;  // by descriptor
 };
 

@@ -10,7 +10,7 @@ enum class Mode { sample, count };
 inline const char* mode_name(Mode mode) { return mode == Mode::sample ? "sample" : "count"; }
 
 // The longest that every PMU takes in one go.
-constexpr std::uint64_t kLongestPeriod = (std::uint64_t{1} << 31) - 1;
+constexpr std::uint64_t kMaxPeriod = (std::uint64_t{1} << 31) - 1;
 
 // The `sampling` section of the configuration.
 struct SamplingSettings {

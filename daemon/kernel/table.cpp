@@ -11,7 +11,7 @@ namespace llc {
 namespace {
 
 static_assert(LLC_NO_PID == kNoPid && LLC_ANCESTORS == CgroupTrail{}.ancestors.size());
-static_assert(LLC_MOST_EVENTS >= kMostCoreEvents);
+static_assert(LLC_MAX_EVENTS >= kMaxCoreEvents);
 
 Comm comm_of(const llc_row& row) {
   // Each CPU's idle task has a name of its own, and old kernels leave bytes behind a name's end.

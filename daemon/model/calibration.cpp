@@ -6,7 +6,7 @@ namespace llc {
 namespace {
 
 // Events per load. A chase makes one access with each load, at the level that holds its data.
-constexpr double kMostLoads = 0.5;
+constexpr double kNearlyEveryLoad = 0.5;
 constexpr double kHardlyAny = 0.05;
 
 }  // namespace
@@ -25,16 +25,16 @@ Verdict judge(const Chases& chases) {
   if (far.references < kHardlyAny && far.misses < kHardlyAny) {
     return {"silent", "these counters do not see memory accesses"};
   }
-  if (far.references < kMostLoads || far.misses < kMostLoads) {
+  if (far.references < kNearlyEveryLoad || far.misses < kNearlyEveryLoad) {
     return {"unclear", "these counters see too few of the loads that go to memory"};
   }
-  if (small.misses >= kMostLoads) {
+  if (small.misses >= kNearlyEveryLoad) {
     return {"l1", "these counters behave like those of the first-level cache"};
   }
-  if (small.references >= kMostLoads) {
+  if (small.references >= kNearlyEveryLoad) {
     return {"l2", "these counters behave like those of the L2 cache"};
   }
-  if (middle.references >= kMostLoads && middle.misses < far.misses / 2) {
+  if (middle.references >= kNearlyEveryLoad && middle.misses < far.misses / 2) {
     return {"last-level", "these counters behave like those of the last-level cache"};
   }
   return {"unclear",

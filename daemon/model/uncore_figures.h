@@ -1,16 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "model/workload.h"
-
-// What is measured outside the cores, and so is not worked out from ticks.
 namespace llc {
 
+// The totals of one event that is counted outside the cores, such as in a memory controller.
 struct UncoreFigures {
   std::string name;
   std::string spec;
@@ -18,22 +14,6 @@ struct UncoreFigures {
   std::string direction;  // of DRAM traffic; empty for an extra event
   std::optional<double> running_ratio;
   std::map<int, double> by_socket;
-};
-
-// One resctrl group on one cache.
-struct ResctrlRow {
-  std::string group;
-  WorkloadPtr workload;  // null unless all its tasks belong to one
-  int cache_id = 0;
-  std::optional<double> occupancy_bytes;
-  std::map<std::string, double> traffic_bytes;  // by locality
-};
-
-struct ResctrlFigures {
-  std::vector<ResctrlRow> rows;
-  std::size_t groups = 0;    // that exist, shown or not
-  std::size_t managed = 0;   // by this daemon
-  std::size_t unplaced = 0;  // cgroups that found no free monitoring id
 };
 
 }  // namespace llc

@@ -44,7 +44,7 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
     }
   }
   std::ranges::sort(threads);
-  if (threads.size() > kMostManagedThreads) threads.clear();
+  if (threads.size() > kMaxManagedThreads) threads.clear();
   return threads;
 }
 

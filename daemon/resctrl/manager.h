@@ -13,7 +13,7 @@
 namespace llc {
 
 // A cgroup with more threads than this gets no monitoring group.
-constexpr std::size_t kMostManagedThreads = 32'768;
+constexpr std::size_t kMaxManagedThreads = 32'768;
 
 // Keeps the busiest cgroups in monitoring groups of ours.
 class ResctrlManager {

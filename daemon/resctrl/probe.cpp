@@ -22,7 +22,7 @@ std::optional<std::int64_t> read_again(const Fd& file) {
 // A monitoring group's CPUs are among those of its control group, and it comes later.
 std::map<int, std::string> groups_by_cpu(const std::string& root) {
   std::map<int, std::string> groups;
-  for (const std::string& control : control_groups(root)) {
+  for (const std::string& control : resctrl_control_groups(root)) {
     std::vector<std::string> family = monitor_groups(root, control);
     family.insert(family.begin(), control);
     for (const std::string& group : family) {

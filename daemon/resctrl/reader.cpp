@@ -105,7 +105,7 @@ ResctrlFigures ResctrlReader::read(std::size_t limit,
   std::map<std::string, std::vector<std::string>> children;
   std::vector<std::string> shown;
   if (!features_.empty()) {
-    for (const std::string& control : control_groups(paths_.resctrl)) {
+    for (const std::string& control : resctrl_control_groups(paths_.resctrl)) {
       shown.push_back(control);
       children[control] = monitor_groups(paths_.resctrl, control);
       std::ranges::copy(children[control], std::back_inserter(shown));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/paths.h"
-#include "model/uncore_figures.h"
+#include "model/resctrl_figures.h"
 
 namespace llc {
 

@@ -9,7 +9,7 @@
 namespace llc {
 namespace {
 
-constexpr std::size_t kLongestThreadList = std::size_t{32} << 20;
+constexpr std::size_t kMaxThreadList = std::size_t{32} << 20;
 
 std::vector<std::string> groups_in(const std::string& root, const std::string& folder) {
   std::vector<std::string> groups;
@@ -34,7 +34,7 @@ Result<std::vector<std::string>> resctrl_features(const std::string& root) {
   return std::vector<std::string>(names.begin(), names.end());
 }
 
-std::vector<std::string> control_groups(const std::string& root) {
+std::vector<std::string> resctrl_control_groups(const std::string& root) {
   std::vector<std::string> groups = groups_in(root, "/");
   groups.insert(groups.begin(), "/");
   return groups;
@@ -45,7 +45,7 @@ std::vector<std::string> monitor_groups(const std::string& root, const std::stri
 }
 
 Result<std::vector<int>> read_threads(const std::string& path) {
-  return read_file(path, kLongestThreadList).map([](const std::string& text) {
+  return read_file(path, kMaxThreadList).map([](const std::string& text) {
     std::vector<int> threads;
     for (const std::string_view line : split(text, '\n')) {
       // A thread outside our PID namespace reads as 0, which in a write would mean ourselves.

@@ -17,7 +17,7 @@ constexpr const char* kLocalTraffic = "mbm_local_bytes";
 // What the tree can monitor, or why it cannot.
 Result<std::vector<std::string>> resctrl_features(const std::string& root);
 
-std::vector<std::string> control_groups(const std::string& root);
+std::vector<std::string> resctrl_control_groups(const std::string& root);
 std::vector<std::string> monitor_groups(const std::string& root, const std::string& control_group);
 
 constexpr const char* kManagedPrefix = "/mon_groups/llc-exporter-";

@@ -41,11 +41,11 @@ class Daemon {
         flags_(std::move(flags)),
         helper_(helper),
         monitor_(config_, plan, std::bind_front(&Helper::open, &helper),
-                 std::bind_front(&Helper::assign, &helper), poller_) {}
+                 std::bind_front(&Helper::assign, &helper), loop_) {}
 
   Result<> run() {
-    poller_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
-                          [this](int signal) { on_signal(signal); });
+    loop_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
+                        [this](int signal) { on_signal(signal); });
     if (auto dropped = keep_only(least_privileges(config_)); !dropped) return dropped;
     // The server's threads use it until the process ends.
     static Site& site = *new Site(config_.web.telemetry_path, monitor_.snapshot());
@@ -54,19 +54,19 @@ class Daemon {
     server->abandon();
     log(LogLevel::info, "listening on http://" + server->address().text());
     sd_notify(0, "READY=1");
-    loop(site);
+    collect(site);
     sd_notify(0, "STOPPING=1");
     return outcome_;
   }
 
  private:
-  void loop(Site& site) {
+  void collect(Site& site) {
     const Duration interval = config_.model.interval;
-    const auto ticks_per_interval = (interval + kLongestTick - Duration(1)) / kLongestTick;
+    const auto ticks_per_interval = (interval + kMaxTick - Duration(1)) / kMaxTick;
     const Duration step = interval / ticks_per_interval;
     Time next = Clock::now() + step;
     Time trimmed = next;
-    for (long tick = 0; poller_.run_until(next); ++tick) {
+    for (long tick = 0; loop_.run_until(next); ++tick) {
       monitor_.tick();
       if (tick % ticks_per_interval == 0) publish(site);
       sd_notify(0, "WATCHDOG=1");
@@ -92,7 +92,7 @@ class Daemon {
       if (!helper_.gone()) return;
       outcome_ = fail("the helper has died, and CPUs cannot be attached without it");
     }
-    poller_.stop();
+    loop_.stop();
   }
 
   void reload() {
@@ -118,7 +118,7 @@ class Daemon {
   Config config_;
   Flags flags_;
   Helper& helper_;
-  Poller poller_;
+  EventLoop loop_;
   Monitor monitor_;
   Journal journal_;
   std::optional<Error> reload_error_;

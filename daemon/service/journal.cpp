@@ -7,7 +7,7 @@ namespace llc {
 namespace {
 
 // Some problems name a cgroup, and there is no end to those.
-constexpr std::size_t kMostLines = 200;
+constexpr std::size_t kMaxLines = 200;
 
 std::string status_of(const Snapshot& snapshot) {
   if (snapshot.not_ready) return "not ready: " + snapshot.not_ready->message;
@@ -21,7 +21,7 @@ std::string status_of(const Snapshot& snapshot) {
 }  // namespace
 
 void Journal::log_once(LogLevel level, const std::string& line) {
-  if (logged_.size() < kMostLines && logged_.insert(line).second) log(level, line);
+  if (logged_.size() < kMaxLines && logged_.insert(line).second) log(level, line);
 }
 
 void Journal::report(const Snapshot& snapshot) {

@@ -1,6 +1,6 @@
 #include "service/monitor.h"
 
-#include "service/diagnosis.h"
+#include "kernel/diagnosis.h"
 
 namespace llc {
 namespace {
@@ -21,11 +21,11 @@ void mark_pair_missing(Snapshot& snapshot, const Error& reason) {
 }  // namespace
 
 Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
-                 ResctrlManager::Assign assign, Poller& poller)
+                 ResctrlManager::Assign assign, EventLoop& loop)
     : config_(config),
       cpu_model_(plan.cpu_model),
       collector_(
-          Collector::start(plan, {config.mode, config.sampling, config.paths}, open_group, poller)),
+          Collector::start(plan, {config.mode, config.sampling, config.paths}, open_group, loop)),
       resolver_(config.cgroups, config.paths),
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
@@ -58,7 +58,7 @@ void Monitor::reconfigure(const Config& config) {
 void Monitor::tick() {
   if (!collector_) return;
   const Tick tick = (*collector_)->collect();
-  troubles_ = troubles_in(tick);
+  tick_problems_ = problems_in(tick);
   shared_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
 }
 
@@ -69,15 +69,16 @@ void Monitor::add_figures(Snapshot& snapshot) const {
   snapshot.events = counters.events();
   snapshot.missing = counters.missing();
   snapshot.problems = counters.problems();
-  if (!troubles_) {
+  if (!tick_problems_) {
     snapshot.not_ready = Error{"the first interval has not ended yet"};
     return;
   }
   const Figures& figures = snapshot.figures = shared_->model().host_figures();
   snapshot.all_figures = shared_->figures_on_demand();
-  append(snapshot.problems, *troubles_);
+  append(snapshot.problems, *tick_problems_);
   if (!figures.counting) {
-    snapshot.not_ready = troubles_->empty() ? Error{"no CPU is attached"} : troubles_->front();
+    snapshot.not_ready =
+        tick_problems_->empty() ? Error{"no CPU is attached"} : tick_problems_->front();
     std::erase(snapshot.problems, *snapshot.not_ready);
   }
   if (!figures.events[kReferences].measured) return;
@@ -124,7 +125,7 @@ Snapshot Monitor::snapshot() {
   append(snapshot.problems, resolver_.problems());
   if (config_.resctrl.enabled) add_resctrl(snapshot);
   // Other ticks will pass before the next snapshot.
-  if (snapshot.interval > kLongestTick) snapshot.complete();
+  if (snapshot.interval > kMaxTick) snapshot.complete();
   return snapshot;
 }
 

@@ -19,11 +19,11 @@ class Monitor {
  public:
   // Without `assign`, no resctrl groups are managed.
   Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
-          ResctrlManager::Assign assign, Poller& poller);
+          ResctrlManager::Assign assign, EventLoop& loop);
 
   void reconfigure(const Config& config);
 
-  // At least every kLongestTick.
+  // At least every kMaxTick.
   void tick();
 
   Snapshot snapshot();
@@ -38,8 +38,8 @@ class Monitor {
   Result<std::unique_ptr<Collector>> collector_;
   Topology idle_topology_;  // where there is no collector to follow it
   WorkloadResolver resolver_;
-  std::optional<SharedModel> shared_;           // where there is a collector
-  std::optional<std::vector<Error>> troubles_;  // of the last tick, once there is one
+  std::optional<SharedModel> shared_;                // where there is a collector
+  std::optional<std::vector<Error>> tick_problems_;  // of the last tick, once there is one
   UncoreReader uncore_;
   ResctrlReader resctrl_;
   std::optional<ResctrlManager> manager_;

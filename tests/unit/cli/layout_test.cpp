@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "cli/record_writer.h"
-#include "cli/stat_table.h"
-#include "cli/top_client.h"
+#include "cli/record/writer.h"
+#include "cli/stat/table.h"
+#include "cli/top/client.h"
 
 namespace llc {
 

@@ -1,4 +1,4 @@
-#include "base/poller.h"
+#include "base/event_loop.h"
 
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
@@ -16,20 +16,21 @@ sigset_t block_signals(std::initializer_list<int> signals) {
   return set;
 }
 
-Poller::Poller() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {}
+EventLoop::EventLoop() : epoll_(epoll_create1(EPOLL_CLOEXEC)) {}
 
-void Poller::watch(int fd, std::function<void()> on_ready) {
+void EventLoop::watch(int fd, std::function<void()> on_ready) {
   epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.fd = fd}};
   epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event);
   watchers_[fd] = std::move(on_ready);
 }
 
-void Poller::forget(int fd) {
+void EventLoop::forget(int fd) {
   epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
   watchers_.erase(fd);
 }
 
-void Poller::watch_signals(std::initializer_list<int> signals, std::function<void(int)> on_signal) {
+void EventLoop::watch_signals(std::initializer_list<int> signals,
+                              std::function<void(int)> on_signal) {
   const sigset_t set = block_signals(signals);
   signals_ = Fd(signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK));
   watch(signals_.get(), [this, on_signal = std::move(on_signal)] {
@@ -40,7 +41,7 @@ void Poller::watch_signals(std::initializer_list<int> signals, std::function<voi
   });
 }
 
-bool Poller::run_until(Time deadline) {
+bool EventLoop::run_until(Time deadline) {
   std::array<epoll_event, 64> ready{};
   do {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());

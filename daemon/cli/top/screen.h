@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/top_view.h"
+#include "cli/top/view.h"
 
 namespace llc {
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "cli/calibrate.h"
+#include "cli/check/calibrate.h"
+#include "cli/check/findings.h"
 #include "cli/commands.h"
-#include "cli/findings.h"
 #include "cli/output.h"
 #include "export/json.h"
 #include "service/monitor.h"
@@ -14,10 +14,10 @@ constexpr Duration kTrialTick = std::chrono::milliseconds(150);
 
 // The daemon's own measuring, for long enough that a throttled first period is put right.
 Snapshot trial_run(const Config& config) {
-  Poller poller;
-  Monitor monitor(config, plan_events(config.events, config.paths), open_on_cpu, {}, poller);
+  EventLoop loop;
+  Monitor monitor(config, plan_events(config.events, config.paths), open_on_cpu, {}, loop);
   for (int tick = 0; tick < 3; ++tick) {
-    poller.run_until(Clock::now() + kTrialTick);
+    loop.run_until(Clock::now() + kTrialTick);
     monitor.tick();
   }
   return monitor.snapshot();

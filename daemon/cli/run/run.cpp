@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/run_report.h"
+#include "cli/run/child.h"
+#include "cli/run/report.h"
+#include "kernel/diagnosis.h"
 #include "kernel/process_counters.h"
-#include "service/diagnosis.h"
 
 namespace llc {
 namespace {

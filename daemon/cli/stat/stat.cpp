@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/stat_table.h"
+#include "cli/stat/table.h"
 #include "kernel/collector.h"
-#include "service/diagnosis.h"
+#include "kernel/diagnosis.h"
 #include "workloads/resolver.h"
 
 namespace llc {
@@ -72,13 +72,13 @@ Result<int> stat_command(Config config, const StatOptions& options) {
   StatFilter filter(config, options);
   if (const auto prepared = filter.prepare(); !prepared) return fail(prepared.error());
   if (options.period) config.sampling.period = options.period;
-  Poller poller;
-  poller.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { poller.stop(); });
+  EventLoop loop;
+  loop.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { loop.stop(); });
   const Plan plan =
       plan_events({config.events.references, config.events.misses, false}, config.paths);
   const auto started = Collector::start(
       plan, {config.mode, config.sampling, config.paths, options.threads, kStatRows}, open_on_cpu,
-      poller);
+      loop);
   if (!started) return fail(started.error());
   Collector& collector = **started;
   const std::vector<Event>& events = collector.counters().events();
@@ -98,12 +98,12 @@ Result<int> stat_command(Config config, const StatOptions& options) {
       start + std::chrono::round<Duration>(std::chrono::duration<double>(options.seconds));
   for (bool going = true; going && collector.last_tick() < end;) {
     show_time_left(end - Clock::now());
-    going = poller.run_until(std::min(end, collector.last_tick() + kLongestTick));
+    going = loop.run_until(std::min(end, collector.last_tick() + kMaxTick));
     const Tick tick = collector.collect();
     filter.add(tick, table);
     for (const CpuTick& cpu : tick.cpus) counted += cpu.counted();
-    for (const Error& trouble : troubles_in(tick)) {
-      if (std::ranges::count(warnings, trouble) == 0) warnings.push_back(trouble);
+    for (const Error& problem : problems_in(tick)) {
+      if (std::ranges::count(warnings, problem) == 0) warnings.push_back(problem);
     }
   }
   show_time_left({});

@@ -16,7 +16,7 @@ const double kStartTime = unix_time();
 
 }  // namespace
 
-void add_process_metrics(Page& page) {
+void add_self_metrics(Page& page) {
   page.single("process_cpu_seconds_total", static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   double mapped = 0;
   double resident = 0;

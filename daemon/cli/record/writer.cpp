@@ -1,4 +1,4 @@
-#include "cli/record_writer.h"
+#include "cli/record/writer.h"
 
 #include <fmt/compile.h>
 

@@ -1,4 +1,4 @@
-#include "cli/top_client.h"
+#include "cli/top/client.h"
 
 #include <civetweb.h>
 #include <fmt/core.h>
@@ -15,7 +15,7 @@ namespace llc {
 namespace {
 
 constexpr int kAnswerMilliseconds = 3000;
-constexpr std::size_t kLongestAnswer = std::size_t{256} << 20;
+constexpr std::size_t kMaxAnswer = std::size_t{256} << 20;
 
 std::string text_at(const Json& object, const char* key) {
   return printable_again(object.value(key, ""));
@@ -58,7 +58,7 @@ Result<std::string> http_get(const DaemonUrl& url, const std::string& path) {
   std::array<char, 65536> part;
   for (int size = 0; (size = mg_read(connection.get(), part.data(), part.size())) > 0;) {
     body.append(part.data(), size);
-    if (body.size() > kLongestAnswer) return fail("its answer is longer than 256 MiB");
+    if (body.size() > kMaxAnswer) return fail("its answer is longer than 256 MiB");
   }
   return body;
 }

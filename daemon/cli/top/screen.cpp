@@ -1,4 +1,4 @@
-#include "cli/top_screen.h"
+#include "cli/top/screen.h"
 
 #define NCURSES_NOMACROS
 #include <curses.h>

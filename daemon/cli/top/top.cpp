@@ -5,7 +5,7 @@
 #include <clocale>
 
 #include "cli/output.h"
-#include "cli/top_screen.h"
+#include "cli/top/screen.h"
 
 namespace llc {
 namespace {

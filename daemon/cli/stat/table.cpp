@@ -1,4 +1,4 @@
-#include "cli/stat_table.h"
+#include "cli/stat/table.h"
 
 #include <fmt/core.h>
 

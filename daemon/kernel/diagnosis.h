@@ -14,6 +14,6 @@ namespace llc {
 std::optional<Error> silent_counters(std::span<const Event> events, Counts counted);
 
 // What went wrong in a tick, each kind once.
-std::vector<Error> troubles_in(const Tick& tick);
+std::vector<Error> problems_in(const Tick& tick);
 
 }  // namespace llc

@@ -1,4 +1,4 @@
-#include "cli/top_view.h"
+#include "cli/top/view.h"
 
 #include <fmt/core.h>
 

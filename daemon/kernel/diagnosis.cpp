@@ -1,4 +1,4 @@
-#include "service/diagnosis.h"
+#include "kernel/diagnosis.h"
 
 #include <algorithm>
 
@@ -14,7 +14,7 @@ std::optional<Error> silent_counters(std::span<const Event> events, Counts count
   return std::nullopt;
 }
 
-std::vector<Error> troubles_in(const Tick& tick) {
+std::vector<Error> problems_in(const Tick& tick) {
   std::vector<Error> found;
   const auto report = [&](auto affects, const char* message, const char* remedy) {
     const auto on_cpu = [&](const CpuTick& cpu) {

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "base/poller.h"
+#include "base/event_loop.h"
 #include "cli/output.h"
-#include "cli/record_writer.h"
+#include "cli/record/writer.h"
 #include "kernel/counters.h"
-#include "service/diagnosis.h"
+#include "kernel/diagnosis.h"
 
 namespace llc {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr Duration kBetweenWrites = std::chrono::milliseconds(20);
 constexpr Duration kBetweenCpuChecks = std::chrono::seconds(1);
 
-// False if one of the signals came first. Poller counts in milliseconds, which is too coarse.
+// False if one of the signals came first. EventLoop counts in milliseconds, which is too coarse.
 bool sleep_until(Time deadline, const sigset_t& signals) {
   for (;;) {
     const auto left = std::max(deadline - Clock::now(), Duration{}).count();

@@ -1,4 +1,4 @@
-#include "cli/findings.h"
+#include "cli/check/findings.h"
 
 #include <fmt/format.h>
 #include <sys/utsname.h>

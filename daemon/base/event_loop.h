@@ -14,9 +14,9 @@ namespace llc {
 sigset_t block_signals(std::initializer_list<int> signals);
 
 // Waits for descriptors, signals and a deadline, all on one thread.
-class Poller {
+class EventLoop {
  public:
-  Poller();
+  EventLoop();
 
   // `on_ready` is called once each time that `fd` gets something new.
   void watch(int fd, std::function<void()> on_ready);

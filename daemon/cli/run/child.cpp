@@ -1,4 +1,4 @@
-#include "cli/child.h"
+#include "cli/run/child.h"
 
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "base/poller.h"
+#include "base/event_loop.h"
 #include "base/text.h"
 
 namespace llc {

@@ -1,4 +1,4 @@
-#include "cli/calibrate.h"
+#include "cli/check/calibrate.h"
 
 #include <sched.h>
 #include <sys/mman.h>
@@ -35,12 +35,12 @@ Result<Mapping> make_cycle(std::uint64_t bytes) {
   return Mapping(static_cast<std::byte*>(start), {bytes});
 }
 
-Result<Counts> chase_once(const Link*& link, Collector& collector, Poller& poller) {
+Result<Counts> chase_once(const Link*& link, Collector& collector, EventLoop& loop) {
   double loads = 0;
   for (const Time end = Clock::now() + kChaseLasts; Clock::now() < end;
        loads += kLoadsBetweenPolls) {
     for (long i = 0; i < kLoadsBetweenPolls; ++i) link = link->next;
-    poller.run_until({});
+    loop.run_until({});
   }
   const Tick tick = collector.collect();
   Counts own;
@@ -59,11 +59,11 @@ Result<Counts> chase_once(const Link*& link, Collector& collector, Poller& polle
 }  // namespace
 
 Result<Chases> run_chases(const Config& config) {
-  Poller poller;
+  EventLoop loop;
   const Plan plan =
       plan_events({config.events.references, config.events.misses, false}, config.paths);
   const auto collector =
-      Collector::start(plan, {config.mode, config.sampling, config.paths}, open_on_cpu, poller);
+      Collector::start(plan, {config.mode, config.sampling, config.paths}, open_on_cpu, loop);
   if (!collector) return fail(collector.error());
   const Topology topology = (*collector)->counters().topology();
   if (topology.l2_bytes.value_or(0) == 0 || topology.caches.empty() ||
@@ -80,9 +80,8 @@ Result<Chases> run_chases(const Config& config) {
     const auto memory = make_cycle(chase.bytes);
     if (!memory) return fail(memory.error());
     const auto* link = reinterpret_cast<const Link*>(memory->get());
-    std::ignore =
-        chase_once(link, **collector, poller);  // fills the caches, and settles the period
-    const auto counts = chase_once(link, **collector, poller);
+    std::ignore = chase_once(link, **collector, loop);  // fills the caches, and settles the period
+    const auto counts = chase_once(link, **collector, loop);
     if (!counts) return fail(counts.error());
     chase.per_load = *counts;
   }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/top_client.h"
+#include "cli/top/client.h"
 
 namespace llc {
 
