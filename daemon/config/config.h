@@ -9,7 +9,7 @@
 #include "base/paths.h"
 #include "base/result.h"
 #include "events/settings.h"
-#include "kernel/settings.h"
+#include "model/collection_settings.h"
 #include "model/settings.h"
 #include "workloads/settings.h"
 

@@ -9,7 +9,7 @@
 
 #include "events/plan.h"
 #include "events/topology.h"
-#include "kernel/settings.h"
+#include "model/collection_settings.h"
 #include "model/figures.h"
 #include "model/resctrl_figures.h"
 #include "model/uncore_figures.h"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/result.h"
-#include "kernel/settings.h"
+#include "model/collection_settings.h"
 #include "types.h"
 
 struct bpf_object;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernel/settings.h"
+#include "model/collection_settings.h"
 
 namespace llc {
 namespace {
