@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "config/values.h"
+#include "events/roles.h"
 
 namespace llc {
 namespace {
@@ -134,6 +135,17 @@ Setter extra_events(std::map<std::string, std::string>& extra) {
   };
 }
 
+Setter events_section(EventSettings& events) {
+  Keys keys;
+  keys.emplace_back(name_of(Role::references), value(events.references, parse_main_event));
+  keys.emplace_back(name_of(Role::misses), value(events.misses, parse_main_event));
+  for (const auto& [key, field] : kEventSwitches) {
+    keys.emplace_back(key, value(events.*field, parse_switch));
+  }
+  keys.emplace_back("extra", extra_events(events.extra));
+  return section(std::move(keys));
+}
+
 Setter all_keys(Config& c) {
   Limits& limits = c.model.limits;
   return section({
@@ -144,12 +156,7 @@ Setter all_keys(Config& c) {
       {"windows", windows(c.model)},
       {"sampling", section({{"rate", value(c.sampling.rate, whole(1, 10'000))},
                             {"period", value(c.sampling.period, parse_period)}})},
-      {"events", section({{"references", value(c.events.references, parse_main_event)},
-                          {"misses", value(c.events.misses, parse_main_event)},
-                          {"efficiency", value(c.events.efficiency, parse_switch)},
-                          {"operations", value(c.events.operations, parse_switch)},
-                          {"bandwidth", value(c.events.bandwidth, parse_switch)},
-                          {"extra", extra_events(c.events.extra)}})},
+      {"events", events_section(c.events)},
       {"limits",
        section({{"processes", value(limits.processes, whole(0, kMaxSeries))},
                 {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},

@@ -20,34 +20,42 @@ CatalogueRow intel_row(std::string_view name, const std::vector<int>& models,
   CatalogueRow row{.name = name,
                    .vendor = Vendor::intel,
                    .family = 6,
-                   .last_level = {"cache-references", "cache-misses"},
                    .level = Level::l3,
-                   .loads = {"LLC-loads", "LLC-load-misses"},
-                   .stores = {"LLC-stores", "LLC-store-misses"},
-                   .access = access};
+                   .specs = {{Role::access, access}, {Role::prefetch_references, ""}}};
   for (const int model : models) row.models.emplace_back(model, model);
   return row;
 }
 
+struct ZenEvents {
+  std::string_view references;
+  std::string_view misses;
+};
+
 CatalogueRow zen_row(std::string_view name, int family, std::vector<std::pair<int, int>> models,
-                     SpecPair fills) {
+                     ZenEvents events) {
   return {.name = name,
           .vendor = Vendor::amd,
           .family = family,
           .models = std::move(models),
-          .last_level = fills,
-          .level = Level::l3};
+          .level = Level::l3,
+          .specs = {{Role::references, events.references},
+                    {Role::misses, events.misses},
+                    {Role::load_references, ""},
+                    {Role::store_references, ""},
+                    {Role::prefetch_references, ""}}};
 }
 
-// By the kernel's names and not by raw codes, which open even where a hypervisor hides the events.
+// These use the kernel's names, because a raw code opens even where a hypervisor hides the event.
 CatalogueRow neoverse_row(std::string_view name, int part) {
   return {.name = name,
           .vendor = Vendor::arm,
           .family = kArmLimited,
           .models = {{part, part}},
-          .last_level = {"LLC-loads", "LLC-load-misses"},
           .level = Level::system,
-          .loads = {"LLC-loads", "LLC-load-misses"}};
+          .specs = {{Role::references, "LLC-loads"},
+                    {Role::misses, "LLC-load-misses"},
+                    {Role::store_references, ""},
+                    {Role::prefetch_references, ""}}};
 }
 
 }  // namespace
@@ -103,6 +111,11 @@ const CatalogueRow* find_row(const CpuModel& model) {
     }
   }
   return nullptr;
+}
+
+std::string_view spec_of(Role role, const CatalogueRow* row) {
+  if (row != nullptr && row->specs.contains(role)) return row->specs.at(role);
+  return row_of(role).spec;
 }
 
 Level generic_level(Vendor vendor) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "base/paths.h"
 #include "events/event.h"
+#include "events/roles.h"
 
 namespace llc {
 
@@ -23,25 +25,19 @@ struct CpuModel {
 
 CpuModel read_cpu_model(const Paths& paths);
 
-// An event and its misses, as specs. Empty where the CPU has no such pair.
-struct SpecPair {
-  std::string_view references;
-  std::string_view misses;
-};
-
 // What to count on one generation of CPUs.
 struct CatalogueRow {
   std::string_view name;
   Vendor vendor;
   int family;
-  std::vector<std::pair<int, int>> models;  // inclusive ranges; none for the whole family
-  SpecPair last_level;
-  Level level;
-  SpecPair loads;
-  SpecPair stores;
-  SpecPair prefetches;
-  std::string_view access;  // requests that leave the core, a line each
+  std::vector<std::pair<int, int>> models;  // Ranges are inclusive. None means the whole family.
+  Level level;                              // The references and misses count this cache.
+  // These replace the specs in the table of roles. An empty one says that the CPU lacks the event.
+  std::map<Role, std::string_view> specs;
 };
+
+// The spec of a role on the CPUs of `row`, which is null for a CPU outside the catalogue.
+std::string_view spec_of(Role role, const CatalogueRow* row);
 
 std::span<const CatalogueRow> catalogue();
 

@@ -43,8 +43,13 @@ struct Event {
   std::string name;  // the `event` label
   std::string spec;  // as configured, or the catalogue's name for it
   Level level = Level::unknown;
-  std::uint64_t min_period = 1;  // the floor of the steered period
-  bool extra = false;            // from events.extra
+  // The automatic sampling period is never shorter than this.
+  std::uint64_t min_period = 1;
+  // One CPU is assumed to make at most this many events a second. It is 0 where no limit is known.
+  double peak_rate = 0;
+  // This is true for instructions and cycles, which a busy CPU counts all the time.
+  bool counts_every_cycle = false;
+  bool extra = false;  // It comes from events.extra.
   std::vector<Variant> variants;
 
   std::string pmus() const;  // comma-joined

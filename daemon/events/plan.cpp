@@ -10,18 +10,18 @@
 namespace llc {
 namespace {
 
-constexpr SpecPair kGenericPair{"cache-references", "cache-misses"};
-
 struct Wanted {
-  std::string name;
+  Role role;
   std::string_view spec;
+
+  bool operator==(const Wanted&) const = default;
 };
 
 Result<EventGroup> resolve_group(const std::vector<Wanted>& wanted, const Host& host) {
   EventGroup group;
-  for (const auto& [name, spec] : wanted) {
+  for (const auto& [role, spec] : wanted) {
     if (spec.empty()) return fail("no such event is known for this CPU");
-    auto event = resolve_event(name, spec, host);
+    auto event = resolve_event(name_of(role), spec, host);
     if (!event) return fail(event.error());
     group.push_back(std::move(*event));
   }
@@ -35,52 +35,53 @@ void add_group(const std::vector<Wanted>& wanted, const Host& host, std::vector<
     groups.push_back(std::move(*group));
     return;
   }
-  for (const Wanted& event : wanted) missing.push_back({event.name, group.error()});
+  for (const Wanted& event : wanted) {
+    missing.push_back({std::string(name_of(event.role)), group.error()});
+  }
+}
+
+// What events.references or events.misses asks for.
+Wanted configured(Role role, const std::string& setting, const Host& host) {
+  if (setting == "auto") return {role, spec_of(role, host.row)};
+  if (setting == "generic") return {role, row_of(role).spec};
+  return {role, setting};
 }
 
 void plan_pairs(const EventSettings& settings, const Host& host, Plan& plan) {
-  const auto choose = [](const std::string& configured, std::string_view automatic,
-                         std::string_view generic) -> std::string_view {
-    if (configured == "auto") return automatic;
-    return configured == "generic" ? generic : configured;
-  };
-  std::vector<Wanted> previous;
-  for (const SpecPair& pair :
-       {host.row != nullptr ? host.row->last_level : kGenericPair, kGenericPair}) {
-    const std::vector<Wanted> wanted{
-        {"references", choose(settings.references, pair.references, kGenericPair.references)},
-        {"misses", choose(settings.misses, pair.misses, kGenericPair.misses)}};
-    if (std::ranges::equal(wanted, previous, {}, &Wanted::spec, &Wanted::spec)) return;
-    add_group(wanted, host, plan.pairs, plan.missing);
-    // Half of the generic pair beside a configured event would compare two caches.
-    if (settings.references != "auto" || settings.misses != "auto") return;
-    previous = wanted;
-  }
+  const std::vector best{configured(Role::references, settings.references, host),
+                         configured(Role::misses, settings.misses, host)};
+  add_group(best, host, plan.pairs, plan.missing);
+
+  // A configured event has no fallback, since a generic event beside it could count another cache.
+  if (settings.references != "auto" || settings.misses != "auto") return;
+  const std::vector<Wanted> generic{{Role::references, row_of(Role::references).spec},
+                                    {Role::misses, row_of(Role::misses).spec}};
+  if (generic != best) add_group(generic, host, plan.pairs, plan.missing);
 }
 
-void plan_operations(const Host& host, Plan& plan) {
-  // For a CPU without a row, the kernel is asked.
-  const CatalogueRow kernels{.loads = {"LLC-loads", "LLC-load-misses"},
-                             .stores = {"LLC-stores", "LLC-store-misses"},
-                             .prefetches = {"LLC-prefetches", "LLC-prefetch-misses"}};
-  const CatalogueRow& row = host.row != nullptr ? *host.row : kernels;
-  for (const auto& [operation, pair] : {std::pair<std::string, SpecPair>{"load", row.loads},
-                                        {"store", row.stores},
-                                        {"prefetch", row.prefetches}}) {
-    add_group({{operation + "_references", pair.references}, {operation + "_misses", pair.misses}},
-              host, plan.optional, plan.missing);
-  }
+bool is_enabled(const RoleRow& row, const EventSettings& settings) {
+  return row.enabled_by == nullptr || settings.*(row.enabled_by->field);
 }
 
-void plan_bandwidth(const Host& host, Plan& plan) {
-  add_group({{"access", host.row != nullptr ? host.row->access : ""}}, host, plan.optional,
-            plan.missing);
-  if (const auto dram = plan_dram(host)) {
+void plan_optional_groups(const EventSettings& settings, const Host& host, Plan& plan) {
+  std::vector<std::vector<Wanted>> groups;
+  for (const RoleRow& row : kRoles) {
+    const bool in_main_pair = row.role == Role::references || row.role == Role::misses;
+    if (in_main_pair || row.placement == Placement::uncore || !is_enabled(row, settings)) continue;
+    if (row.placement == Placement::leader) groups.emplace_back();
+    groups.back().push_back({row.role, spec_of(row.role, host.row)});
+  }
+  for (const auto& group : groups) add_group(group, host, plan.optional, plan.missing);
+}
+
+void plan_memory_controllers(const Host& host, Plan& plan) {
+  const auto dram = plan_dram(host);
+  if (dram) {
     plan.uncore.insert(plan.uncore.end(), dram->begin(), dram->end());
-  } else {
-    for (const char* name : {"dram_read", "dram_write"}) {
-      plan.missing.push_back({name, dram.error()});
-    }
+    return;
+  }
+  for (const Role role : {Role::dram_read, Role::dram_write}) {
+    plan.missing.push_back({std::string(name_of(role)), dram.error()});
   }
 }
 
@@ -100,26 +101,13 @@ Result<> plan_extra(const std::string& name, const std::string& spec, const Host
 
 }  // namespace
 
-bool is_built_in_name(std::string_view name) {
-  constexpr std::array kNames{"references",       "misses",          "instructions",
-                              "cycles",           "load_references", "load_misses",
-                              "store_references", "store_misses",    "prefetch_references",
-                              "prefetch_misses",  "access",          "dram_read",
-                              "dram_write"};
-  return std::ranges::count(kNames, name) > 0;
-}
-
 Plan plan_events(const EventSettings& settings, const Paths& paths) {
   const Host host = read_host(paths);
   Plan plan{.cpu_model = host.model.text()};
   if (host.row != nullptr) plan.cpu_model = fmt::format("{} ({})", host.row->name, plan.cpu_model);
   plan_pairs(settings, host, plan);
-  if (settings.efficiency) {
-    add_group({{"instructions", "instructions"}, {"cycles", "cycles"}}, host, plan.optional,
-              plan.missing);
-  }
-  if (settings.operations) plan_operations(host, plan);
-  if (settings.bandwidth) plan_bandwidth(host, plan);
+  plan_optional_groups(settings, host, plan);
+  if (is_enabled(row_of(Role::dram_read), settings)) plan_memory_controllers(host, plan);
   for (const auto& [name, spec] : settings.extra) {
     const auto planned = plan_extra(name, spec, host, plan);
     if (!planned) plan.missing.push_back({name, planned.error()});

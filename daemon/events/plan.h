@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/result.h"
 #include "events/event.h"
+#include "events/roles.h"
 #include "events/settings.h"
 
 namespace llc {
@@ -17,7 +18,9 @@ struct MissingEvent {
   std::string name;
   Error reason;
 
-  bool is_of_pair() const { return name == "references" || name == "misses"; }
+  bool is_of_pair() const {
+    return name == name_of(Role::references) || name == name_of(Role::misses);
+  }
 };
 
 // An event of a PMU outside the cores. It is opened once on each reader CPU, and never sampled.
@@ -45,8 +48,7 @@ struct Plan {
   // spec does not exist here, and then `missing` says why.
   std::vector<EventGroup> pairs;
 
-  // {instructions, cycles}, {load_references, load_misses}, {store_references, store_misses},
-  // {prefetch_references, prefetch_misses}, {access}, and each extra event alone.
+  // The other groups of kRoles that are switched on, and then each extra event alone.
   std::vector<EventGroup> optional;
 
   std::vector<UncoreEvent> uncore;

@@ -6,17 +6,10 @@
 #include <algorithm>
 
 #include "events/libpfm.h"
+#include "events/pace.h"
 
 namespace llc {
 namespace {
-
-constexpr std::uint64_t kMinHardwarePeriod = 10'007;
-// For events that come with every cycle or nanosecond, and would be throttled at the other floor.
-constexpr std::uint64_t kMinFastPeriod = 100'003;
-
-bool is_stand_in(const Encoding& encoding) {
-  return encoding.type == PERF_TYPE_SOFTWARE || encoding.type == PERF_TYPE_BREAKPOINT;
-}
 
 // Without a PMU's type in it, an event would open on the first kind of core alone.
 std::vector<Variant> on_every_core(const Encoding& encoding, const Host& host) {
@@ -67,8 +60,8 @@ Level level_of_raw(std::uint64_t config, const Host& host) {
     return Level::l3;
   }
   const std::string spec = fmt::format("r{:x}", config);
-  const bool listed = host.row != nullptr && (spec == host.row->last_level.references ||
-                                              spec == host.row->last_level.misses);
+  const bool listed = host.row != nullptr && (spec == spec_of(Role::references, host.row) ||
+                                              spec == spec_of(Role::misses, host.row));
   return listed ? host.row->level : Level::unknown;
 }
 
@@ -91,14 +84,6 @@ bool a_core_lacks_l3(const Topology& topology) {
   if (topology.caches.empty()) return false;
   return topology.caches.front().level < 3 ||
          std::ranges::any_of(topology.cpus, [](const CpuPlace& cpu) { return !cpu.cache_id; });
-}
-
-std::uint64_t min_period_of(const Encoding& encoding) {
-  const std::uint64_t code = encoding.config & 0xff;
-  const bool every_cycle = encoding.type == PERF_TYPE_HARDWARE &&
-                           (code == PERF_COUNT_HW_CPU_CYCLES || code == PERF_COUNT_HW_INSTRUCTIONS);
-  if (every_cycle || is_clock(encoding)) return kMinFastPeriod;
-  return is_stand_in(encoding) ? 1 : kMinHardwarePeriod;
 }
 
 }  // namespace
@@ -135,10 +120,13 @@ Result<Event> resolve_event(std::string_view name, std::string_view spec, const 
   if (level == Level::l3 && host.model.vendor == Vendor::intel && a_core_lacks_l3(host.topology)) {
     level = Level::l2;
   }
+  const Pace pace = pace_of(first, host.model.vendor);
   return Event{.name = std::string(name),
                .spec = std::string(spec),
                .level = level,
-               .min_period = min_period_of(first),
+               .min_period = pace.min_period,
+               .peak_rate = pace.peak_rate,
+               .counts_every_cycle = pace.counts_every_cycle,
                .variants = std::move(*variants)};
 }
 

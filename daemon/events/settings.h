@@ -10,7 +10,6 @@
 namespace llc {
 
 constexpr std::size_t kMaxExtraEvents = 8;
-constexpr std::size_t kMaxCoreEvents = 11 + kMaxExtraEvents;  // with every option on
 
 // The `events` section of the configuration.
 struct EventSettings {
@@ -27,8 +26,5 @@ struct EventSettings {
 // Whether `spec` is an event on any host. A well-formed spec that this host lacks passes: the event
 // is then unavailable, and one file serves a mixed fleet. `auto` and `generic` are not specs.
 Result<> check_spec(std::string_view spec);
-
-// Whether `name` is one of the built-in events', which an extra event cannot take.
-bool is_built_in_name(std::string_view name);
 
 }  // namespace llc

@@ -131,6 +131,10 @@ Result<Spec> parse_spec(std::string_view text) {
   return spec;
 }
 
+bool is_stand_in(const Encoding& encoding) {
+  return encoding.type == PERF_TYPE_SOFTWARE || encoding.type == PERF_TYPE_BREAKPOINT;
+}
+
 bool is_clock(const Encoding& encoding) {
   return encoding.type == PERF_TYPE_SOFTWARE && (encoding.config == PERF_COUNT_SW_CPU_CLOCK ||
                                                  encoding.config == PERF_COUNT_SW_TASK_CLOCK);

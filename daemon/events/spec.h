@@ -25,6 +25,9 @@ struct Spec {
 
 Result<Spec> parse_spec(std::string_view text);
 
+// Software events and breakpoints stand in for cache events in tests and demonstrations.
+bool is_stand_in(const Encoding& encoding);
+
 // cpu-clock and task-clock, which count nanoseconds.
 bool is_clock(const Encoding& encoding);
 

@@ -30,12 +30,12 @@ Result<double> bytes_per_count(const Pmu& box, const std::string& event) {
   return fail(fmt::format("{} of {} is in {}, not in MiB or bytes", event, box.name, unit));
 }
 
-Result<UncoreEvent> plan_direction(const std::string& direction, std::string_view pmu,
+Result<UncoreEvent> plan_direction(Role role, std::string_view pmu,
                                    const std::vector<std::string_view>& events, const Host& host) {
-  UncoreEvent planned{.name = "dram_" + direction,
+  UncoreEvent planned{.name = std::string(name_of(role)),
                       .spec = fmt::format("{}/{}/", pmu, fmt::join(events, "+")),
                       .pmu = std::string(pmu),
-                      .direction = direction};
+                      .direction = std::string(row_of(role).label)};
   for (const Pmu& box : find_pmus(host.paths, planned.pmu)) {
     for (const std::string_view event : events) {
       const auto scale = bytes_per_count(box, std::string(event));
@@ -71,8 +71,8 @@ Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec
 
 Result<std::vector<UncoreEvent>> plan_dram(const Host& host) {
   for (const MemoryController& controller : memory_controllers()) {
-    const auto reads = plan_direction("read", controller.pmu, controller.reads, host);
-    const auto writes = plan_direction("write", controller.pmu, controller.writes, host);
+    const auto reads = plan_direction(Role::dram_read, controller.pmu, controller.reads, host);
+    const auto writes = plan_direction(Role::dram_write, controller.pmu, controller.writes, host);
     if (reads && writes) return std::vector{*reads, *writes};
   }
   return fail("this host shows no memory controller that counts reads and writes",

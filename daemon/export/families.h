@@ -67,6 +67,7 @@ inline constexpr auto kAll = std::to_array<Family>({
 struct Name {
   const Family* family;
 
+  constexpr Name(const Family& row) : family(&row) {}
   consteval Name(const char* name) : family(kAll.data()) {
     while (family->name != name) ++family;
   }

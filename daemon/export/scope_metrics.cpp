@@ -2,10 +2,22 @@
 
 #include <cmath>
 
+#include "events/roles.h"
 #include "export/metrics.h"
 
 namespace llc {
 namespace {
+
+constexpr bool family_exists(std::string_view name) {
+  return name.empty() || std::ranges::count(families::kAll, name, &families::Family::name) == 1;
+}
+
+constexpr bool families_exist(const RoleRow& row) {
+  return family_exists(row.family) && family_exists(row.bytes_family);
+}
+
+static_assert(std::ranges::all_of(kRoles, families_exist),
+              "A row in events/roles.h names a family that export/families.h does not have.");
 
 class ScopeWriter {
  public:
@@ -23,49 +35,61 @@ class ScopeWriter {
   }
 
   void write() {
-    counter("llc_SCOPE_references_total", "references");
-    counter("llc_SCOPE_misses_total", "misses");
+    for (const families::Family& family : families::kAll) {
+      role_counts(family);
+      role_bytes(family);
+    }
     windows("llc_SCOPE_references_per_second", &WindowFigures::rates, &Rates::references);
     windows("llc_SCOPE_misses_per_second", &WindowFigures::rates, &Rates::misses);
     windows("llc_SCOPE_hit_ratio", &WindowFigures::ratio, &HitRatio::value);
     windows("llc_SCOPE_hit_ratio_margin", &WindowFigures::ratio, &HitRatio::margin);
-    counter("llc_SCOPE_instructions_total", "instructions");
-    counter("llc_SCOPE_cycles_total", "cycles");
-    operations("llc_SCOPE_operation_references_total", "_references");
-    operations("llc_SCOPE_operation_misses_total", "_misses");
-    if (const auto line = snapshot_.topology.line_bytes) {
-      const auto bytes = static_cast<double>(*line);
-      if (is_last_level(snapshot_.events[kMisses].level)) {
-        counter("llc_SCOPE_fill_bytes_total", "misses", bytes);
-      }
-      counter("llc_SCOPE_access_bytes_total", "access", bytes);
-    }
     page_.begin("llc_SCOPE_events_total", scope_);
     for (const Event& event : snapshot_.events) {
-      if (event.extra) totals(event.name, 1, {event.name});
+      if (event.extra) totals(event.name, {event.name});
     }
   }
 
  private:
-  void totals(std::string_view name, double factor,
-              std::initializer_list<std::string_view> labels) {
-    const std::size_t event =
-        std::ranges::find(snapshot_.events, name, &Event::name) - snapshot_.events.begin();
-    if (event == snapshot_.events.size() || !snapshot_.figures.events[event].measured) return;
+  // The event's position in the totals, or nothing if it is not open.
+  std::optional<std::size_t> position_of(std::string_view name) const {
+    const auto found = std::ranges::find(snapshot_.events, name, &Event::name);
+    if (found == snapshot_.events.end()) return std::nullopt;
+    return found - snapshot_.events.begin();
+  }
+
+  void totals(std::string_view name, std::initializer_list<std::string_view> labels) {
+    const auto event = position_of(name);
+    if (!event || !snapshot_.figures.events[*event].measured) return;
     for (std::size_t i = 0; i < series_.size(); ++i) {
-      page_.add(std::round(series_[i].totals[event]) * factor, labels, labels_[i]);
+      page_.add(std::round(series_[i].totals[*event]), labels, labels_[i]);
     }
   }
 
-  void counter(families::Name family, std::string_view event, double factor = 1) {
+  void role_counts(const families::Family& family) {
+    if (std::ranges::count(kRoles, family.name, &RoleRow::family) == 0) return;
     page_.begin(family, scope_);
-    totals(event, factor, {});
+    for (const RoleRow& row : kRoles) {
+      if (row.family != family.name) continue;
+      if (row.label.empty()) {
+        totals(row.name, {});
+      } else {
+        totals(row.name, {row.label});
+      }
+    }
   }
 
-  void operations(families::Name family, const std::string& suffix) {
+  void role_bytes(const families::Family& family) {
+    const auto events = events_in_bytes_family(family.name, snapshot_.events);
+    const auto is_measured = [&](std::size_t event) {
+      return snapshot_.figures.events[event].measured;
+    };
+    const auto line_bytes = snapshot_.topology.line_bytes;
+    if (!line_bytes || events.empty() || !std::ranges::all_of(events, is_measured)) return;
     page_.begin(family, scope_);
-    for (const char* operation : {"load", "store", "prefetch"}) {
-      totals(operation + suffix, 1, {operation});
+    for (std::size_t i = 0; i < series_.size(); ++i) {
+      double lines = 0;
+      for (const std::size_t event : events) lines += std::round(series_[i].totals[event]);
+      page_.add(lines * static_cast<double>(*line_bytes), {}, labels_[i]);
     }
   }
 

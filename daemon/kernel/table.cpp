@@ -5,7 +5,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "events/settings.h"
+#include "events/roles.h"
 
 namespace llc {
 namespace {

@@ -15,7 +15,9 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
 
 void mark_pair_missing(Snapshot& snapshot, const Error& reason) {
   snapshot.not_ready = reason;
-  snapshot.missing.insert(snapshot.missing.begin(), {{"references", reason}, {"misses", reason}});
+  snapshot.missing.insert(snapshot.missing.begin(),
+                          {{std::string(name_of(Role::references)), reason},
+                           {std::string(name_of(Role::misses)), reason}});
 }
 
 }  // namespace

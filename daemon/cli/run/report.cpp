@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "events/roles.h"
+
 namespace llc {
 namespace {
 
@@ -14,6 +16,25 @@ Json quotient(Maybe above, Maybe below, double factor = 1) {
 }
 
 Maybe sum_of(Maybe one, Maybe other) { return one && other ? Maybe(*one + *other) : std::nullopt; }
+
+Maybe count_of(Role role, const RunCounts& counts) {
+  for (const RunCounts::Counted& counted : counts.events) {
+    if (counted.event.name == name_of(role)) return counted.count;
+  }
+  return std::nullopt;
+}
+
+// The rate of one of the page's families of bytes, such as the fill bytes.
+Json bytes_per_second(std::string_view family, const RunCounts& counts) {
+  std::vector<Event> events;
+  events.reserve(counts.events.size());
+  for (const RunCounts::Counted& counted : counts.events) events.push_back(counted.event);
+  const std::vector<std::size_t> parts = events_in_bytes_family(family, events);
+  if (parts.empty() || !counts.line_bytes) return {};
+  Maybe lines = 0;
+  for (const std::size_t part : parts) lines = sum_of(lines, counts.events[part].count);
+  return quotient(lines, counts.seconds, static_cast<double>(*counts.line_bytes));
+}
 
 std::string with_commas(long long number) {
   std::string digits = std::to_string(number);
@@ -43,42 +64,31 @@ constexpr std::array<FigureLine, 9> kFigureLines{{
 }  // namespace
 
 Json run_figures(const RunCounts& counts) {
-  const auto of = [&](const std::string& name) -> Maybe {
-    for (const auto& counted : counts.events) {
-      if (counted.event.name == name) return counted.count;
-    }
-    return std::nullopt;
-  };
-  const auto miss_ratio = [&](const std::string& operation) {
-    return quotient(of(operation + "_misses"), of(operation + "_references"));
-  };
-  const auto bandwidth = [&](Maybe lines) {
-    return counts.line_bytes
-               ? quotient(lines, counts.seconds, static_cast<double>(*counts.line_bytes))
-               : Json();
-  };
-  const Event& misses = counts.events[kMisses].event;
   Json events;
   for (const auto& [event, count, running_ratio] : counts.events) {
     events[event.name] = {{"spec", event.spec},
                           {"count", count ? Json(std::llround(*count)) : Json()},
                           {"running_ratio", running_ratio}};
   }
-  const bool paired = of("references") && of("misses");
+  const auto of = [&](Role role) { return count_of(role, counts); };
+  const Maybe references = of(Role::references);
+  const Maybe misses = of(Role::misses);
+  const Maybe demand_references = sum_of(of(Role::load_references), of(Role::store_references));
+  const Maybe demand_misses = sum_of(of(Role::load_misses), of(Role::store_misses));
+  const Level level = pair_level(counts.events[kReferences].event, counts.events[kMisses].event);
   return {
       {"seconds", counts.seconds},
-      {"level", level_name(pair_level(counts.events[kReferences].event, misses))},
+      {"level", level_name(level)},
       {"events", events},
-      {"hit_ratio", paired ? or_null(hit_ratio(*of("references"), *of("misses"))) : Json()},
-      {"load_miss_ratio", miss_ratio("load")},
-      {"store_miss_ratio", miss_ratio("store")},
-      {"load_store_miss_ratio", quotient(sum_of(of("load_misses"), of("store_misses")),
-                                         sum_of(of("load_references"), of("store_references")))},
-      {"prefetch_miss_ratio", miss_ratio("prefetch")},
-      {"misses_per_thousand_instructions", quotient(of("misses"), of("instructions"), 1000)},
-      {"instructions_per_cycle", quotient(of("instructions"), of("cycles"))},
-      {"fill_bytes_per_second", is_last_level(misses.level) ? bandwidth(of("misses")) : Json()},
-      {"access_bytes_per_second", bandwidth(of("access"))}};
+      {"hit_ratio", references && misses ? or_null(hit_ratio(*references, *misses)) : Json()},
+      {"load_miss_ratio", quotient(of(Role::load_misses), of(Role::load_references))},
+      {"store_miss_ratio", quotient(of(Role::store_misses), of(Role::store_references))},
+      {"load_store_miss_ratio", quotient(demand_misses, demand_references)},
+      {"prefetch_miss_ratio", quotient(of(Role::prefetch_misses), of(Role::prefetch_references))},
+      {"misses_per_thousand_instructions", quotient(misses, of(Role::instructions), 1000)},
+      {"instructions_per_cycle", quotient(of(Role::instructions), of(Role::cycles))},
+      {"fill_bytes_per_second", bytes_per_second(row_of(Role::misses).bytes_family, counts)},
+      {"access_bytes_per_second", bytes_per_second(row_of(Role::access).bytes_family, counts)}};
 }
 
 std::string run_text(const Json& figures) {

@@ -58,6 +58,43 @@ TEST(Spec, TermsGoThroughSysfsFormatsAndEvents) {
   EXPECT_THAT(resolve("gpu/event=1/").error().message, HasSubstr("no PMU named gpu"));
 }
 
+TEST(Spec, InstructionsAndCyclesAreKnownInEverySpelling) {
+  const FixtureHost intel;
+  intel.intel(0x6a);
+  const FixtureHost amd;
+  amd.amd(0x19, 1);
+  const FixtureHost arm;
+  arm.arm(0xd0c);
+  const FixtureHost hybrid;
+  hybrid.hybrid();
+  struct Case {
+    const FixtureHost& host;
+    const char* spec;
+    std::uint64_t min_period;
+    double peak_rate;
+  };
+  const std::vector<Case> cases{{intel, "instructions", 1'000'003, 2e10},
+                                {intel, "rc0", 1'000'003, 2e10},
+                                {intel, "cpu/event=0x3c/", 1'000'003, 6e9},
+                                {intel, "ref-cycles", 1'000'003, 6e9},
+                                {hybrid, "cycles:u", 1'000'003, 6e9},
+                                {amd, "r76", 1'000'003, 6e9},
+                                {arm, "r8", 1'000'003, 2e10},
+                                {arm, "r11", 1'000'003, 6e9},
+                                {intel, "r76", 10'007, 1e9},
+                                {intel, "cache-misses", 10'007, 1e9},
+                                {intel, "cpu-clock", 100'003, 1e9},
+                                {intel, "page-faults", 1, 0},
+                                {intel, "mem:0x1000:x", 1, 0}};
+  for (const Case& expected : cases) {
+    SCOPED_TRACE(expected.spec);
+    const Event event = resolve_event("e", expected.spec, read_host(expected.host.paths())).value();
+    EXPECT_EQ(event.min_period, expected.min_period);
+    EXPECT_EQ(event.peak_rate, expected.peak_rate);
+    EXPECT_EQ(event.counts_every_cycle, expected.min_period == 1'000'003);
+  }
+}
+
 TEST(Spec, BadFormatsAreErrors) {
   Encoding encoding;
   for (const char* format :
