@@ -1,0 +1,37 @@
+"""Whatever a release offered is still offered. The interface may grow, but never shrink."""
+
+import json
+
+import pytest
+from harness import EXPORTER, interface, output
+from harness.interface import FIXTURES
+from harness.page import Page
+
+
+def releases(pattern):
+    files = sorted(FIXTURES.glob(pattern))
+    assert files
+    return files
+
+
+@pytest.mark.parametrize("mode", interface.MODES)
+def test_the_metrics_page_has_every_released_series(rig, mode):
+    page = interface.metrics_page(rig, mode)
+    for golden in releases(f"metrics-*-{mode}.txt"):
+        assert interface.differences(Page(golden.read_text()), page) == []
+
+
+@pytest.mark.parametrize("part", interface.PARTS)
+def test_every_released_name_remains(rig, part):
+    current = interface.PARTS[part](rig)
+    for file in releases("interface-*.json"):
+        released = json.loads(file.read_text())[part]
+        assert released
+        assert [name for name in released if name not in current] == []
+        details = {name: detail for name, detail in released.items() if detail is not None}
+        assert {name: current[name] for name in details} == details
+
+
+def test_released_configurations_still_load():
+    for file in releases("config-*.yaml"):
+        output(EXPORTER, "--config.check", "--config.file", file)
