@@ -34,10 +34,10 @@ void CacheUse::open_tick(const Tick& tick) {
   }
 }
 
-void CacheUse::charge(const CpuTick& cpu, std::uint64_t place_id, const Sums& sums) {
+void CacheUse::charge(const CpuTick& cpu, std::uint64_t entry_id, const Sums& sums) {
   if (!cpu.cache_id) return;
   Cache& cache = slices_.back().caches[*cpu.cache_id];
-  if (cache.open) cache.by_place[place_id] += {sums.references.count, sums.misses.count};
+  if (cache.open) cache.by_entry[entry_id] += {sums.references.count, sums.misses.count};
 }
 
 CacheUse::Caches CacheUse::add_up_slices() const {
@@ -47,13 +47,13 @@ CacheUse::Caches CacheUse::add_up_slices() const {
       if (part.seconds == 0) continue;
       Cache& cache = sum[id];
       cache.seconds += part.seconds;
-      for (const auto& [place, use] : part.by_place) cache.by_place[place] += use;
+      for (const auto& [entry_id, use] : part.by_entry) cache.by_entry[entry_id] += use;
     }
   }
   return sum;
 }
 
-std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* const> cgroups,
+std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Entry* const> cgroups,
                                             std::size_t limit) const {
   const Caches last_minute = add_up_slices();
   struct Shown {
@@ -61,14 +61,14 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
     int main_cache = 0;
     double most = 0;
   };
-  std::unordered_map<std::uint64_t, Shown> seated;
-  for (const auto* place : cgroups) {
-    if (place->id != 0) seated[place->id] = {place->key.workload};
+  std::unordered_map<std::uint64_t, Shown> admitted;
+  for (const auto* entry : cgroups) {
+    if (entry->id != 0) admitted[entry->id] = {entry->key.workload};
   }
   for (const auto& [id, cache] : last_minute) {
-    for (const auto& [place, use] : cache.by_place) {
-      const auto shown = seated.find(place);
-      if (shown == seated.end() || activity(use) <= shown->second.most) continue;
+    for (const auto& [entry_id, use] : cache.by_entry) {
+      const auto shown = admitted.find(entry_id);
+      if (shown == admitted.end() || activity(use) <= shown->second.most) continue;
       shown->second.main_cache = id;
       shown->second.most = activity(use);
     }
@@ -76,16 +76,16 @@ std::vector<CacheFigures> CacheUse::figures(std::span<const SeriesTable::Place* 
 
   std::vector<CacheFigures> rows;
   for (const auto& [id, cache] : last_minute) {
-    std::vector<std::pair<std::uint64_t, Counts>> users(cache.by_place.begin(),
-                                                        cache.by_place.end());
+    std::vector<std::pair<std::uint64_t, Counts>> users(cache.by_entry.begin(),
+                                                        cache.by_entry.end());
     std::ranges::sort(users, std::greater{}, [](const auto& user) {
       return std::pair(activity(user.second), user.first);
     });
     Counts rest;
     std::size_t rank = 0;
-    for (const auto& [place, use] : users) {
-      const auto shown = seated.find(place);
-      if (shown != seated.end() && (rank++ < limit || shown->second.main_cache == id)) {
+    for (const auto& [entry_id, use] : users) {
+      const auto shown = admitted.find(entry_id);
+      if (shown != admitted.end() && (rank++ < limit || shown->second.main_cache == id)) {
         rows.push_back({shown->second.workload, id, per_second(use, cache.seconds)});
       } else {
         rest += use;

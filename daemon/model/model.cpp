@@ -23,22 +23,22 @@ SeriesKey process_key(const Task& task, std::span<const SeriesKey> cgroups) {
                             : cgroups[task.cgroup_index].process(task);
 }
 
-// Any event earns a place while there is room, but only references and misses win one.
+// Any event gets a workload a series while there is room, but only references and misses score.
 double weight_of(std::span<const Tally> tallies, const CpuTick& cpu) {
   return static_cast<double>(tallies[kReferences].count) * cpu.weight(kReferences) +
          static_cast<double>(tallies[kMisses].count) * cpu.weight(kMisses);
 }
 
-std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Place*>& places,
+std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Entry*>& entries,
                                       const ModelSettings& settings) {
   std::vector<SeriesFigures> all;
-  all.reserve(places.size());
-  for (const auto* place : places) {
-    SeriesFigures& figures = all.emplace_back(place->series.figures(settings));
-    figures.workload = place->key.workload;
-    const bool named = place->key.pid != kNoPid;
-    figures.pid = named ? std::to_string(place->key.pid) : kOther;
-    figures.comm = named ? printable(comm_text(place->key.comm)) : kOther;
+  all.reserve(entries.size());
+  for (const auto* entry : entries) {
+    SeriesFigures& figures = all.emplace_back(entry->series.figures(settings));
+    figures.workload = entry->key.workload;
+    const bool named = entry->key.pid != kNoPid;
+    figures.pid = named ? std::to_string(entry->key.pid) : kOther;
+    figures.comm = named ? printable(comm_text(entry->key.comm)) : kOther;
   }
   return all;
 }
@@ -104,7 +104,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   processes_.admit(tick, limits.processes, limits.retention);
   cgroups_.admit(tick, limits.cgroups, limits.retention);
 
-  std::vector<SeriesTable::Place*> cgroups;
+  std::vector<SeriesTable::Entry*> cgroups;
   cgroups.reserve(workloads.size());
   for (const SeriesKey& key : keys) cgroups.push_back(&cgroups_.find(key));
   cache_use_.open_tick(tick);
@@ -146,14 +146,14 @@ Figures Model::figures() const {
   Figures figures = host_figures();
   figures.cpus = cpus_;
   if (settings_.limits.cgroups > 0) {
-    const auto places = cgroups_.places();
-    figures.cgroups = figures_of(places, settings_);
+    const auto entries = cgroups_.entries();
+    figures.cgroups = figures_of(entries, settings_);
     if (settings_.limits.cgroups_per_cache > 0) {
-      figures.caches = cache_use_.figures(places, settings_.limits.cgroups_per_cache);
+      figures.caches = cache_use_.figures(entries, settings_.limits.cgroups_per_cache);
     }
   }
   if (settings_.limits.processes > 0) {
-    figures.processes = figures_of(processes_.places(), settings_);
+    figures.processes = figures_of(processes_.entries(), settings_);
   }
   figures.workloads = workloads();
   return figures;
@@ -161,7 +161,7 @@ Figures Model::figures() const {
 
 std::vector<WorkloadPtr> Model::busiest_cgroups() const {
   std::vector<WorkloadPtr> busiest;
-  for (const auto* place : cgroups_.places()) busiest.push_back(place->key.workload);
+  for (const auto* entry : cgroups_.entries()) busiest.push_back(entry->key.workload);
   return busiest;
 }
 

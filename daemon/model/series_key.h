@@ -8,12 +8,13 @@
 
 namespace llc {
 
-// A label set. A cgroup's has no pid and no name.
+// Identifies a series by its labels. The key of a cgroup has no pid and no process name.
 struct SeriesKey {
   explicit SeriesKey(WorkloadPtr cgroup)
       : hash(std::hash<std::string>()(cgroup->path)), workload(std::move(cgroup)) {}
 
-  // Of a task in this key's cgroup. The path is not hashed again.
+  // Returns the key of a task in this key's cgroup. It mixes the task's name and pid into the
+  // cgroup's hash, so that the long path is hashed once for all of the cgroup's tasks.
   SeriesKey process(const Task& task) const {
     SeriesKey key = *this;
     key.pid = task.pid;

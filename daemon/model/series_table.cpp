@@ -1,24 +1,37 @@
 #include "model/series_table.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <memory_resource>
 #include <queue>
 
 namespace llc {
 namespace {
 
-constexpr double kScoreFadeSeconds = 15;
-constexpr double kClearlyBusier = 2;
-constexpr std::size_t kPlacesPerChange = 5;  // per minute
-constexpr std::size_t kContendersPerPlace = 4;
+constexpr double kScoreDecaySeconds = 15;
 
+// Each replacement makes a new series in Prometheus, so two rules keep them rare. A candidate must
+// score more than twice as much as the entry that it replaces, and only one entry in five may be
+// replaced in a minute.
+constexpr double kScoreRatioToReplace = 2;
+constexpr std::size_t kEntriesPerReplacement = 5;
+constexpr Duration kReplacementWindow = std::chrono::minutes(1);
+
+constexpr std::size_t kCandidatesPerEntry = 4;
+constexpr Duration kMaxCandidateIdleTime = std::chrono::minutes(1);
+
+// Tells whether the key is that of a cgroup that matches `cgroups.keep`.
 bool is_kept(const SeriesKey& key) { return key.pid == kNoPid && key.workload->keep; }
 
-std::pair<bool, double> rank(const auto& entry) { return {is_kept(entry.key), entry.score}; }
+// Orders entries or candidates. A kept cgroup ranks above all others, and then the score decides.
+template <typename T>
+std::pair<bool, double> rank(const T* item) {
+  return {is_kept(item->key), item->score};
+}
 
-bool outranks(const SeriesTable::Place* one, const SeriesTable::Place* another) {
-  return std::pair(rank(*one), one->id) > std::pair(rank(*another), another->id);
+bool outranks(const SeriesTable::Entry* one, const SeriesTable::Entry* another) {
+  if (rank(one) == rank(another)) return one->id > another->id;
+  return rank(one) > rank(another);
 }
 
 }  // namespace
@@ -26,128 +39,153 @@ bool outranks(const SeriesTable::Place* one, const SeriesTable::Place* another) 
 SeriesTable::SeriesTable(std::size_t events, Time start)
     : other_{.key = SeriesKey(other_workload()), .series = {std::vector<double>(events), start}} {}
 
-void SeriesTable::offer(const SeriesKey& key, double weight, Time now) {
-  const auto place = places_.find(key);
+void SeriesTable::offer(const SeriesKey& key, double score, Time now) {
+  const auto found = entries_.find(key);
   if (key.workload->excluded) {
-    // Since a reload. Left to run out, its series would show an idle workload.
-    if (place != places_.end()) unseat(place->second, now);
-  } else if (place != places_.end()) {
-    place->second.key.workload = key.workload;  // its names may have become known
-    place->second.score += weight;
-    place->second.last_event = now;
+    // A reload can exclude a workload that has a series. If the series stayed until the end of the
+    // retention, it would show a busy workload as idle.
+    if (found != entries_.end()) evict(found->second, now);
+  } else if (found != entries_.end()) {
+    Entry& entry = found->second;
+    entry.key.workload = key.workload;  // The pod's name may have become known since the last tick.
+    entry.score += score;
+    entry.last_event = now;
   } else if (key != other_.key) {
-    contenders_.push_back({key, weight, now});
+    candidates_.push_back({key, score, now});
   }
-}
-
-// There may be a hundred thousand, so a flat table adds up the offers of each.
-void SeriesTable::shortlist_contenders(std::size_t most, Time now) {
-  std::vector<Contender*> slots(std::bit_ceil(2 * contenders_.size()));
-  std::vector<Contender*> distinct;
-  distinct.reserve(contenders_.size());
-  for (Contender& offer : contenders_) {
-    if (now - offer.last_event >= std::chrono::minutes(1)) continue;
-    std::size_t slot = offer.key.hash;
-    while (slots[slot &= slots.size() - 1] != nullptr && slots[slot]->key != offer.key) ++slot;
-    if (slots[slot] == nullptr) {
-      distinct.push_back(slots[slot] = &offer);
-    } else {
-      offer.score += slots[slot]->score;
-      *slots[slot] = std::move(offer);
-    }
-  }
-  const std::span best(distinct.begin(), std::min(distinct.size(), most));
-  std::ranges::nth_element(distinct, distinct.begin() + std::ssize(best), std::greater{},
-                           [](const Contender* contender) { return rank(*contender); });
-  std::vector<Contender> shortlist;
-  shortlist.reserve(contenders_.size());
-  for (Contender* contender : best) shortlist.push_back(std::move(*contender));
-  contenders_ = std::move(shortlist);
-}
-
-std::vector<const SeriesTable::Place*> SeriesTable::seated() const {
-  std::vector<const Place*> all;
-  all.reserve(places_.size() + 1);
-  for (const auto& entry : places_) all.push_back(&entry.second);
-  return all;
 }
 
 void SeriesTable::expire(Time now, Duration retention) {
-  for (auto entry = places_.begin(); entry != places_.end();) {
-    const Place& place = entry++->second;
-    if (now - place.last_event > retention) unseat(place, now);
+  for (const Entry* entry : unsorted_entries()) {
+    if (now - entry->last_event > retention) evict(*entry, now);
   }
-  std::erase_if(parked_, [&](const auto& entry) { return now - entry.second.since > retention; });
-  std::erase_if(displacements_, [&](Time at) { return now - at > std::chrono::minutes(1); });
+  std::erase_if(evicted_,
+                [&](const auto& item) { return now - item.second.evicted_at > retention; });
+  std::erase_if(replacements_, [&](Time at) { return now - at > kReplacementWindow; });
+}
+
+// Merges the offers for each workload, and forgets all candidates but the best.
+void SeriesTable::keep_best_candidates(std::size_t count, Time now) {
+  // A tick can bring a hundred thousand offers, so the index takes its nodes from one arena.
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<std::reference_wrapper<const SeriesKey>, Candidate*, SeriesKey::Hash,
+                          std::equal_to<SeriesKey>>
+      index(candidates_.size(), &arena);
+  std::vector<Candidate*> best;
+  for (Candidate& offer : candidates_) {
+    if (now - offer.last_event >= kMaxCandidateIdleTime) continue;
+    const auto [found, is_new] = index.try_emplace(offer.key, &offer);
+    if (is_new) {
+      best.push_back(&offer);
+    } else {
+      Candidate& merged = *found->second;
+      merged = {offer.key, merged.score + offer.score, offer.last_event};
+    }
+  }
+  if (best.size() > count) {
+    std::ranges::nth_element(best, best.begin() + count, std::greater{}, rank<Candidate>);
+    best.resize(count);
+  }
+  std::vector<Candidate> remaining;
+  remaining.reserve(candidates_.size());  // The next tick will probably bring as many offers.
+  for (Candidate* candidate : best) remaining.push_back(std::move(*candidate));
+  candidates_ = std::move(remaining);
+}
+
+bool SeriesTable::may_replace(const Candidate& candidate, std::size_t limit) const {
+  const std::size_t max_replacements = std::max<std::size_t>(limit / kEntriesPerReplacement, 1);
+  return is_kept(candidate.key) || replacements_.size() < max_replacements;
+}
+
+// Returns the candidates that could get a series in this tick, the best first.
+std::vector<const SeriesTable::Candidate*> SeriesTable::eligible_candidates(std::size_t limit,
+                                                                            Time now) const {
+  const bool has_room = entries_.size() < limit;
+  std::vector<const Candidate*> eligible;
+  for (const Candidate& candidate : candidates_) {
+    const bool active = candidate.last_event == now;
+    if (active && (has_room || may_replace(candidate, limit))) eligible.push_back(&candidate);
+  }
+  std::ranges::sort(eligible, std::greater{}, rank<Candidate>);
+  return eligible;
 }
 
 void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention) {
   const Time now = tick.end;
   expire(now, retention);
-  shortlist_contenders(limit * kContendersPerPlace, now);
+  keep_best_candidates(limit * kCandidatesPerEntry, now);
+  const auto eligible = eligible_candidates(limit, now);
+  if (eligible.empty() && entries_.size() <= limit) return;
 
-  const std::size_t changes = std::max<std::size_t>(limit / kPlacesPerChange, 1);
-  const auto may_displace = [&](const Contender& contender) {
-    return displacements_.size() < changes || is_kept(contender.key);
-  };
-  const auto hopeful = std::ranges::partition(contenders_, [&](const Contender& contender) {
-    return contender.last_event != now || (places_.size() >= limit && !may_displace(contender));
-  });
-  if (hopeful.empty() && places_.size() <= limit) return;
-  std::ranges::sort(hopeful, {}, rank<Contender>);
-
-  std::priority_queue victims(outranks, seated());  // the quietest on top
-  const auto unseat_quietest = [&] {
-    const Place& quietest = *victims.top();
+  // The top of this queue is the entry of the lowest rank.
+  std::priority_queue victims(outranks, unsorted_entries());
+  const auto evict_lowest = [&] {
+    const Entry& lowest = *victims.top();
     victims.pop();
-    unseat(quietest, now);
+    evict(lowest, now);
   };
-  while (victims.size() > limit) unseat_quietest();
-  for (auto left = hopeful.size(); left > 0; --left, contenders_.pop_back()) {
-    const Contender& best = contenders_.back();
-    if (places_.size() == limit) {
-      if (victims.empty() || is_kept(victims.top()->key) || !may_displace(best)) break;
-      if (!is_kept(best.key) && best.score <= kClearlyBusier * victims.top()->score) break;
-      unseat_quietest();
-      displacements_.push_back(now);
+  while (entries_.size() > limit) evict_lowest();  // A reload has lowered the limit.
+
+  for (const Candidate* candidate : eligible) {
+    if (entries_.size() == limit) {
+      if (victims.empty() || !may_replace(*candidate, limit)) break;
+      const Entry& lowest = *victims.top();
+      const bool clearly_busier = candidate->score > kScoreRatioToReplace * lowest.score;
+      if (is_kept(lowest.key) || !(clearly_busier || is_kept(candidate->key))) break;
+      evict_lowest();
+      replacements_.push_back(now);
     }
-    seat(best.key, best.score, tick);
+    add_entry(*candidate, tick);
   }
+  std::erase_if(candidates_,
+                [&](const Candidate& candidate) { return entries_.contains(candidate.key); });
 }
 
-void SeriesTable::seat(const SeriesKey& key, double score, const Tick& tick) {
-  auto parked = parked_.extract(key);
-  auto totals = parked ? std::move(parked.mapped().totals) : std::vector<double>(tick.events);
-  places_.emplace(
-      key, Place{++last_id_, key, score, tick.end, {std::move(totals), tick.end - tick.length}});
+void SeriesTable::add_entry(const Candidate& candidate, const Tick& tick) {
+  const SeriesKey& key = candidate.key;
+  std::vector<double> totals(tick.events);
+  if (auto earlier = evicted_.extract(key)) totals = std::move(earlier.mapped().totals);
+  entries_.emplace(key, Entry{.id = ++last_id_,
+                              .key = key,
+                              .score = candidate.score,
+                              .last_event = tick.end,
+                              .series = {std::move(totals), tick.end - tick.length}});
 }
 
-void SeriesTable::unseat(const Place& place, Time now) {
-  const SeriesKey key = place.key;
-  parked_[key] = {place.series.totals(), place.last_event, now};
-  places_.erase(key);
+void SeriesTable::evict(const Entry& entry, Time now) {
+  const SeriesKey key = entry.key;
+  evicted_[key] = {entry.series.totals(), entry.last_event, now};
+  entries_.erase(key);
 }
 
-SeriesTable::Place& SeriesTable::find(const SeriesKey& key) {
-  const auto place = places_.find(key);
-  return place == places_.end() ? other_ : place->second;
+SeriesTable::Entry& SeriesTable::find(const SeriesKey& key) {
+  const auto found = entries_.find(key);
+  return found == entries_.end() ? other_ : found->second;
 }
 
 void SeriesTable::close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
                              const ModelSettings& settings) {
-  const double fade = std::exp(-to_seconds(tick.length) / kScoreFadeSeconds);
-  for (auto& [key, place] : places_) {
-    place.series.close_tick(tick, unreliable_cpus, settings);
-    place.score *= fade;
+  const double decay = std::exp(-to_seconds(tick.length) / kScoreDecaySeconds);
+  for (auto& [key, entry] : entries_) {
+    entry.series.close_tick(tick, unreliable_cpus, settings);
+    entry.score *= decay;
   }
-  for (Contender& contender : contenders_) contender.score *= fade;
+  for (Candidate& candidate : candidates_) candidate.score *= decay;
   other_.series.close_tick(tick, unreliable_cpus, settings);
 }
 
-std::vector<const SeriesTable::Place*> SeriesTable::places() const {
-  auto sorted = seated();
-  std::ranges::sort(sorted, [](const Place* one, const Place* another) {
-    return one->score == another->score ? outranks(one, another) : one->score > another->score;
+std::vector<const SeriesTable::Entry*> SeriesTable::unsorted_entries() const {
+  std::vector<const Entry*> all;
+  all.reserve(entries_.size() + 1);
+  for (const auto& [key, entry] : entries_) all.push_back(&entry);
+  return all;
+}
+
+std::vector<const SeriesTable::Entry*> SeriesTable::entries() const {
+  auto sorted = unsorted_entries();
+  std::ranges::sort(sorted, [](const Entry* one, const Entry* another) {
+    if (one->score == another->score) return outranks(one, another);
+    return one->score > another->score;
   });
   sorted.push_back(&other_);
   return sorted;

@@ -11,65 +11,78 @@
 
 namespace llc {
 
-// Decides which workloads of one scope have a series of their own. A tick is offer() for all that
-// were active, admit(), charges to what find() returns, and close_tick().
+// Decides which workloads of one scope have a series of their own. All others share the series
+// `other`. In each tick, the caller does these in order:
+//   1. offer() for each workload that was active;
+//   2. admit(), which gives the busiest ones a series;
+//   3. charges the counts to the entries that find() returns;
+//   4. close_tick().
 class SeriesTable {
  public:
-  struct Place {
-    std::uint64_t id = 0;  // never used twice; 0 for `other`
+  struct Entry {
+    std::uint64_t id = 0;  // An id is never reused. That of `other` is 0.
     SeriesKey key;
-    double score = 0;  // references plus misses, fading
+    double score = 0;  // References plus misses, decaying exponentially.
     Time last_event;
     Series series;
   };
 
   SeriesTable(std::size_t events, Time start);
 
-  void offer(const SeriesKey& key, double weight, Time now);
+  // Adds `score` to the workload's score. A workload without a series becomes a candidate for one.
+  void offer(const SeriesKey& key, double score, Time now);
   void admit(const Tick& tick, std::size_t limit, Duration retention);
-  Place& find(const SeriesKey& key);
+  // Returns the entry of `other` for a workload that has none of its own.
+  Entry& find(const SeriesKey& key);
   void close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
                   const ModelSettings& settings);
 
-  // The busiest first, then `other`.
-  std::vector<const Place*> places() const;
+  // Returns the entries with the busiest first and `other` last.
+  std::vector<const Entry*> entries() const;
 
-  // The workload and the last event of each series, and of each that went within the retention.
+  // Visits the workload and the time of the last event of each series, including the series that
+  // were evicted within the retention.
   void for_each_workload(const std::invocable<WorkloadPtr, Time> auto& visit) const {
-    for (const auto& [key, place] : places_) visit(place.key.workload, place.last_event);
-    for (const auto& [key, parked] : parked_) visit(key.workload, parked.last_event);
+    for (const auto& [key, entry] : entries_) visit(entry.key.workload, entry.last_event);
+    for (const auto& [key, evicted] : evicted_) visit(key.workload, evicted.last_event);
     visit(other_.key.workload, other_.last_event);
   }
 
-  // How many workloads it remembers in any way.
-  std::size_t size() const { return places_.size() + contenders_.size() + parked_.size(); }
+  // Counts all the workloads that take memory here, with or without a series.
+  std::size_t size() const { return entries_.size() + candidates_.size() + evicted_.size(); }
 
  private:
-  struct Contender {
+  struct Candidate {
     SeriesKey key;
     double score = 0;
     Time last_event;
   };
-  struct Parked {
+  struct Evicted {
     std::vector<double> totals;
     Time last_event;
-    Time since;
+    Time evicted_at;
   };
   template <typename T>
   using ByKey = std::unordered_map<SeriesKey, T, SeriesKey::Hash>;
 
   void expire(Time now, Duration retention);
-  void shortlist_contenders(std::size_t most, Time now);
-  void seat(const SeriesKey& key, double score, const Tick& tick);
-  void unseat(const Place& place, Time now);
-  std::vector<const Place*> seated() const;
+  void keep_best_candidates(std::size_t count, Time now);
+  bool may_replace(const Candidate& candidate, std::size_t limit) const;
+  std::vector<const Candidate*> eligible_candidates(std::size_t limit, Time now) const;
+  void add_entry(const Candidate& candidate, const Tick& tick);
+  void evict(const Entry& entry, Time now);
+  std::vector<const Entry*> unsorted_entries() const;
 
-  ByKey<Place> places_;
-  std::vector<Contender> contenders_;  // the shortlist, then the open tick's offers
-  // A series that comes back carries on from here, or Prometheus would see it fall.
-  ByKey<Parked> parked_;
-  Place other_;
-  std::deque<Time> displacements_;  // of the last minute
+  // The key inside an entry has the workload's newest names. The map's key has those that were
+  // known when the workload was admitted.
+  ByKey<Entry> entries_;
+  // The best candidates of earlier ticks come first, and then each offer of the current tick.
+  std::vector<Candidate> candidates_;
+  // A series that is admitted again continues from its old totals. Otherwise Prometheus would see
+  // its counters fall.
+  ByKey<Evicted> evicted_;
+  Entry other_;
+  std::deque<Time> replacements_;  // When candidates replaced entries in the last minute.
   std::uint64_t last_id_ = 0;
 };
 
