@@ -3,37 +3,72 @@
 #include <csignal>
 #include <functional>
 #include <initializer_list>
+#include <list>
+#include <memory>
+#include <optional>
 #include <unordered_map>
 
 #include "base/duration.h"
-#include "base/fd.h"
+#include "base/result.h"
+
+struct sd_event;
+struct sd_event_source;
 
 namespace llc {
 
-// Holds the signals back from this thread, and from those that it starts.
+// Blocks the signals in this thread, and in the threads that it starts afterwards.
 sigset_t block_signals(std::initializer_list<int> signals);
 
-// Waits for descriptors, signals and a deadline, all on one thread.
+// Waits for descriptors, signals and timers on one thread, using systemd's sd-event. If sd-event
+// refuses any request, the loop stops, and run() or run_until() reports the error.
 class EventLoop {
  public:
   EventLoop();
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
 
-  // `on_ready` is called once each time that `fd` gets something new.
+  // Calls `on_ready` once each time that new data arrives on `fd`, whether or not it is read.
   void watch(int fd, std::function<void()> on_ready);
+  // Stops watching `fd`. Call it before the descriptor is closed.
   void forget(int fd);
 
-  // Blocks the signals and hands them to `on_signal`. Call it once, before any thread starts.
-  void watch_signals(std::initializer_list<int> signals, std::function<void(int)> on_signal);
+  // Blocks the signals and hands them to `on_signal`. Call it before any thread starts.
+  void watch_signals(std::initializer_list<int> signals, const std::function<void(int)>& on_signal);
 
-  // Calls the watchers until the deadline. False if one of them has called stop().
+  // Calls `on_time` once in each period. After a delay it does not make up the missed calls.
+  void every(Duration period, std::function<void()> on_time);
+
+  // If systemd has set a watchdog for this process, keeps it from firing while the loop runs.
+  void feed_watchdog();
+
+  // Runs callbacks until one of them calls stop().
+  Result<> run();
+
+  // Runs callbacks until the deadline. If that has passed, it runs those that are due and does not
+  // wait. Returns false if the loop has stopped, and logs the error if one was the cause.
   bool run_until(Time deadline);
+
   void stop() { stopped_ = true; }
 
  private:
-  Fd epoll_;
-  Fd signals_;
-  std::unordered_map<int, std::function<void()>> watchers_;
+  struct Unref {
+    void operator()(sd_event* loop) const;
+    void operator()(sd_event_source* source) const;
+  };
+  // sd-event keeps the address of a Watcher, so the containers below must never move one.
+  struct Watcher {
+    std::function<void()> callback;
+    std::unique_ptr<sd_event_source, Unref> source;
+  };
+
+  bool succeeded(int result, const char* action);
+  bool run_one(std::uint64_t timeout_microseconds);
+
+  std::unique_ptr<sd_event, Unref> loop_;
+  std::unordered_map<int, Watcher> descriptors_;
+  std::list<Watcher> signals_and_timers_;
   bool stopped_ = false;
+  std::optional<Error> error_;
 };
 
 }  // namespace llc
