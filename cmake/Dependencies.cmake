@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(packages REQUIRED IMPORTED_TARGET
-  fmt libbpf>=1.0 libcap libsystemd ncursesw yaml-cpp)
+  fmt libbpf>=1.0 libcap libsystemd ncursesw prometheus-cpp-core yaml-cpp)
 # Not through pkg-config, which takes minutes over the dependencies of newer versions.
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(CIVETWEB_LIBRARY civetweb REQUIRED)

@@ -3,8 +3,8 @@
 #include <array>
 #include <string_view>
 
-// Every metric's name, labels and help. A name that ends in _total is a counter, and any other a
-// gauge. SCOPE is host, cgroup or process, whose labels come before those listed here.
+// This table has every metric's name, labels and help. A name that ends in _total is a counter, and
+// any other a gauge. SCOPE is host, cgroup or process, whose labels come before those listed here.
 namespace llc::families {
 
 struct Family {
@@ -63,7 +63,8 @@ inline constexpr auto kAll = std::to_array<Family>({
 });
 // clang-format on
 
-// Converts from a name in the table. Any other does not compile.
+// Refers to a row of the table. A string converts to it at compile time, so a misspelt metric name
+// does not compile.
 struct Name {
   const Family* family;
 

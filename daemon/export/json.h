@@ -15,10 +15,10 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-// One line, with its line end.
+// Formats the value as one line that ends in a newline.
 std::string json_line(const Json& value);
 
-// What /api/v1/snapshot serves, as docs/api.md describes it.
+// Renders /api/v1/snapshot. docs/api.md describes its fields.
 std::string render_json(const Snapshot& snapshot);
 
 }  // namespace llc

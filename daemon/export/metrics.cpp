@@ -8,8 +8,6 @@ namespace {
 
 using std::to_string;
 
-constexpr std::size_t kBytesPerWorkload = 3000;  // of a page, or a little more
-
 std::string id_text(std::optional<int> id) { return id ? to_string(*id) : ""; }
 
 void add_cpus_and_caches(Page& page, const Figures& figures) {
@@ -54,9 +52,9 @@ void add_workloads(Page& page, const Snapshot& snapshot) {
     if (row.workload) workloads.emplace(row.workload->path, row.workload.get());
   }
   page.begin("llc_cgroup_info");
-  for (const auto& [path, it] : workloads) {
-    page.add(1, {path, it->unit, it->runtime, it->container_id, it->container, it->pod,
-                 it->pod_namespace});
+  for (const auto& [path, workload] : workloads) {
+    page.add(1, {path, workload->unit, workload->runtime, workload->container_id,
+                 workload->container, workload->pod, workload->pod_namespace});
   }
 }
 
@@ -153,8 +151,6 @@ void add_exporter(Page& page, const Snapshot& snapshot) {
 
 std::string render_metrics(const Snapshot& snapshot) {
   Page page;
-  page.reserve(kBytesPerWorkload *
-               (snapshot.figures.cgroups.size() + snapshot.figures.processes.size()));
   if (snapshot.measuring) {
     add_scope_metrics(page, snapshot);
     add_cpus_and_caches(page, snapshot.figures);

@@ -7,10 +7,10 @@
 
 namespace llc {
 
-// The /metrics page.
+// Renders the /metrics page.
 std::string render_metrics(const Snapshot& snapshot);
 
-// Its parts, each in a file of its own.
+// These parts of the page have source files of their own.
 void add_scope_metrics(Page& page, const Snapshot& snapshot);
 void add_self_metrics(Page& page);
 

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <prometheus/metric_family.h>
+
 #include <initializer_list>
 #include <optional>
+#include <span>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -9,41 +13,35 @@
 
 namespace llc {
 
-// Writes Prometheus's text format. A client library's serialiser takes several times as long, and
-// as much CPU as all the rest of the daemon.
+// Builds the /metrics page with prometheus-cpp. Each family is serialised as soon as the next one
+// begins, because a series takes several times more memory as an object than as text.
 class Page {
  public:
-  // Labels that many series share, written out once. Values must be valid UTF-8.
-  class Labels {
-   public:
-    void add(std::string_view name, std::string_view value);
+  using Label = prometheus::ClientMetric::Label;
 
-   private:
-    friend Page;
-    std::string text_;  // each is followed by a comma
-  };
-
-  void reserve(std::size_t bytes) { text_.reserve(bytes); }
-
-  // A family to which nothing is added does not appear.
+  // Starts a family. `scope` replaces SCOPE in its name. A family without series is left out.
   void begin(families::Name name, std::string_view scope = {});
 
-  // `labels` are the values of the family's own. An empty value adds nothing.
+  // Adds a series to the current family, unless there is no value. `labels` are the values of the
+  // labels that families.h lists. Label values must be valid UTF-8: prometheus-cpp does not check
+  // that, and Prometheus would reject the whole page.
   void add(std::optional<double> value, std::initializer_list<std::string_view> labels = {},
-           const Labels& scope_labels = {});
+           std::span<const Label> scope_labels = {});
 
+  // Adds a family that has one series and no labels.
   void single(families::Name name, std::optional<double> value) {
     begin(name);
     add(value);
   }
 
-  std::string finish() { return std::move(text_); }
+  std::string finish();
 
  private:
-  std::string text_;
-  std::string name_;
-  const families::Family* unwritten_ = nullptr;  // whose heading is still to come
+  void serialise_family();
+
+  prometheus::MetricFamily family_;
   std::vector<std::string_view> label_names_;
+  std::ostringstream text_;
 };
 
 }  // namespace llc

@@ -1,4 +1,4 @@
-// The metrics that the host, each cgroup and each process have alike.
+// Writes the metrics that exist in every scope: for the host, each cgroup and each process.
 
 #include <cmath>
 
@@ -26,16 +26,14 @@ class ScopeWriter {
       : page_(page), snapshot_(snapshot), scope_(scope), series_(series) {
     for (const SeriesFigures& one : series) {
       auto& labels = labels_.emplace_back();
-      if (scope == "process") {
-        labels.add("pid", one.pid);
-        labels.add("comm", one.comm);
-      }
-      if (scope != "host") labels.add("cgroup", one.workload->path);
+      if (scope == "process") labels = {{"pid", one.pid}, {"comm", one.comm}};
+      if (scope != "host") labels.push_back({"cgroup", one.workload->path});
     }
   }
 
   void write() {
     for (const families::Family& family : families::kAll) {
+      if (!family.name.starts_with("llc_SCOPE_")) continue;
       role_counts(family);
       role_bytes(family);
     }
@@ -111,7 +109,7 @@ class ScopeWriter {
   const Snapshot& snapshot_;
   std::string_view scope_;
   std::span<const SeriesFigures> series_;
-  std::vector<Page::Labels> labels_;
+  std::vector<std::vector<Page::Label>> labels_;  // The scope's labels for each of `series_`.
 };
 
 }  // namespace

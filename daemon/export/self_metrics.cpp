@@ -1,4 +1,4 @@
-// The process_* metrics that Prometheus's client libraries give every exporter.
+// Writes the process_* metrics that Prometheus's client libraries give every exporter.
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -25,6 +25,7 @@ void add_self_metrics(Page& page) {
     page.single("process_virtual_memory_bytes", mapped * getpagesize());
   }
   if (const auto fds = list_folder("/proc/self/fd")) {
+    // One of the descriptors is only open to list the folder.
     page.single("process_open_fds", fds->size() - 1);
   }
   rlimit limit{};

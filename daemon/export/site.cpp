@@ -1,6 +1,6 @@
 #include "export/site.h"
 
-#include <future>
+#include <utility>
 
 #include "export/json.h"
 #include "export/metrics.h"
@@ -8,79 +8,81 @@
 
 namespace llc {
 
+// One snapshot, with the pages that have been rendered from it.
+class Site::Pages {
+ public:
+  explicit Pages(Snapshot snapshot) : snapshot_(std::move(snapshot)) {}
+
+  const Snapshot& snapshot() const { return snapshot_; }
+
+  Response metrics() {
+    return {200, "text/plain; version=0.0.4; charset=utf-8",
+            metrics_.get([&] { return render_metrics(snapshot_); })};
+  }
+
+  Response json() {
+    return {200, "application/json", json_.get([&] { return render_json(snapshot_); })};
+  }
+
+  Response status(const std::string& telemetry_path) {
+    return {200, "text/html; charset=utf-8",
+            status_.get([&] { return render_status_page(snapshot_, telemetry_path); })};
+  }
+
+ private:
+  // A page that the first request renders, and that later requests share.
+  class CachedPage {
+   public:
+    std::shared_ptr<const std::string> get(const auto& render) {
+      std::call_once(rendered_, [&] { body_ = std::make_shared<const std::string>(render()); });
+      return body_;
+    }
+
+   private:
+    std::once_flag rendered_;
+    std::shared_ptr<const std::string> body_;
+  };
+
+  const Snapshot snapshot_;
+  CachedPage metrics_;
+  CachedPage json_;
+  CachedPage status_;
+};
+
 Response plain(int status, const std::string& text) {
   return {status, "text/plain; charset=utf-8", std::make_shared<const std::string>(text + "\n")};
 }
 
 Site::Site(std::string telemetry_path, Snapshot first)
-    : telemetry_path_(std::move(telemetry_path)), snapshot_(std::move(first)) {}
+    : telemetry_path_(std::move(telemetry_path)),
+      latest_(std::make_shared<Pages>(std::move(first))) {}
 
 void Site::publish(Snapshot snapshot) {
+  auto pages = std::make_shared<Pages>(std::move(snapshot));
   const std::lock_guard lock(mutex_);
-  snapshot_ = std::move(snapshot);
-  ++published_;
-  on_publish_.notify_all();
+  latest_.swap(pages);  // The old snapshot is freed after the lock is released.
 }
 
-Site::Edition Site::edition(Time now) {
-  const std::lock_guard lock(mutex_);
-  return {published_, now > snapshot_.stale_after()};
+// If the loop has stopped publishing, its last measurements are not served as if they were current.
+std::shared_ptr<Site::Pages> Site::current(Time now) const {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Pages> pages = latest_;
+  lock.unlock();
+  if (now <= pages->snapshot().stale_after()) return pages;
+  return std::make_shared<Pages>(pages->snapshot().without_measurements());
 }
 
-std::pair<Site::Edition, Snapshot> Site::shown(Time now) {
-  const std::lock_guard lock(mutex_);
-  const bool stale = now > snapshot_.stale_after();
-  return {{published_, stale}, stale ? snapshot_.without_measurements() : snapshot_};
-}
-
-std::pair<Site::Edition, Snapshot> Site::shown_whole(Time now) {
-  for (;;) {
-    auto [edition, snapshot] = shown(now);
-    if (snapshot.complete()) return {edition, std::move(snapshot)};
-    // A tick has begun. Its snapshot follows at once, unless the loop has stalled.
-    std::unique_lock lock(mutex_);
-    const auto is_newer = [this, old = edition.number] { return published_ > old; };
-    if (!on_publish_.wait_for(lock, snapshot.stale_after() - now, is_newer)) {
-      now = snapshot.stale_after() + Duration(1);
-    }
-  }
-}
-
-std::shared_ptr<const std::string> Site::page(Cached& cached, Time now, const Render& render) {
-  const Edition wanted = edition(now);
-  const std::lock_guard lock(cached.mutex);
-  if (cached.of < wanted) {
-    // On a thread that ends, if one can start. The allocator caches freed blocks for each thread,
-    // and those of the server's many would pin a busy moment's pages for good.
-    std::async([&] {
-      cached.body.reset();
-      const auto [edition, snapshot] = shown_whole(now);
-      cached.body = std::make_shared<const std::string>(render(snapshot));
-      cached.of = edition;
-    }).get();
-  }
-  return cached.body;
-}
-
-Response Site::respond(std::string_view method, std::string_view path, Time now) {
+Response Site::respond(std::string_view method, std::string_view path, Time now) const {
   if (method != "GET" && method != "HEAD") return plain(405, "only GET and HEAD are served");
-  if (path == telemetry_path_) {
-    return {200, "text/plain; version=0.0.4; charset=utf-8", page(metrics_, now, render_metrics)};
-  }
-  if (path == "/api/v1/snapshot") return {200, "application/json", page(json_, now, render_json)};
-  if (path == "/") {
-    const auto render = [&](const Snapshot& snapshot) {
-      return render_status_page(snapshot, telemetry_path_);
-    };
-    return {200, "text/html; charset=utf-8", page(status_, now, render)};
-  }
+  const std::shared_ptr<Pages> pages = current(now);
+  const std::optional<Error>& not_ready = pages->snapshot().not_ready;
+  if (path == telemetry_path_) return pages->metrics();
+  if (path == "/api/v1/snapshot") return pages->json();
+  if (path == "/") return pages->status(telemetry_path_);
   if (path == "/-/healthy") {
-    return edition(now).stale ? plain(503, kStalled.text()) : plain(200, "healthy");
+    return not_ready == kStalled ? plain(503, kStalled.text()) : plain(200, "healthy");
   }
-  if (path == "/-/ready") {
-    const auto not_ready = shown(now).second.not_ready;
-    return not_ready ? plain(503, not_ready->text()) : plain(200, "ready");
-  }
+  if (path == "/-/ready") return not_ready ? plain(503, not_ready->text()) : plain(200, "ready");
   return plain(404, "not found; the metrics are at " + telemetry_path_);
 }
 

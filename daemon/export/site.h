@@ -1,13 +1,9 @@
 #pragma once
 
-#include <condition_variable>
-#include <cstdint>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "export/snapshot.h"
 
@@ -19,46 +15,26 @@ struct Response {
   std::shared_ptr<const std::string> body;
 };
 
-// A line of text.
+// Makes a response whose body is one line of plain text.
 Response plain(int status, const std::string& text);
 
-// The routes. Any thread may ask for a response.
+// Answers requests from the latest snapshot. The loop calls publish(), while the web server's
+// threads call respond().
 class Site {
  public:
   Site(std::string telemetry_path, Snapshot first);
 
   void publish(Snapshot snapshot);
-  Response respond(std::string_view method, std::string_view path, Time now);
+  Response respond(std::string_view method, std::string_view path, Time now) const;
 
  private:
-  struct Edition {
-    std::uint64_t number = 0;  // of the snapshot
-    bool stale = false;
+  class Pages;
 
-    auto operator<=>(const Edition&) const = default;
-  };
-  using Render = std::function<std::string(const Snapshot&)>;
-
-  // Rendered once for each edition, however many clients ask.
-  struct Cached {
-    std::mutex mutex;
-    Edition of;
-    std::shared_ptr<const std::string> body;
-  };
-
-  Edition edition(Time now);
-  std::pair<Edition, Snapshot> shown(Time now);
-  std::pair<Edition, Snapshot> shown_whole(Time now);
-  std::shared_ptr<const std::string> page(Cached& cached, Time now, const Render& render);
+  std::shared_ptr<Pages> current(Time now) const;
 
   std::string telemetry_path_;
-  std::mutex mutex_;
-  std::condition_variable on_publish_;
-  Snapshot snapshot_;
-  std::uint64_t published_ = 1;
-  Cached metrics_;
-  Cached json_;
-  Cached status_;
+  mutable std::mutex mutex_;  // It is held only to copy or to replace the pointer below.
+  std::shared_ptr<Pages> latest_;
 };
 
 }  // namespace llc

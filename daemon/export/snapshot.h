@@ -1,10 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "events/plan.h"
@@ -17,25 +15,24 @@
 namespace llc {
 
 inline const Error kStalled{"collection has stalled",
-                            "Look for the cause in the log, and restart the daemon"};
+                            "Look for the cause in the log, then restart the daemon"};
 
-// All that the pages show, as of one tick.
+// Everything that the pages show, as of one tick. It is a plain value that refers to nothing in the
+// model, and it never changes once it is published.
 struct Snapshot {
   Time taken;
-  double timestamp = 0;  // Unix time
+  double timestamp = 0;  // The same moment in Unix time.
   Duration interval{};
   Mode mode = Mode::sample;
   std::string cpu_model;
   Topology topology;
-  std::size_t attached = 0;
+  std::size_t attached = 0;  // The number of CPUs on which references and misses are open.
 
-  std::vector<Event> events;  // in the order of the figures' totals
+  std::vector<Event> events;  // They are in the same order as each series' totals.
   std::vector<MissingEvent> missing;
-  bool measuring = false;  // whether the figures mean anything, beyond the events' health
+  // If this is false, only the events' health may be shown from `figures`.
+  bool measuring = false;
   Figures figures;
-  // Most snapshots are never asked for. If this is set, `figures` has only the host's, and any
-  // thread may call it for all of them. It gives none once the model has moved on.
-  std::function<std::optional<Figures>()> all_figures;
   std::vector<UncoreFigures> uncore;
   ResctrlFigures resctrl;
 
@@ -43,25 +40,16 @@ struct Snapshot {
   std::vector<Error> problems;
   bool reload_succeeded = true;
 
-  // After three missed intervals, or a second if that is longer.
+  // A snapshot is stale once three more should have followed it, but not within a second.
   Time stale_after() const {
     return taken + std::max<Duration>(3 * interval + interval / 2, std::chrono::seconds(1));
   }
 
-  // False if it is too late.
-  bool complete() {
-    if (!all_figures) return true;
-    auto all = std::exchange(all_figures, {})();
-    if (all) figures = std::move(*all);
-    return all.has_value();
-  }
-
-  // What is left to show of a stale one.
+  // Returns the part of a stale snapshot that may still be served.
   Snapshot without_measurements() const {
     Snapshot rest = *this;
     rest.measuring = false;
     rest.figures = {.windows = figures.windows};
-    rest.all_figures = {};
     rest.uncore.clear();
     rest.resctrl = {};
     rest.not_ready = kStalled;

@@ -29,7 +29,7 @@ std::string note(const Error& problem, std::string_view tone) {
                      escape(problem.remedy));
 }
 
-// From 0 to 100%, with gaps where there was no ratio.
+// Draws the recent hit ratio on a scale from 0 to 100%, with gaps where it was not measured.
 std::string chart(const SeriesFigures& series) {
   std::string path;
   bool drawing = false;

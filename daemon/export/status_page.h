@@ -6,7 +6,7 @@
 
 namespace llc {
 
-// The page at /. It loads nothing else and runs no script.
+// Renders the page at /. It loads nothing else and runs no script.
 std::string render_status_page(const Snapshot& snapshot, const std::string& telemetry_path);
 
 }  // namespace llc

@@ -1,7 +1,6 @@
 #include "export/web_server.h"
 
 #include <civetweb.h>
-#include <fmt/format.h>
 
 #include <array>
 
@@ -11,62 +10,53 @@
 namespace llc {
 namespace {
 
-// A connection holds a thread until it is answered or times out. More than that many wait their
-// turn.
+// A connection holds a thread until it is answered or times out. When all threads are busy, new
+// connections wait.
 constexpr const char* kThreads = "64";
 constexpr const char* kTimeoutMilliseconds = "5000";
 constexpr const char* kMaxRequest = "8192";
 
-// civetweb tells why it cannot listen only to its log, on the thread that starts it.
-thread_local std::string first_complaint;
+// When civetweb cannot listen, it gives the reason only to its log callback, on the calling thread.
+thread_local std::string first_log_message;
 
-int on_complaint(const mg_connection* /*connection*/, const char* message) {
-  if (first_complaint.empty()) first_complaint = printable(message);
+int on_log_message(const mg_connection* /*connection*/, const char* message) {
+  if (first_log_message.empty()) first_log_message = printable(message);
   log(LogLevel::debug, printable(message));
   return 1;
 }
 
-// A thread has one connection at a time, and a connection one request.
-thread_local bool answered = false;
-
-void answer(mg_connection* connection, const Response& response) {
-  answered = true;
-  fmt::memory_buffer head;
-  fmt::format_to(
-      fmt::appender(head),
-      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nAllow: GET, HEAD\r\n"
-      "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n"
-      "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'\r\nConnection: "
-      "close\r\n\r\n",
-      response.status, mg_get_response_code_text(connection, response.status),
-      response.content_type, response.body->size());
-  mg_write(connection, head.data(), head.size());
+// civetweb refuses to start a second response on a connection, and then this does nothing.
+void send_response(mg_connection* connection, const Response& response) {
+  if (mg_response_header_start(connection, response.status) != 0) return;
+  const auto add_header = [&](const char* name, std::string_view value) {
+    mg_response_header_add(connection, name, std::string(value).c_str(), -1);
+  };
+  add_header("Content-Type", response.content_type);
+  add_header("Content-Length", std::to_string(response.body->size()));
+  add_header("Allow", "GET, HEAD");
+  add_header("Cache-Control", "no-store");
+  add_header("X-Content-Type-Options", "nosniff");
+  add_header("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'");
+  if (mg_response_header_send(connection) != 0) return;
   if (mg_get_request_info(connection)->request_method == std::string_view("HEAD")) return;
   mg_write(connection, response.body->data(), response.body->size());
 }
 
-// Takes every request, so civetweb's own handling of files and scripts is never reached.
+// This handles every request, so civetweb's own handling of files and scripts is never reached.
 int on_request(mg_connection* connection) {
   const mg_request_info& request = *mg_get_request_info(connection);
   const char* path = request.local_uri_raw != nullptr ? request.local_uri_raw : "";
   const Response response =
       static_cast<Site*>(request.user_data)->respond(request.request_method, path, Clock::now());
-  answer(connection, response);
+  send_response(connection, response);
   return response.status;
 }
 
-// Returning 1 has civetweb send its own error page.
-int on_refusal(mg_connection* /*connection*/, int /*status*/, const char* /*message*/) {
-  answered = true;
-  return 1;
-}
-
-// civetweb would hang up without a word on a request for `*` or for another server.
+// civetweb closes the connection without a response if the request is for `*` or for another
+// server's URL. This sends a 400 first.
 void on_close(const mg_connection* connection) {
-  if (!answered && mg_get_request_info(connection)->request_method != nullptr) {
-    answer(const_cast<mg_connection*>(connection), plain(400, "expected a path"));
-  }
-  answered = false;
+  if (mg_get_request_info(connection)->request_method == nullptr) return;
+  send_response(const_cast<mg_connection*>(connection), plain(400, "expected a path"));
 }
 
 }  // namespace
@@ -77,7 +67,7 @@ Result<WebServer> WebServer::start(const ListenAddress& address, Site& site) {
   const std::string failure = "cannot listen on " + address.text();
   if (address.host.find(':') != std::string::npos && mg_check_feature(MG_FEATURES_IPV6) == 0) {
     return fail(failure + ": this system's civetweb is built without IPv6",
-                "Listen on 127.0.0.1 behind the nginx front in docs/operations.md");
+                "Listen on 127.0.0.1 and let nginx serve IPv6, as docs/operations.md describes");
   }
   const std::string ports = address.host.empty() ? std::to_string(address.port) : address.text();
   // clang-format off
@@ -88,22 +78,21 @@ Result<WebServer> WebServer::start(const ListenAddress& address, Site& site) {
       "max_request_size", kMaxRequest,
       "tcp_nodelay", "1",
       "decode_url", "no",
-      "enable_auth_domain_check", "no",  // or a request that names the host in its URL is refused
+      "enable_auth_domain_check", "no",  // The check would refuse a request for a full URL.
       nullptr});
   // clang-format on
   mg_callbacks callbacks{};
   callbacks.begin_request = on_request;
-  callbacks.http_error = on_refusal;
   callbacks.connection_close = on_close;
-  callbacks.log_message = on_complaint;
+  callbacks.log_message = on_log_message;
 
   mg_init_library(0);
-  first_complaint.clear();
+  first_log_message.clear();
   WebServer server;
   server.context_.reset(mg_start(&callbacks, &site, options.data()));
   if (!server.context_) {
-    const bool unknown = first_complaint.find("invalid port spec") != std::string::npos;
-    return fail(failure + ": " + (unknown ? "no such host or address" : first_complaint),
+    const bool unknown_host = first_log_message.find("invalid port spec") != std::string::npos;
+    return fail(failure + ": " + (unknown_host ? "no such host or address" : first_log_message),
                 "Choose another address with --web.listen-address");
   }
   mg_server_port bound{};

@@ -15,10 +15,10 @@ class WebServer {
  public:
   static Result<WebServer> start(const ListenAddress& address, Site& site);
 
-  // With the port that the kernel chose.
+  // If port 0 was asked for, this has the port that the kernel chose.
   const ListenAddress& address() const { return address_; }
 
-  // Stopping waits up to two seconds for the threads. A process that is about to end need not.
+  // Leaves the threads running until the process ends. Stopping them can take two seconds.
   void abandon() { std::ignore = context_.release(); }
 
  private:

@@ -134,17 +134,13 @@ std::vector<WorkloadPtr> Model::workloads() const {
   return all;
 }
 
-Figures Model::host_figures() const {
-  return {.windows = settings_.windows,
-          .trend_step = trend_step(settings_),
-          .counting = counting_,
-          .events = health_,
-          .host = host_.figures(settings_)};
-}
-
 Figures Model::figures() const {
-  Figures figures = host_figures();
-  figures.cpus = cpus_;
+  Figures figures{.windows = settings_.windows,
+                  .trend_step = trend_step(settings_),
+                  .counting = counting_,
+                  .events = health_,
+                  .cpus = cpus_,
+                  .host = host_.figures(settings_)};
   if (settings_.limits.cgroups > 0) {
     const auto entries = cgroups_.entries();
     figures.cgroups = figures_of(entries, settings_);

@@ -25,9 +25,6 @@ class Model {
 
   Figures figures() const;
 
-  // Without the CPUs, cgroups and processes, which are nearly all of the work.
-  Figures host_figures() const;
-
   std::vector<WorkloadPtr> busiest_cgroups() const;
 
   // How many workloads it remembers in any way.

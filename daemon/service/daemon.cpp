@@ -1,7 +1,6 @@
 #include "service/daemon.h"
 
 #include <fmt/format.h>
-#include <malloc.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
@@ -16,22 +15,20 @@
 namespace llc {
 namespace {
 
-constexpr Duration kBetweenTrims = std::chrono::seconds(30);
-
-Privileges least_privileges(const Config& config) {
-  Privileges least;
-  // Older kernels refuse every bpf() call without it, even on a map that is already open.
+Privileges needed_privileges(const Config& config) {
+  Privileges needed;
+  // Older kernels refuse every bpf() call without CAP_BPF, even on a map that is already open.
   if (config.mode == Mode::count && !kernel_is_at_least(5, 19)) {
-    least.capabilities.push_back(CAP_BPF);
+    needed.capabilities.push_back(CAP_BPF);
   }
   const std::uint16_t port = config.web.listen_address.port;
-  if (port > 0 && port < 1024) least.capabilities.push_back(CAP_NET_BIND_SERVICE);
-  // Newer kubelets let only its group list the folder that names the pods.
+  if (port > 0 && port < 1024) needed.capabilities.push_back(CAP_NET_BIND_SERVICE);
+  // Pod names come from the kubelet's log folder. Newer kubelets let only its group list it.
   struct stat pod_logs{};
   if (stat(config.paths.podlogs.c_str(), &pod_logs) == 0 && (pod_logs.st_mode & S_IROTH) == 0) {
-    least.group = pod_logs.st_gid;
+    needed.group = pod_logs.st_gid;
   }
-  return least;
+  return needed;
 }
 
 class Daemon {
@@ -46,36 +43,32 @@ class Daemon {
   Result<> run() {
     loop_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
                         [this](int signal) { on_signal(signal); });
-    if (auto dropped = keep_only(least_privileges(config_)); !dropped) return dropped;
-    // The server's threads use it until the process ends.
+    if (auto dropped = keep_only(needed_privileges(config_)); !dropped) return dropped;
+    // The site is never destroyed, because the server's threads use it until the process ends.
     static Site& site = *new Site(config_.web.telemetry_path, monitor_.snapshot());
     auto server = WebServer::start(config_.web.listen_address, site);
     if (!server) return fail(server.error());
     server->abandon();
     log(LogLevel::info, "listening on http://" + server->address().text());
+    schedule_ticks(site);
+    loop_.feed_watchdog();
     sd_notify(0, "READY=1");
-    collect(site);
+    const Result<> ran = loop_.run();
     sd_notify(0, "STOPPING=1");
-    return outcome_;
+    return ran ? outcome_ : ran;
   }
 
  private:
-  void collect(Site& site) {
+  // An interval longer than kMaxTick is divided into equal ticks. The first tick is published, so
+  // that the daemon is ready soon, and after it one tick in each interval.
+  void schedule_ticks(Site& site) {
     const Duration interval = config_.model.interval;
     const auto ticks_per_interval = (interval + kMaxTick - Duration(1)) / kMaxTick;
-    const Duration step = interval / ticks_per_interval;
-    Time next = Clock::now() + step;
-    Time trimmed = next;
-    for (long tick = 0; loop_.run_until(next); ++tick) {
+    loop_.every(interval / ticks_per_interval, [this, &site, ticks_per_interval] {
       monitor_.tick();
-      if (tick % ticks_per_interval == 0) publish(site);
-      sd_notify(0, "WATCHDOG=1");
-      const Time now = Clock::now();
-      next = next + step > now ? next + step : now + step;
-      if (now - trimmed < kBetweenTrims) continue;
-      trimmed = now;
-      malloc_trim(0);  // or a storm's peak would stay resident
-    }
+      if (ticks_ % ticks_per_interval == 0) publish(site);
+      ++ticks_;
+    });
   }
 
   void publish(Site& site) {
@@ -100,7 +93,7 @@ class Daemon {
     if (!wanted) {
       reload_error_ =
           Error{"the reload failed, and the old settings stay: " + wanted.error().message,
-                "Mend the file, and reload again"};
+                "Correct the file, then reload again"};
       log(LogLevel::error, reload_error_->text());
       return;
     }
@@ -121,6 +114,7 @@ class Daemon {
   EventLoop loop_;
   Monitor monitor_;
   Journal journal_;
+  std::int64_t ticks_ = 0;
   std::optional<Error> reload_error_;
   Result<> outcome_;
 };
@@ -128,10 +122,9 @@ class Daemon {
 }  // namespace
 
 Result<> run_daemon(const Config& config, const Flags& flags) {
-  // Held until the loop runs, so that an early one is not fatal.
+  // A signal that arrives during start-up waits for the loop, and does not kill the process.
   block_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD});
   std::signal(SIGPIPE, SIG_IGN);
-  mallopt(M_ARENA_MAX, 1);  // each of the server's threads would keep a page's worth of its own
 
   const Plan plan = plan_events(config.events, config.paths);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;

@@ -6,7 +6,7 @@
 namespace llc {
 namespace {
 
-// Some problems name a cgroup, and there is no end to those.
+// Some problems name a cgroup, so without a limit the set of logged lines could grow for ever.
 constexpr std::size_t kMaxLines = 200;
 
 std::string status_of(const Snapshot& snapshot) {
@@ -26,7 +26,8 @@ void Journal::log_once(LogLevel level, const std::string& line) {
 
 void Journal::report(const Snapshot& snapshot) {
   const std::string status = status_of(snapshot);
-  if (status != std::exchange(status_, status)) sd_notify(0, ("STATUS=" + status).c_str());
+  if (status != status_) sd_notify(0, ("STATUS=" + status).c_str());
+  status_ = status;
   if (snapshot.not_ready) {
     log_once(LogLevel::error, "not ready: " + snapshot.not_ready->text());
   } else {
@@ -35,7 +36,8 @@ void Journal::report(const Snapshot& snapshot) {
   for (const Error& problem : snapshot.problems) log_once(LogLevel::warn, problem.text());
   for (const MissingEvent& event : snapshot.missing) {
     if (event.reason != snapshot.not_ready) {
-      log_once(LogLevel::info, fmt::format("no {}: {}", event.name, event.reason.message));
+      log_once(LogLevel::info,
+               fmt::format("the event {} is not available: {}", event.name, event.reason.message));
     }
   }
 }

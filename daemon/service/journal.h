@@ -8,7 +8,7 @@
 
 namespace llc {
 
-// Tells the log and systemd how the daemon is doing, and says each thing once.
+// Reports the daemon's state to the log and to systemd. Each message is logged only once.
 class Journal {
  public:
   void report(const Snapshot& snapshot);

@@ -5,14 +5,16 @@
 namespace llc {
 namespace {
 
-constexpr Duration kBetweenGroupUpdates = std::chrono::seconds(2);
-constexpr Duration kBetweenLooksForResctrl = std::chrono::seconds(10);  // while it is not mounted
+constexpr Duration kGroupUpdateInterval = std::chrono::seconds(2);
+// While resctrl is not mounted, the daemon looks for it this often.
+constexpr Duration kResctrlSearchInterval = std::chrono::seconds(10);
 
 template <typename T>
 void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+// Marks references and misses as unavailable, which makes the daemon not ready.
 void mark_pair_missing(Snapshot& snapshot, const Error& reason) {
   snapshot.not_ready = reason;
   snapshot.missing.insert(snapshot.missing.begin(),
@@ -33,10 +35,10 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
       resctrl_(config.paths,
                [this](const std::string& path) { return resolver_.name(path, now_); }) {
   if (collector_) {
-    shared_.emplace(Model(model_settings(), (*collector_)->counters().events().size(),
-                          (*collector_)->last_tick()));
+    model_.emplace(model_settings(), (*collector_)->counters().events().size(),
+                   (*collector_)->last_tick());
   } else {
-    idle_topology_ = read_topology(config.paths);
+    initial_topology_ = read_topology(config.paths);
   }
   if (assign && config.resctrl.enabled && config.resctrl.manage_groups > 0) {
     manager_.emplace(
@@ -47,6 +49,7 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
 
 ModelSettings Monitor::model_settings() const {
   ModelSettings settings = config_.model;
+  // Without a cgroup2 mount, no cgroup can be named.
   if (resolver_.mount().empty()) settings.limits.cgroups = 0;
   return settings;
 }
@@ -54,14 +57,14 @@ ModelSettings Monitor::model_settings() const {
 void Monitor::reconfigure(const Config& config) {
   config_ = config;
   resolver_.reconfigure(config.cgroups);
-  if (shared_) shared_->reconfigure(model_settings());
+  if (model_) model_->reconfigure(model_settings());
 }
 
 void Monitor::tick() {
   if (!collector_) return;
   const Tick tick = (*collector_)->collect();
   tick_problems_ = problems_in(tick);
-  shared_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
+  model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
 }
 
 void Monitor::add_figures(Snapshot& snapshot) const {
@@ -75,8 +78,8 @@ void Monitor::add_figures(Snapshot& snapshot) const {
     snapshot.not_ready = Error{"the first interval has not ended yet"};
     return;
   }
-  const Figures& figures = snapshot.figures = shared_->model().host_figures();
-  snapshot.all_figures = shared_->figures_on_demand();
+  snapshot.figures = model_->figures();
+  const Figures& figures = snapshot.figures;
   append(snapshot.problems, *tick_problems_);
   if (!figures.counting) {
     snapshot.not_ready =
@@ -92,14 +95,14 @@ void Monitor::add_figures(Snapshot& snapshot) const {
 
 void Monitor::add_resctrl(Snapshot& snapshot) {
   if (!manager_) {
-    if (now_ < look_for_resctrl_) return;
+    if (now_ < next_resctrl_search_) return;
     snapshot.resctrl = resctrl_.read(config_.model.limits.resctrl_groups, {});
-    if (snapshot.resctrl.groups == 0) look_for_resctrl_ = now_ + kBetweenLooksForResctrl;
+    if (snapshot.resctrl.groups == 0) next_resctrl_search_ = now_ + kResctrlSearchInterval;
     return;
   }
-  if (now_ - managed_ >= kBetweenGroupUpdates) {
-    managed_ = now_;
-    manager_->update(shared_ ? shared_->model().busiest_cgroups() : std::vector<WorkloadPtr>{});
+  if (now_ - last_group_update_ >= kGroupUpdateInterval) {
+    last_group_update_ = now_;
+    manager_->update(model_ ? model_->busiest_cgroups() : std::vector<WorkloadPtr>{});
   }
   const auto managed = manager_->groups();
   snapshot.resctrl = resctrl_.read(config_.model.limits.resctrl_groups, managed);
@@ -120,14 +123,12 @@ Snapshot Monitor::snapshot() {
   if (collector_) {
     add_figures(snapshot);
   } else {
-    snapshot.topology = idle_topology_;
+    snapshot.topology = initial_topology_;
     mark_pair_missing(snapshot, collector_.error());
   }
   append(snapshot.missing, uncore_.missing());
   append(snapshot.problems, resolver_.problems());
   if (config_.resctrl.enabled) add_resctrl(snapshot);
-  // Other ticks will pass before the next snapshot.
-  if (snapshot.interval > kMaxTick) snapshot.complete();
   return snapshot;
 }
 

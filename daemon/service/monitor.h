@@ -4,17 +4,17 @@
 #include <optional>
 
 #include "config/config.h"
-#include "export/shared_model.h"
 #include "export/snapshot.h"
 #include "kernel/collector.h"
 #include "kernel/uncore_reader.h"
+#include "model/model.h"
 #include "resctrl/manager.h"
 #include "workloads/resolver.h"
 
 namespace llc {
 
-// Everything that measures, joined up: ticks go in, snapshots come out. What cannot start shows in
-// the snapshot, with its cause.
+// Connects the collector, the model, resctrl and the uncore counters, and makes snapshots of them.
+// A part that cannot start is not fatal: the snapshots report it, with the cause.
 class Monitor {
  public:
   // Without `assign`, no resctrl groups are managed.
@@ -23,7 +23,7 @@ class Monitor {
 
   void reconfigure(const Config& config);
 
-  // At least every kMaxTick.
+  // Moves the kernel's counts into the model. Call it at least once every kMaxTick.
   void tick();
 
   Snapshot snapshot();
@@ -36,16 +36,16 @@ class Monitor {
   Config config_;
   std::string cpu_model_;
   Result<std::unique_ptr<Collector>> collector_;
-  Topology idle_topology_;  // where there is no collector to follow it
+  Topology initial_topology_;  // It is shown if the collector could not start.
   WorkloadResolver resolver_;
-  std::optional<SharedModel> shared_;                // where there is a collector
-  std::optional<std::vector<Error>> tick_problems_;  // of the last tick, once there is one
+  std::optional<Model> model_;                       // It exists if the collector has started.
+  std::optional<std::vector<Error>> tick_problems_;  // It is empty until the first tick.
   UncoreReader uncore_;
   ResctrlReader resctrl_;
   std::optional<ResctrlManager> manager_;
   Time now_;
-  Time managed_;
-  Time look_for_resctrl_;
+  Time last_group_update_;
+  Time next_resctrl_search_;
 };
 
 }  // namespace llc

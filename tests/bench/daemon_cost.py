@@ -49,8 +49,11 @@ def footprint():
                     + fd_total(daemon.pid, "memlock"))
             resident.append((ours / MIB, memory(peer, "Rss") / MIB))
         assert len(page.series("llc_cgroup_misses_total")) == 201
-    beside("Daemon CPU, 1,000 busy processes", *zip(*cpu), "% of a core", most=1, below=0.2)
-    beside("Memory there", *zip(*resident[5:]), " MiB", most=1, below=25)
+    for what, pairs, unit, goal in (("Daemon CPU, 1,000 busy processes", cpu, "% of a core", 0.12),
+                                    ("Memory there", resident[5:], " MiB", 20)):
+        ours, peers = zip(*pairs)
+        row(what, spread(ours, unit), spread(peers, unit), f"{goal}{unit} or less",
+            statistics.median(ours) <= goal)
 
 
 def scrape():

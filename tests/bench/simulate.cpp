@@ -1,4 +1,4 @@
-// The daemon's user-space side, on a host larger than the one at hand.
+// Runs the daemon's user-space code on a simulated host that is larger than the real one.
 //   llc-simulate tick ENTRIES   prints the milliseconds of each tick of 512 CPUs
 //   llc-simulate serve          serves 64 CPUs and 8 caches at the default limits, and prints its
 //                               port; each line of input brings a new snapshot
@@ -10,9 +10,9 @@
 #include <numeric>
 #include <random>
 
-#include "export/shared_model.h"
 #include "export/web_server.h"
 #include "kernel/table.h"
+#include "model/model.h"
 #include "support/temp_tree.h"
 #include "workloads/resolver.h"
 
@@ -43,7 +43,7 @@ class SimulatedHost {
     resolver_.emplace(CgroupSettings{}, Paths{.cgroupfs = tree_.root()});
   }
 
-  // What the BPF programs do between two ticks.
+  // Fills the table as the BPF programs do between two ticks.
   void fill() {
     for (std::size_t entry = 0; entry < entries_; ++entry) {
       llc_cpu& cpu = cpus_[entry % cpus_.size()];
@@ -62,7 +62,7 @@ class SimulatedHost {
     }
   }
 
-  // As the daemon, it leaves the workloads' figures to whoever asks for a page.
+  // Does what the daemon does at each interval, from draining the table to making the figures.
   void tick(Snapshot& snapshot) {
     table_.flip(online_);
     Tick tick{.end = now_ += 1s, .length = 1s};
@@ -71,9 +71,8 @@ class SimulatedHost {
           {cpu, cpu / 8, std::vector(kEvents, EventTick{1'000'000, 1s, 1s, 0, 1009})});
     }
     table_.drain(tick);
-    shared_.add(tick, resolver_->resolve(tick.cgroups, now_));
-    snapshot.figures = shared_.model().host_figures();
-    snapshot.all_figures = shared_.figures_on_demand();
+    model_.add(tick, resolver_->resolve(tick.cgroups, now_));
+    snapshot.figures = model_.figures();
   }
 
  private:
@@ -93,7 +92,7 @@ class SimulatedHost {
   std::vector<CgroupTrail> cgroups_;
   std::optional<WorkloadResolver> resolver_;
   Time now_;
-  SharedModel shared_{Model({}, kEvents, {})};
+  Model model_{{}, kEvents, {}};
   std::minstd_rand random_;
 };
 
@@ -104,8 +103,9 @@ void time_ticks(std::size_t entries) {
     host.fill();
     const Time start = Clock::now();
     host.tick(snapshot);
+    // The first minute is left out, because the windows are still filling.
     if (tick >= 60) {
-      fmt::print("{}\n", to_seconds(Clock::now() - start) * 1000);  // the windows are full
+      fmt::print("{}\n", to_seconds(Clock::now() - start) * 1000);
     }
   }
 }

@@ -36,7 +36,7 @@ def test_scrapes_answer_within_a_second_beside_idle_and_stuck_clients(rig, daemo
     for _ in range(16):
         rig.enter_context(connect(daemon, 20)).sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
     for _ in range(10):
-        assert exchange(daemon, b"GET /metrics HTTP/1.0\r\n\r\n", 1).startswith(b"HTTP/1.1 200")
+        assert exchange(daemon, b"GET /metrics HTTP/1.0\r\n\r\n", 1).startswith(b"HTTP/1.0 200")
     while idle[0].recv(1000):  # until it is dropped
         pass
     daemon.process.terminate()

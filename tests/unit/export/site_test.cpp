@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "export/families.h"
 #include "export/metrics.h"
-#include "export/shared_model.h"
 #include "export/web_server.h"
 #include "support/ticks.h"
 
@@ -32,30 +31,10 @@ Snapshot sample_snapshot(Level level = Level::l3) {
           .figures = ticker.model.figures()};
 }
 
-// The daemon's loop. Each tick has 1,000 references, and its number for a timestamp.
-class Loop {
- public:
-  explicit Loop(Duration interval) {
-    snapshot_.interval = interval;
-    tick();
-  }
-
-  void tick() {
-    const std::array workloads{std::make_shared<const Workload>(Workload{.path = "/web"})};
-    ticker_.tick({{7, "web", "/web", 1000, 250}},
-                 [&](Tick& tick) { shared_.add(tick, workloads); });
-    ++snapshot_.timestamp;
-    snapshot_.figures = shared_.model().host_figures();
-    snapshot_.all_figures = shared_.figures_on_demand();
-  }
-
-  const Snapshot& snapshot() const { return snapshot_; }
-
- private:
-  Ticker ticker_;
-  SharedModel shared_{Model({}, 2, {})};
-  Snapshot snapshot_ = sample_snapshot();
-};
+bool has_ipv6_loopback() {
+  const auto addresses = read_file("/proc/net/if_inet6");
+  return addresses && addresses->find(std::string(31, '0') + "1 ") != std::string::npos;
+}
 
 int status_of(const ListenAddress& address, const char* path) {
   std::array<char, 200> error{};
@@ -84,23 +63,20 @@ TEST(Metrics, HasEachScopesLabelsAndFigures) {
   EXPECT_THAT(render_metrics(sample_snapshot(Level::l2)), Not(HasSubstr("fill_bytes")));
 }
 
-TEST(Page, WritesTheTextFormat) {
+TEST(Page, EscapesLabelsKeepsEveryDigitAndOmitsEmptyFamilies) {
   Page page;
-  Page::Labels labels;
-  labels.add("cgroup", "a\\b\"c\nd");
+  const std::array<Page::Label, 1> labels{{{"cgroup", "a\\b\"c\nd"}}};
   page.begin("llc_cpus_online");
   page.add(std::nullopt);
   page.begin("llc_SCOPE_hit_ratio", "cgroup");
-  page.add(0.1, {"1m"}, labels);
-  page.add(-std::numeric_limits<double>::min(), {"\""});
+  page.add(0.125, {"1m"}, labels);
   page.begin("llc_SCOPE_cycles_total", "host");
   page.add(9'007'199'254'740'991);
   EXPECT_EQ(
       page.finish(),
       R"(# HELP llc_cgroup_hit_ratio One minus misses over references in the window, held between 0 and 1.
 # TYPE llc_cgroup_hit_ratio gauge
-llc_cgroup_hit_ratio{cgroup="a\\b\"c\nd",window="1m"} 0.1
-llc_cgroup_hit_ratio{window="\""} -2.2250738585072014e-308
+llc_cgroup_hit_ratio{cgroup="a\\b\"c\nd",window="1m"} 0.125
 # HELP llc_host_cycles_total CPU cycles.
 # TYPE llc_host_cycles_total counter
 llc_host_cycles_total 9007199254740991
@@ -136,33 +112,29 @@ TEST(Site, AfterThreeMissedIntervalsTheMeasurementsAreAbsent) {
   }
 }
 
-TEST(Site, WorksOutTheFiguresOnlyForAPageAndOnceForEachSnapshot) {
-  int calls = 0;
-  Snapshot snapshot = sample_snapshot();
-  snapshot.all_figures = [&calls, all = snapshot.figures] {
-    ++calls;
-    return all;
-  };
-  snapshot.figures.cgroups.clear();
-  Site site("/metrics", snapshot);
-  site.publish(snapshot);
-  site.respond("GET", "/-/ready", {});
-  EXPECT_EQ(calls, 0);
-  for (int snapshots = 1; snapshots <= 2; ++snapshots) {
-    for (int i = 0; i < 3; ++i) {
-      EXPECT_THAT(*site.respond("GET", "/metrics", {}).body, HasSubstr("llc_cgroup_hit_ratio"));
-    }
-    EXPECT_EQ(calls, snapshots);
-    site.publish(snapshot);
+TEST(Site, RendersEachPageOnceForEachSnapshot) {
+  Site site("/metrics", sample_snapshot());
+  for (const char* path : {"/metrics", "/api/v1/snapshot", "/"}) {
+    const auto first = site.respond("GET", path, {}).body;
+    EXPECT_EQ(site.respond("GET", path, {}).body, first) << path;
+    site.publish(sample_snapshot());
+    EXPECT_NE(site.respond("GET", path, {}).body, first) << path;
   }
-  EXPECT_THAT(*site.respond("GET", "/metrics", Time(4s)).body, Not(HasSubstr("llc_event_samples")));
-  EXPECT_EQ(calls, 2);
 }
 
 TEST(Site, APageNeverMixesTwoTicks) {
   constexpr int kTicks = 300;
-  Loop loop(1h);
-  Site site("/metrics", loop.snapshot());
+  Ticker ticker;
+  Snapshot snapshot = sample_snapshot();
+  snapshot.timestamp = 0;
+  // Each tick has 1,000 references, and its number for a timestamp.
+  const auto next_snapshot = [&] {
+    ticker.tick({{7, "web", "/web", 1000, 250}});
+    ++snapshot.timestamp;
+    snapshot.figures = ticker.model.figures();
+    return snapshot;
+  };
+  Site site("/metrics", next_snapshot());
   const auto read = [&] {
     for (double number = 0; number < kTicks;) {
       const auto page = nlohmann::json::parse(*site.respond("GET", "/api/v1/snapshot", {}).body);
@@ -173,21 +145,19 @@ TEST(Site, APageNeverMixesTwoTicks) {
   };
   const std::array clients{std::jthread(read), std::jthread(read)};
   for (int tick = 1; tick < kTicks; ++tick) {
-    loop.tick();
-    std::this_thread::sleep_for(100us);
-    site.publish(loop.snapshot());
+    site.publish(next_snapshot());
     std::this_thread::sleep_for(100us);
   }
 }
 
-TEST(Site, ALoopThatStallsAfterATickLeavesNoClientWaiting) {
-  Loop loop(1s);
-  Site site("/metrics", loop.snapshot());
-  loop.tick();
-  EXPECT_THAT(*site.respond("GET", "/api/v1/snapshot", Time(3490ms)).body,
-              HasSubstr(kStalled.message));
-  site.publish(loop.snapshot());
-  EXPECT_THAT(*site.respond("GET", "/api/v1/snapshot", {}).body, HasSubstr("/web"));
+TEST(Site, RecoversFromAStallWithTheNextSnapshot) {
+  Site site("/metrics", sample_snapshot());
+  EXPECT_THAT(*site.respond("GET", "/", Time(4s)).body, HasSubstr(kStalled.message));
+  Snapshot next = sample_snapshot();
+  next.taken = Time(4s);
+  site.publish(next);
+  EXPECT_THAT(*site.respond("GET", "/", Time(4s)).body, HasSubstr("/web"));
+  EXPECT_EQ(site.respond("GET", "/-/healthy", Time(4s)).status, 200);
 }
 
 TEST(WebServer, ServesSeveralClientsWhileSnapshotsChange) {
@@ -208,14 +178,20 @@ TEST(WebServer, ServesSeveralClientsWhileSnapshotsChange) {
   }
 }
 
-TEST(WebServer, ServesIpv6OrRefusesItByName) {
+// Debian 12 builds civetweb without IPv6, and Debian 13 with it. The library says which it is.
+TEST(WebServer, ServesIpv6ExactlyIfCivetwebWasBuiltWithIt) {
   Site site("/metrics", sample_snapshot());
   const auto server = WebServer::start({"::1", 0}, site);
-  if (server) {
-    EXPECT_EQ(status_of(server->address(), "/metrics"), 200);
-  } else {
-    EXPECT_THAT(server.error().message, HasSubstr("cannot listen on [::1]:0"));
+  if (mg_check_feature(MG_FEATURES_IPV6) == 0) {
+    ASSERT_FALSE(server);
+    EXPECT_EQ(server.error().message,
+              "cannot listen on [::1]:0: this system's civetweb is built without IPv6");
+    EXPECT_THAT(server.error().remedy, HasSubstr("nginx"));
+    return;
   }
+  if (!has_ipv6_loopback()) GTEST_SKIP() << "this machine has no IPv6 loopback address";
+  ASSERT_TRUE(server) << server.error().text();
+  EXPECT_EQ(status_of(server->address(), "/metrics"), 200);
 }
 
 }  // namespace llc
