@@ -67,11 +67,7 @@ Result<bool> parse_switch(std::string_view text) {
   return expected("true or false", text);
 }
 
-Result<std::string> parse_main_event(std::string_view text) {
-  std::string word = lower_case(text);
-  if (word == "auto" || word == "generic") return word;
-  return check_spec(text).map([&] { return std::string(trim(text)); });
-}
+Result<std::string> parse_main_event(std::string_view text) { return check_main_event(text); }
 
 Result<std::string> parse_pattern(std::string_view text) {
   if (text.size() > kMaxPattern) {

@@ -21,7 +21,7 @@ std::string Event::pmus() const {
   return fmt::format("{}", fmt::join(names, ","));
 }
 
-std::optional<Error> level_warning(const Event& references, const Event& misses) {
+std::optional<Error> level_problem(const Event& references, const Event& misses) {
   const Level level = pair_level(references, misses);
   const std::string pair = fmt::format("{} and {}", references.spec, misses.spec);
   if (is_last_level(level)) return std::nullopt;

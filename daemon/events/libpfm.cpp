@@ -2,36 +2,29 @@
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
-#include <perfmon/pfmlib.h>
+// This comes second, so that it uses the kernel's definitions and not its own copy of them.
+#include <perfmon/pfmlib_perf_event.h>
 
 #include <cstdlib>
+#include <mutex>
 
 namespace llc {
 namespace {
 
-// pfm_perf_encode_arg_t. Its own header brings a copy of the kernel's, which clashes with it.
-struct PfmEncodeArguments {
-  perf_event_attr* attributes;
-  char** full_name;
-  std::size_t size;
-  int index;
-  int cpu;
-  int flags;
-  int padding;
-};
-
-// On first use only: most configurations never need the library's tables.
+// The library starts on first use, because most configurations never need its tables.
 void start_libpfm() {
-  [[maybe_unused]] static const int kStarted = [] {
+  static std::once_flag started;
+  std::call_once(started, [] {
+    // This lets the library encode the events of other CPUs, so that any host can check a file.
     setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
-    return pfm_initialize();
-  }();
+    pfm_initialize();  // If this fails, every later call fails with the reason.
+  });
 }
 
 Result<Encoding> pfm_encoding(const std::string& name, bool this_cpu_only) {
   start_libpfm();
   perf_event_attr attributes{.size = sizeof attributes};
-  PfmEncodeArguments arguments{.attributes = &attributes, .size = sizeof arguments};
+  pfm_perf_encode_arg_t arguments{.attr = &attributes, .size = sizeof arguments};
   const int status =
       pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arguments);
   if (status != PFM_SUCCESS) {
@@ -39,11 +32,14 @@ Result<Encoding> pfm_encoding(const std::string& name, bool this_cpu_only) {
   }
   pfm_event_info_t event{.size = sizeof event};
   pfm_pmu_info_t pmu{.size = sizeof pmu};
-  pfm_get_event_info(arguments.index, PFM_OS_NONE, &event);
+  pfm_get_event_info(arguments.idx, PFM_OS_NONE, &event);
   pfm_get_pmu_info(event.pmu, &pmu);
   if (this_cpu_only && !pmu.is_present) return fail(name + " is an event of another CPU model");
   if (pmu.type == PFM_PMU_TYPE_UNCORE) {
     return fail(name + " is an uncore event", "Write it as PMU/TERM=VALUE,.../");
+  }
+  if (attributes.exclude_user && attributes.exclude_kernel) {
+    return fail(name + " would count neither user code nor the kernel");
   }
   return Encoding{.type = attributes.type,
                   .config = attributes.config,
@@ -61,11 +57,9 @@ bool libpfm_knows(const std::string& name) {
   if (libpfm_encode_for_model(name)) return true;
   for (int model = PFM_PMU_NONE; model < PFM_PMU_MAX; ++model) {
     pfm_pmu_info_t pmu{.size = sizeof pmu};
-    if (pfm_get_pmu_info(static_cast<pfm_pmu_t>(model), &pmu) == PFM_SUCCESS &&
-        pmu.type == PFM_PMU_TYPE_CORE &&
-        libpfm_encode_for_model(fmt::format("{}::{}", pmu.name, name))) {
-      return true;
-    }
+    if (pfm_get_pmu_info(static_cast<pfm_pmu_t>(model), &pmu) != PFM_SUCCESS) continue;
+    if (pmu.type != PFM_PMU_TYPE_CORE) continue;
+    if (libpfm_encode_for_model(fmt::format("{}::{}", pmu.name, name))) return true;
   }
   return false;
 }

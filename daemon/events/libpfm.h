@@ -10,10 +10,10 @@ namespace llc {
 // Whether libpfm4 has the event for any CPU of this architecture.
 bool libpfm_knows(const std::string& name);
 
-// The event for the CPU that this process runs on.
+// Encodes the event for the CPU that this process runs on.
 Result<Encoding> libpfm_encode(const std::string& name);
 
-// The event "MODEL::NAME", whichever CPU this is.
+// Encodes the event "MODEL::NAME", even if this CPU is of another model.
 Result<Encoding> libpfm_encode_for_model(const std::string& name);
 
 }  // namespace llc

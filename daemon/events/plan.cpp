@@ -4,15 +4,17 @@
 
 #include <algorithm>
 
+#include "events/modifiers.h"
 #include "events/resolve.h"
 #include "events/uncore.h"
 
 namespace llc {
 namespace {
 
+// A role, and the spec that is to fill it. The spec is empty if this CPU has no such event.
 struct Wanted {
   Role role;
-  std::string_view spec;
+  std::string spec;
 
   bool operator==(const Wanted&) const = default;
 };
@@ -40,36 +42,55 @@ void add_group(const std::vector<Wanted>& wanted, const Host& host, std::vector<
   }
 }
 
-// What events.references or events.misses asks for.
-Wanted configured(Role role, const std::string& setting, const Host& host) {
-  if (setting == "auto") return {role, spec_of(role, host.row)};
-  if (setting == "generic") return {role, row_of(role).spec};
-  return {role, setting};
+bool is_automatic(const std::string& setting) { return split_modifiers(setting).body == "auto"; }
+
+// What events.references and events.misses ask for. Without a row, `auto` means `generic`.
+std::vector<Wanted> main_pair(const EventSettings& settings, const CatalogueRow* row) {
+  const auto wanted = [&](Role role, const std::string& setting) -> Wanted {
+    const auto [body, modifiers] = split_modifiers(setting);
+    if (body == "auto") return {role, with_modifiers(spec_of(role, row), modifiers)};
+    if (body == "generic") return {role, with_modifiers(row_of(role).spec, modifiers)};
+    return {role, setting};
+  };
+  return {wanted(Role::references, settings.references), wanted(Role::misses, settings.misses)};
 }
 
 void plan_pairs(const EventSettings& settings, const Host& host, Plan& plan) {
-  const std::vector best{configured(Role::references, settings.references, host),
-                         configured(Role::misses, settings.misses, host)};
+  const std::vector<Wanted> best = main_pair(settings, host.row);
   add_group(best, host, plan.pairs, plan.missing);
 
   // A configured event has no fallback, since a generic event beside it could count another cache.
-  if (settings.references != "auto" || settings.misses != "auto") return;
-  const std::vector<Wanted> generic{{Role::references, row_of(Role::references).spec},
-                                    {Role::misses, row_of(Role::misses).spec}};
+  if (!is_automatic(settings.references) || !is_automatic(settings.misses)) return;
+  const std::vector<Wanted> generic = main_pair(settings, nullptr);
   if (generic != best) add_group(generic, host, plan.pairs, plan.missing);
 }
 
-bool is_enabled(const RoleRow& row, const EventSettings& settings) {
-  return row.enabled_by == nullptr || settings.*(row.enabled_by->field);
+bool is_enabled(const RoleRow& row, const EventSettings& settings, const Host& host) {
+  if (row.enabled_by != nullptr) return settings.*(row.enabled_by->field);
+  // A role without a switch completes the catalogue's own misses, so it would not suit any others.
+  return is_automatic(settings.misses) && !spec_of(row.role, host.row).empty();
+}
+
+// The modifiers of the misses that another built-in event takes over. All of them follow :H and :G,
+// so that one setting keeps every counter out of virtual machines. An event that is added to the
+// misses follows :u and :k too.
+std::string inherited_modifiers(const RoleRow& row, const EventSettings& settings) {
+  std::string modifiers = split_modifiers(settings.misses).modifiers;
+  if (row.bytes_family != row_of(Role::misses).bytes_family) {
+    std::erase_if(modifiers, [](char letter) { return letter != 'H' && letter != 'G'; });
+  }
+  return modifiers;
 }
 
 void plan_optional_groups(const EventSettings& settings, const Host& host, Plan& plan) {
   std::vector<std::vector<Wanted>> groups;
   for (const RoleRow& row : kRoles) {
     const bool in_main_pair = row.role == Role::references || row.role == Role::misses;
-    if (in_main_pair || row.placement == Placement::uncore || !is_enabled(row, settings)) continue;
+    if (in_main_pair || row.placement == Placement::uncore) continue;
+    if (!is_enabled(row, settings, host)) continue;
     if (row.placement == Placement::leader) groups.emplace_back();
-    groups.back().push_back({row.role, spec_of(row.role, host.row)});
+    groups.back().push_back({row.role, with_modifiers(spec_of(row.role, host.row),
+                                                      inherited_modifiers(row, settings))});
   }
   for (const auto& group : groups) add_group(group, host, plan.optional, plan.missing);
 }
@@ -89,14 +110,35 @@ Result<> plan_extra(const std::string& name, const std::string& spec, const Host
                     Plan& plan) {
   const auto parsed = parse_spec(spec);
   if (parsed && is_uncore(*parsed, host)) {
-    return plan_uncore(name, spec, host).map([&](const auto& event) {
-      plan.uncore.push_back(event);
-    });
+    auto event = plan_uncore(name, spec, host);
+    if (!event) return fail(event.error());
+    plan.uncore.push_back(std::move(*event));
+    return {};
   }
-  return resolve_event(name, spec, host).map([&](Event event) {
-    event.extra = true;
-    plan.optional.push_back({std::move(event)});
-  });
+  auto event = resolve_event(name, spec, host);
+  if (!event) return fail(event.error());
+  event->extra = true;
+  plan.optional.push_back({std::move(*event)});
+  return {};
+}
+
+std::vector<Event*> events_to_probe(Plan& plan) {
+  std::vector<Event*> events;
+  for (auto* groups : {&plan.pairs, &plan.optional}) {
+    for (EventGroup& group : *groups) {
+      for (Event& event : group) {
+        if (event.level_needs_probe) events.push_back(&event);
+      }
+    }
+  }
+  return events;
+}
+
+void plan_level_probe(const Host& host, Plan& plan) {
+  if (events_to_probe(plan).empty()) return;
+  const auto last_level = resolve_event("last_level_reads", "LLC-loads", host);
+  const auto l2 = resolve_event("l2_accesses", "r16", host);  // Arm calls it L2D_CACHE.
+  if (last_level && l2) plan.level_probe = {*last_level, *l2};
 }
 
 }  // namespace
@@ -107,12 +149,17 @@ Plan plan_events(const EventSettings& settings, const Paths& paths) {
   if (host.row != nullptr) plan.cpu_model = fmt::format("{} ({})", host.row->name, plan.cpu_model);
   plan_pairs(settings, host, plan);
   plan_optional_groups(settings, host, plan);
-  if (is_enabled(row_of(Role::dram_read), settings)) plan_memory_controllers(host, plan);
+  if (is_enabled(row_of(Role::dram_read), settings, host)) plan_memory_controllers(host, plan);
   for (const auto& [name, spec] : settings.extra) {
     const auto planned = plan_extra(name, spec, host, plan);
     if (!planned) plan.missing.push_back({name, planned.error()});
   }
+  plan_level_probe(host, plan);
   return plan;
+}
+
+void set_probed_level(Plan& plan, Level level) {
+  for (Event* event : events_to_probe(plan)) event->level = level;
 }
 
 Result<std::vector<Error>> open_first_pair(const Plan& plan,
@@ -125,12 +172,12 @@ Result<std::vector<Error>> open_first_pair(const Plan& plan,
       failure = opened.error();
       continue;
     }
-    std::vector<Error> warnings;
+    std::vector<Error> problems;
     if (failure) {
-      warnings.push_back({"using the generic events: " + failure->message, failure->remedy});
+      problems.push_back({"using the generic events: " + failure->message, failure->remedy});
     }
-    if (const auto warning = level_warning(pair.front(), pair.back())) warnings.push_back(*warning);
-    return warnings;
+    if (const auto problem = level_problem(pair.front(), pair.back())) problems.push_back(*problem);
+    return problems;
   }
   return fail(*failure);
 }

@@ -23,15 +23,16 @@ struct MissingEvent {
   }
 };
 
-// An event of a PMU outside the cores. It is opened once on each reader CPU, and never sampled.
+// An event of a PMU outside the cores. It is never sampled, and never charged to tasks.
 struct UncoreEvent {
-  std::string name;  // the extra event's name, or "dram_read" or "dram_write"
+  std::string name;
   std::string spec;
-  std::string pmu;        // without a box number: "uncore_imc"
-  std::string direction;  // "read" or "write" for DRAM traffic; empty for an extra event
-  double scale = 1;       // bytes per count for DRAM traffic, else the event's own scale
+  std::string pmu;        // This is the name without a box's number, such as "uncore_imc".
+  std::string direction;  // It is "read" or "write" for DRAM traffic, and empty for an extra event.
+  double scale = 1;       // Each count is multiplied by this. For DRAM traffic it gives bytes.
+  bool per_cpu = false;   // Each CPU has a counter of its own, as with the msr PMU.
 
-  // One box, read through one CPU. The counters of a socket add up.
+  // One box of the PMU, and the CPU through which it is read. The counters of a socket add up.
   struct Counter {
     Encoding encoding;
     int cpu = 0;
@@ -42,23 +43,30 @@ struct UncoreEvent {
 
 // What to open on this host, worked out from sysfs and procfs alone.
 struct Plan {
-  std::string cpu_model;  // for people: the catalogue's row, or the model's numbers
+  std::string cpu_model;  // This names the CPU for people.
 
-  // Choices for {references, misses}, best first; use the first that opens. Empty if a configured
-  // spec does not exist here, and then `missing` says why.
+  // These are the choices for references and misses, the best first. The first that opens is used.
+  // There are none if a configured spec does not exist here, and then `missing` says why.
   std::vector<EventGroup> pairs;
 
-  // The other groups of kRoles that are switched on, and then each extra event alone.
+  // These are the other groups of kRoles that are switched on, and then each extra event alone.
   std::vector<EventGroup> optional;
 
   std::vector<UncoreEvent> uncore;
   std::vector<MissingEvent> missing;
+
+  // If any event's level needs a probe, these are the two events that the probe compares.
+  EventGroup level_probe;
 };
 
+// A level that needs a probe is left unknown. Commands use plan_and_probe_events() instead.
 Plan plan_events(const EventSettings& settings, const Paths& paths);
 
-// Tries the pairs in turn. Returns the warnings that go with the one that opened: why it is not the
-// best, and which other cache it counts.
+// Gives that level to the events whose level needs a probe.
+void set_probed_level(Plan& plan, Level level);
+
+// Tries the pairs in turn, and returns the problems of the one that opened: why it is not the best
+// pair, and which other cache it counts.
 Result<std::vector<Error>> open_first_pair(const Plan& plan,
                                            const std::function<Result<>(const EventGroup&)>& open);
 

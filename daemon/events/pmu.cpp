@@ -26,9 +26,9 @@ Result<> apply_term(const Pmu& pmu, const Term& term, Encoding& encoding) {
   }
   const auto format = read_value(pmu.folder + "/format/" + term.name);
   if (!format) return fail(fmt::format("PMU {} has no term or event {}", pmu.name, term.name));
-  return apply_format(*format, term.value.value_or(1), encoding).map_error([&](const Error& error) {
-    return Error{fmt::format("term {} of PMU {}: {}", term.name, pmu.name, error.message)};
-  });
+  const auto applied = apply_format(*format, term.value.value_or(1), encoding);
+  if (applied) return {};
+  return fail(fmt::format("term {} of PMU {}: {}", term.name, pmu.name, applied.error().message));
 }
 
 std::vector<Pmu> pmus_where(const Paths& paths,
@@ -75,7 +75,9 @@ Result<> apply_format(std::string_view format, std::uint64_t value, Encoding& en
     return fail(fmt::format("{:#x} does not fit its {} bits", value, bits->size()));
   }
   for (const int bit : *bits) {
-    *field = (*field & ~(std::uint64_t{1} << bit)) | (value & 1) << bit;
+    const std::uint64_t mask = std::uint64_t{1} << bit;
+    *field &= ~mask;
+    if ((value & 1) != 0) *field |= mask;
     value >>= 1;
   }
   return {};

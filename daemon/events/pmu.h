@@ -33,11 +33,11 @@ struct Pmu {
   bool has_event(const std::string& event) const;
   Result<Encoding> encode(const std::vector<Term>& terms) const;
 
-  // What one count of a named event is worth, and in which unit; 1 and no unit if it does not say.
+  // What one count of a named event is worth, and in which unit. The defaults are 1 and no unit.
   double scale_of(const std::string& event) const;
   std::string unit_of(const std::string& event) const;
 
-  // The CPUs through which an uncore PMU is read; empty if it names none.
+  // The CPUs through which an uncore PMU is read. A PMU with a counter on each CPU names none.
   std::optional<CpuList> readers() const;
 };
 
@@ -46,7 +46,7 @@ std::string pmu_folder(const Paths& paths, const std::string& name);
 // The PMU of that name or, as in perf, all of its numbered boxes: NAME_0, NAME_1 and so on.
 std::vector<Pmu> find_pmus(const Paths& paths, const std::string& name);
 
-// The cores' own PMUs: one, one per kind of core on hybrid CPUs, or none in most virtual machines.
+// The cores' own PMUs. There is one for each kind of core, and none in most virtual machines.
 std::vector<Pmu> core_pmus(const Paths& paths);
 
 }  // namespace llc

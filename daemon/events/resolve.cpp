@@ -5,13 +5,14 @@
 
 #include <algorithm>
 
+#include "events/level.h"
 #include "events/libpfm.h"
 #include "events/pace.h"
 
 namespace llc {
 namespace {
 
-// Without a PMU's type in it, an event would open on the first kind of core alone.
+// On a hybrid CPU, an event must name a PMU's type, or it opens on the first kind of core only.
 std::vector<Variant> on_every_core(const Encoding& encoding, const Host& host) {
   if (encoding.type == PERF_TYPE_SOFTWARE) return {{"software", encoding}};
   if (encoding.type == PERF_TYPE_BREAKPOINT) return {{"breakpoint", encoding}};
@@ -40,7 +41,12 @@ Result<std::vector<Variant>> from_sysfs(const Spec& spec, const Host& host) {
     if (!encoding) return fail(encoding.error());
     variants.push_back({pmu.name, *encoding});
   }
-  if (variants.empty()) return fail("this host has no PMU named " + spec.name);
+  if (variants.empty()) {
+    const bool amd_uncore = spec.name.starts_with("amd_") && host.model.vendor == Vendor::amd;
+    return fail(
+        "this host has no PMU named " + spec.name,
+        amd_uncore ? "Load its driver with modprobe amd_uncore, and restart the daemon" : "");
+  }
   return variants;
 }
 
@@ -51,39 +57,16 @@ Result<std::vector<Variant>> variants_of(const Spec& spec, const Host& host) {
     return fail("libpfm4 encodes for one kind of core, and this CPU has several",
                 "Use cpu/TERM=VALUE,.../ or one of perf's names");
   }
-  return libpfm_encode(spec.name).map([&](const Encoding& e) { return on_every_core(e, host); });
+  const auto encoding = libpfm_encode(spec.name);
+  if (!encoding) return fail(encoding.error());
+  return on_every_core(*encoding, host);
 }
 
-Level level_of_raw(std::uint64_t config, const Host& host) {
-  // Intel's architectural LONGEST_LAT_CACHE, which the generic pair stands for.
-  if (host.model.vendor == Vendor::intel && (config == 0x4f2e || config == 0x412e)) {
-    return Level::l3;
-  }
-  const std::string spec = fmt::format("r{:x}", config);
-  const bool listed = host.row != nullptr && (spec == spec_of(Role::references, host.row) ||
-                                              spec == spec_of(Role::misses, host.row));
-  return listed ? host.row->level : Level::unknown;
-}
-
-Level level_of(const Encoding& encoding, const Host& host) {
-  if (is_stand_in(encoding)) return Level::stand_in;
-  const std::uint64_t code = encoding.config & 0xff;
-  if (encoding.type == PERF_TYPE_HARDWARE) {
-    const bool cache = code == PERF_COUNT_HW_CACHE_REFERENCES || code == PERF_COUNT_HW_CACHE_MISSES;
-    return cache ? generic_level(host.model.vendor) : Level::unknown;
-  }
-  if (encoding.type != PERF_TYPE_HW_CACHE) return level_of_raw(encoding.config, host);
-  if (code == PERF_COUNT_HW_CACHE_L1D) return Level::l1d;
-  if (code != PERF_COUNT_HW_CACHE_LL) return Level::unknown;
-  if (host.model.vendor == Vendor::arm) return Level::system;
-  return host.model.vendor == Vendor::intel ? Level::l3 : Level::unknown;
-}
-
-// Intel's events count the last cache that a core has, and some small cores have no L3.
-bool a_core_lacks_l3(const Topology& topology) {
-  if (topology.caches.empty()) return false;
-  return topology.caches.front().level < 3 ||
-         std::ranges::any_of(topology.cpus, [](const CpuPlace& cpu) { return !cpu.cache_id; });
+void add_exclusions(const Encoding& from, Encoding& to) {
+  to.exclude_user |= from.exclude_user;
+  to.exclude_kernel |= from.exclude_kernel;
+  to.exclude_guest |= from.exclude_guest;
+  to.exclude_host |= from.exclude_host;
 }
 
 }  // namespace
@@ -94,9 +77,9 @@ Host read_host(const Paths& paths) {
 }
 
 bool is_uncore(const Spec& spec, const Host& host) {
-  return spec.kind == Spec::Kind::sysfs && spec.name != "cpu" && spec.name != "software" &&
-         std::ranges::count(host.cores, spec.name, &Pmu::name) == 0 &&
-         !find_pmus(host.paths, spec.name).empty();
+  if (spec.kind != Spec::Kind::sysfs || spec.name == "cpu" || spec.name == "software") return false;
+  const bool is_core_pmu = std::ranges::count(host.cores, spec.name, &Pmu::name) > 0;
+  return !is_core_pmu && !find_pmus(host.paths, spec.name).empty();
 }
 
 Result<Event> resolve_event(std::string_view name, std::string_view spec, const Host& host) {
@@ -111,22 +94,16 @@ Result<Event> resolve_event(std::string_view name, std::string_view spec, const 
     return fail(fmt::format("cannot use {}: {}", spec, variants.error().message),
                 variants.error().remedy);
   }
-  for (Variant& variant : *variants) {
-    variant.encoding.exclude_user |= parsed->encoding.exclude_user;
-    variant.encoding.exclude_kernel |= parsed->encoding.exclude_kernel;
-  }
+  for (Variant& variant : *variants) add_exclusions(parsed->encoding, variant.encoding);
   const Encoding first = variants->front().encoding;
-  Level level = level_of(first, host);
-  if (level == Level::l3 && host.model.vendor == Vendor::intel && a_core_lacks_l3(host.topology)) {
-    level = Level::l2;
-  }
   const Pace pace = pace_of(first, host.model.vendor);
   return Event{.name = std::string(name),
                .spec = std::string(spec),
-               .level = level,
+               .level = level_of(first, host),
                .min_period = pace.min_period,
                .peak_rate = pace.peak_rate,
                .counts_every_cycle = pace.counts_every_cycle,
+               .level_needs_probe = level_needs_probe(first, host),
                .variants = std::move(*variants)};
 }
 

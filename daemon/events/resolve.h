@@ -14,11 +14,11 @@
 
 namespace llc {
 
-// What decides how a spec is encoded.
+// The facts about this host that decide how a spec is encoded.
 struct Host {
   Paths paths;
   CpuModel model;
-  const CatalogueRow* row = nullptr;
+  const CatalogueRow* row = nullptr;  // It is null for a CPU outside the catalogue.
   std::vector<Pmu> cores;
   Topology topology;
 };

@@ -15,4 +15,12 @@ std::vector<std::size_t> events_in_bytes_family(std::string_view family,
   return positions;
 }
 
+std::optional<std::size_t> l2_prefetch_position(std::span<const Event> events) {
+  const RoleRow& row = row_of(Role::l2_prefetch_misses);
+  for (const std::size_t position : events_in_bytes_family(row.bytes_family, events)) {
+    if (events[position].name == row.name) return position;
+  }
+  return std::nullopt;
+}
+
 }  // namespace llc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,7 @@ enum class Role {
   prefetch_references,
   prefetch_misses,
   access,
+  l2_prefetch_misses,
   dram_read,
   dram_write,
 };
@@ -55,7 +57,7 @@ struct RoleRow {
   Role role;
   std::string_view name;  // This is the `event` label, and the event's name in `check` and `run`.
   Placement placement;
-  const EventSwitch* enabled_by;  // A role without a switch is always on.
+  const EventSwitch* enabled_by;  // Without a switch, it is on where the CPU has it.
   std::string_view spec;          // The catalogue may replace this for a CPU. Empty means none.
   std::string_view family;        // This metric family shows the count, if any does.
   std::string_view label;         // This value tells apart the roles that share a family.
@@ -75,6 +77,7 @@ inline constexpr auto kRoles = std::to_array<RoleRow>({
   {Role::prefetch_references, "prefetch_references", Placement::leader, &kOperations, "LLC-prefetches", "llc_SCOPE_operation_references_total", "prefetch"},
   {Role::prefetch_misses, "prefetch_misses", Placement::member, &kOperations, "LLC-prefetch-misses", "llc_SCOPE_operation_misses_total", "prefetch"},
   {Role::access, "access", Placement::leader, &kBandwidth, "", "", "", "llc_SCOPE_access_bytes_total"},
+  {Role::l2_prefetch_misses, "l2_prefetch_misses", Placement::leader, nullptr, "", "", "", "llc_SCOPE_fill_bytes_total"},
   {Role::dram_read, "dram_read", Placement::uncore, &kBandwidth, "", "llc_dram_bytes_total", "read"},
   {Role::dram_write, "dram_write", Placement::uncore, &kBandwidth, "", "llc_dram_bytes_total", "write"},
 });
@@ -96,6 +99,10 @@ constexpr bool is_built_in_name(std::string_view name) {
 // if the sum would be wrong, as fill bytes are when the misses are not those of the last level.
 std::vector<std::size_t> events_in_bytes_family(std::string_view family,
                                                 std::span<const Event> events);
+
+// The position in `events` of the L2 prefetch misses, if they are open and add to the misses. On
+// Zen 2 to 4 the misses leave out prefetched lines, which are most of a streaming program's.
+std::optional<std::size_t> l2_prefetch_position(std::span<const Event> events);
 
 // This many events are open on each CPU when every switch is on and events.extra is full.
 constexpr std::size_t kMaxCoreEvents =

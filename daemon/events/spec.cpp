@@ -9,12 +9,13 @@
 
 #include "base/text.h"
 #include "events/libpfm.h"
+#include "events/modifiers.h"
 #include "events/settings.h"
 
 namespace llc {
 namespace {
 
-constexpr std::size_t kMaxSpec = 256;
+constexpr std::size_t kMaxSpecLength = 256;
 
 using Codes = std::map<std::string, std::uint64_t>;
 
@@ -93,41 +94,34 @@ Result<Spec> parse_unmodified(const std::string& text) {
   std::string pmu;
   std::string terms;
   if (RE2::FullMatch(text, kSysfs, &pmu, &terms)) {
-    return parse_terms(terms).map([&](std::vector<Term> parsed) {
-      return Spec{.kind = Spec::Kind::sysfs, .name = pmu, .terms = std::move(parsed)};
-    });
+    auto parsed = parse_terms(terms);
+    if (!parsed) return fail(parsed.error());
+    return Spec{.kind = Spec::Kind::sysfs, .name = pmu, .terms = std::move(*parsed)};
   }
   if (libpfm_knows(text)) return Spec{.kind = Spec::Kind::library, .name = text};
   return fail(
       "expected a perf name such as cache-misses or LLC-loads, rNNNN, PMU/TERM=VALUE,.../, "
-      "mem:ADDRESS:x or a libpfm4 name, with :u or :k if wanted");
+      "mem:ADDRESS:x or a libpfm4 name, which may end in :u, :k, :H or :G");
 }
 
 }  // namespace
 
 Result<Spec> parse_spec(std::string_view text) {
-  if (text.size() > kMaxSpec) {
-    return fail(fmt::format("an event has at most {} characters", kMaxSpec));
+  if (text.size() > kMaxSpecLength) {
+    return fail(fmt::format("an event has at most {} characters", kMaxSpecLength));
   }
   const auto failure = [&](std::string_view why) {
     return fail(fmt::format("\"{}\" is not an event: {}", printable(text), why));
   };
-  static const RE2 kModified("(.*/):?([uk]{1,2})|(.*):([uk]{1,2})");
-  std::string body = lower_case(trim(text));
-  std::array<std::string, 4> parts;
-  if (RE2::FullMatch(body, kModified, &parts[0], &parts[1], &parts[2], &parts[3])) {
-    body = parts[0] + parts[2];
-  }
-  const std::string modifiers = parts[1] + parts[3];
-
+  const auto [body, modifiers] = split_modifiers(text);
   auto spec = parse_unmodified(body);
   if (!spec) return failure(spec.error().message);
-  if (modifiers.empty()) return spec;
-  if (is_clock(spec->encoding)) {
-    return failure("a clock counts idle time whatever :u or :k say; leave the modifier out");
+  if (const auto applied = apply_modifiers(modifiers, spec->encoding); !applied) {
+    return failure(applied.error().message);
   }
-  spec->encoding.exclude_user = modifiers.find('u') == std::string::npos;
-  spec->encoding.exclude_kernel = modifiers.find('k') == std::string::npos;
+  if (is_clock(spec->encoding) && !modifiers.empty()) {
+    return failure("a clock counts idle time whatever its modifiers say, so leave them out");
+  }
   return spec;
 }
 
@@ -141,7 +135,22 @@ bool is_clock(const Encoding& encoding) {
 }
 
 Result<> check_spec(std::string_view spec) {
-  return parse_spec(spec).map([](const Spec&) {});
+  const auto parsed = parse_spec(spec);
+  if (!parsed) return fail(parsed.error());
+  return {};
+}
+
+Result<std::string> check_main_event(std::string_view setting) {
+  const auto [body, modifiers] = split_modifiers(setting);
+  if (body != "auto" && body != "generic") {
+    if (const auto checked = check_spec(setting); !checked) return fail(checked.error());
+    return std::string(trim(setting));
+  }
+  Encoding unused;
+  if (const auto applied = apply_modifiers(modifiers, unused); !applied) {
+    return fail(applied.error());
+  }
+  return with_modifiers(body, modifiers);
 }
 
 }  // namespace llc

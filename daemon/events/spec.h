@@ -10,16 +10,16 @@
 
 namespace llc {
 
-// An event as perf would be told it, taken apart without looking at the host.
+// A spec is an event in perf's notation. This is one, taken apart without looking at the host.
 struct Spec {
   enum class Kind {
-    fixed,    // the kernel's own names, raw codes and breakpoints: `encoding` says it all
-    sysfs,    // PMU/TERMS/
-    library,  // a name that libpfm4 knows
+    fixed,  // It is one of the kernel's names, a raw code or a breakpoint. `encoding` is complete.
+    sysfs,  // It has the form PMU/TERMS/.
+    library,  // It is a name that libpfm4 knows.
   };
   Kind kind = Kind::fixed;
-  Encoding encoding;  // of every kind, the :u and :k modifiers
-  std::string name;   // the PMU's, or libpfm4's
+  Encoding encoding;  // For the other kinds, only the modifiers are filled in.
+  std::string name;   // This is the PMU's name, or the event's name in libpfm4.
   std::vector<Term> terms;
 };
 
@@ -28,7 +28,7 @@ Result<Spec> parse_spec(std::string_view text);
 // Software events and breakpoints stand in for cache events in tests and demonstrations.
 bool is_stand_in(const Encoding& encoding);
 
-// cpu-clock and task-clock, which count nanoseconds.
+// The clocks are cpu-clock and task-clock, which count nanoseconds.
 bool is_clock(const Encoding& encoding);
 
 }  // namespace llc

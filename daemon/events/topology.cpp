@@ -60,35 +60,80 @@ std::map<int, std::string> core_types(const Paths& paths) {
   return types;
 }
 
+// An online CPU, and the last cache that sysfs shows for it.
+struct ShownCpu {
+  CpuCache cache;
+  std::string core;  // The threads of one core have the same text here.
+};
+
+ShownCpu read_cpu(const std::string& folder) {
+  const auto caches = data_caches(folder);
+  return {caches.empty() ? CpuCache{} : caches.back(),
+          read_value(folder + "/topology/thread_siblings_list").value_or(folder)};
+}
+
+// Whether any cache of that level serves more than one core.
+bool is_shared(const std::vector<ShownCpu>& cpus, int level) {
+  std::map<int, std::string> first_core_of_cache;
+  for (const auto& [cache, core] : cpus) {
+    if (cache.level != level) continue;
+    const auto id = cache_id(cache);
+    if (!id) continue;
+    first_core_of_cache.try_emplace(*id, core);
+    if (first_core_of_cache.at(*id) != core) return true;
+  }
+  return false;
+}
+
+void add_cache(const LastLevelCache& cache, Topology& topology) {
+  if (std::ranges::count(topology.caches, cache.id, &LastLevelCache::id) == 0) {
+    topology.caches.push_back(cache);
+  }
+}
+
+void add_shown_caches(const std::vector<ShownCpu>& cpus, Topology& topology) {
+  for (std::size_t i = 0; i < cpus.size(); ++i) {
+    const CpuCache& cache = cpus[i].cache;
+    // Ids are unique within a level only, so a core without the last level gets none.
+    if (cache.level != topology.deepest_level) continue;
+    const auto id = cache_id(cache);
+    if (!id) continue;
+    topology.cpus[i].cache_id = id;
+    add_cache({*id, cache_size(cache)}, topology);
+  }
+}
+
+void assume_one_cache_per_socket(Topology& topology) {
+  for (CpuPlace& cpu : topology.cpus) {
+    cpu.cache_id = cpu.socket.value_or(0);
+    add_cache({*cpu.cache_id}, topology);
+  }
+}
+
 }  // namespace
 
 Topology read_topology(const Paths& paths) {
   Topology topology;
   auto types = core_types(paths);
-  std::vector<CpuCache> last_caches;
-  int last_level = 0;
+  std::vector<ShownCpu> shown;
   for (const int cpu : online_cpus(paths.sysfs).value_or(CpuList{})) {
     const std::string folder = fmt::format("{}/devices/system/cpu/cpu{}", paths.sysfs, cpu);
-    const auto caches = data_caches(folder);
     topology.cpus.push_back({.cpu = cpu,
                              .socket = read_id(folder + "/topology/physical_package_id"),
                              .core_type = types[cpu]});
-    last_caches.push_back(caches.empty() ? CpuCache{} : caches.back());
-    last_level = std::max(last_level, last_caches.back().level);
-    const auto l2 = std::ranges::find(caches, 2, &CpuCache::level);
-    if (!topology.l2_bytes && l2 != caches.end()) topology.l2_bytes = cache_size(*l2);
+    shown.push_back(read_cpu(folder));
+    const CpuCache& cache = shown.back().cache;
+    if (cache.level > topology.deepest_level.value_or(0)) {
+      topology.deepest_level = cache.level;
+      topology.line_bytes = read_id(cache.folder + "/coherency_line_size");
+    }
   }
 
-  // Ids are unique within a level only, so a core without the last level gets none.
-  for (std::size_t i = 0; i < last_caches.size(); ++i) {
-    const CpuCache& cache = last_caches[i];
-    if (cache.level == 0 || cache.level != last_level) continue;
-    const auto id = topology.cpus[i].cache_id = cache_id(cache);
-    if (!id || std::ranges::count(topology.caches, *id, &LastLevelCache::id) > 0) continue;
-    topology.caches.push_back({*id, cache.level, cache_size(cache)});
-    if (const auto line = read_id(cache.folder + "/coherency_line_size")) {
-      topology.line_bytes = line;
-    }
+  const int deepest = topology.deepest_level.value_or(0);
+  if (deepest >= 3 || (deepest == 2 && is_shared(shown, deepest))) {
+    add_shown_caches(shown, topology);
+  } else {
+    assume_one_cache_per_socket(topology);
   }
   return topology;
 }

@@ -9,19 +9,18 @@
 
 namespace llc {
 
-// Where an online CPU sits. What sysfs does not tell is empty.
+// Where an online CPU sits. A field is empty if sysfs does not tell it.
 struct CpuPlace {
   int cpu = 0;
-  std::optional<int> cache_id;  // its last-level cache; the same number as resctrl's
+  std::optional<int> cache_id;  // This is its last-level cache, numbered as resctrl does.
   std::optional<int> socket;
-  std::string core_type;  // on hybrid CPUs its PMU, without "cpu_": "core", "atom"
+  std::string core_type;  // On a hybrid CPU this is the kind of core, such as "core" or "atom".
 
   bool operator==(const CpuPlace&) const = default;
 };
 
 struct LastLevelCache {
   int id = 0;
-  int level = 0;
   std::optional<std::uint64_t> size_bytes;
 
   bool operator==(const LastLevelCache&) const = default;
@@ -31,9 +30,11 @@ struct Topology {
   std::vector<CpuPlace> cpus;
   std::vector<LastLevelCache> caches;
   std::optional<std::uint64_t> line_bytes;
-  std::optional<std::uint64_t> l2_bytes;  // of the first online CPU
+  std::optional<int> deepest_level;  // This is the highest cache level that sysfs shows.
 };
 
+// Some firmware does not declare the cache that the cores share. If sysfs shows neither an L3 nor
+// any other shared cache, each socket is taken to have one, of unknown size.
 Topology read_topology(const Paths& paths);
 
 }  // namespace llc

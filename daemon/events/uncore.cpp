@@ -9,12 +9,14 @@ namespace {
 
 constexpr double kBytesPerTransfer = 64;
 
-// A box redirects every CPU to its reader, so opening it on others would count it again.
+// A box is opened only on the CPUs that its PMU names. On any other CPU the kernel would open the
+// same counter again, and its events would be counted twice.
 Result<> add_counters(UncoreEvent& event, const Pmu& box, const std::vector<Term>& terms,
                       const Host& host) {
   const auto encoding = box.encode(terms);
   if (!encoding) return fail(encoding.error());
   const auto readers = box.readers();
+  event.per_cpu = !readers;
   for (const CpuPlace& place : host.topology.cpus) {
     if (readers && !std::ranges::binary_search(*readers, place.cpu)) continue;
     event.counters.push_back({*encoding, place.cpu, place.socket.value_or(0)});
@@ -55,8 +57,8 @@ Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec
                                 const Host& host) {
   const auto parsed = parse_spec(spec);
   if (!parsed) return fail(parsed.error());
-  if (parsed->encoding.exclude_user || parsed->encoding.exclude_kernel) {
-    return fail(spec + " is an uncore event, which cannot tell user from kernel",
+  if (parsed->encoding != Encoding{}) {
+    return fail(spec + " is an uncore event, which cannot tell whose code caused it",
                 "Leave out the modifier");
   }
   UncoreEvent event{.name = name, .spec = spec, .pmu = parsed->name};
@@ -70,14 +72,17 @@ Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec
 }
 
 Result<std::vector<UncoreEvent>> plan_dram(const Host& host) {
-  for (const MemoryController& controller : memory_controllers()) {
+  for (const MemoryController& controller : memory_controllers(host.model)) {
     const auto reads = plan_direction(Role::dram_read, controller.pmu, controller.reads, host);
     const auto writes = plan_direction(Role::dram_write, controller.pmu, controller.writes, host);
     if (reads && writes) return std::vector{*reads, *writes};
   }
-  return fail("this host shows no memory controller that counts reads and writes",
-              "That takes bare metal, with Intel's uncore_imc or, from Zen 4 and Linux 6.7 on, "
-              "AMD's amd_umc");
+  const char* remedy =
+      host.model.vendor == Vendor::amd
+          ? "Run modprobe amd_uncore, and restart the daemon. On AMD these counters need bare "
+            "metal, Zen 4 or later, and Linux 6.7 or later"
+          : "These counters need bare metal, and Intel's uncore_imc or AMD's amd_umc";
+  return fail("this host shows no memory controller that counts reads and writes", remedy);
 }
 
 }  // namespace llc

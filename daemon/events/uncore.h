@@ -9,10 +9,10 @@
 
 namespace llc {
 
-// An extra event on every box of its PMU.
+// Plans an extra event on every box of its PMU.
 Result<UncoreEvent> plan_uncore(const std::string& name, const std::string& spec, const Host& host);
 
-// The reads and the writes of this host's memory controllers.
+// Plans the reads and the writes of this host's memory controllers.
 Result<std::vector<UncoreEvent>> plan_dram(const Host& host);
 
 }  // namespace llc

@@ -24,26 +24,39 @@ perf_event_attr attributes_of(const GroupMember& member) {
   attributes.exclude_user = encoding.exclude_user;
   attributes.exclude_kernel = encoding.exclude_kernel;
   attributes.exclude_hv = encoding.exclude_user || encoding.exclude_kernel;
+  attributes.exclude_guest = encoding.exclude_guest;
+  attributes.exclude_host = encoding.exclude_host;
   attributes.sample_period = member.period;
   attributes.wakeup_events = member.period > 0 ? 1 : 0;
   return attributes;
 }
 
-Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, int pid, int cpu) {
+// Whose events a group counts.
+struct Target {
+  int pid = -1;
+  int cpu = -1;
+  bool follows_exec = false;  // Counting starts at the next exec, and includes later children.
+  bool pinned = false;        // The group never shares its counters with others.
+};
+
+Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, const Target& target) {
   std::vector<Fd> fds;
   for (const GroupMember& member : members) {
     perf_event_attr attributes = attributes_of(member);
-    // A member is read alone, once its group has dissolved; as a group it would give its leader's
-    // count.
-    if (fds.empty()) {
+    attributes.inherit = target.follows_exec;
+    const bool is_leader = fds.empty();
+    if (is_leader) {
+      // Only the leader is read as a group. After a CPU has been offline its groups are dissolved,
+      // and a member with this format would then give its leader's count instead of its own.
       attributes.read_format =
           PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+      attributes.disabled = true;
+      attributes.enable_on_exec = target.follows_exec;
+      attributes.pinned = target.pinned;
     }
-    attributes.disabled = fds.empty();
-    attributes.enable_on_exec = fds.empty() && pid >= 0;
-    attributes.inherit = pid >= 0;
-    const long fd = syscall(SYS_perf_event_open, &attributes, pid, cpu,
-                            fds.empty() ? -1 : fds.front().get(), PERF_FLAG_FD_CLOEXEC);
+    const int leader = is_leader ? -1 : fds.front().get();
+    const long fd = syscall(SYS_perf_event_open, &attributes, target.pid, target.cpu, leader,
+                            PERF_FLAG_FD_CLOEXEC);
     if (fd < 0) return fail_errno("perf_event_open");
     fds.emplace_back(static_cast<int>(fd));
   }
@@ -63,11 +76,15 @@ Error explain_refusal(const std::string& failure, const Paths& paths) {
 }  // namespace
 
 Result<std::vector<Fd>> open_on_cpu(std::span<const GroupMember> members, int cpu) {
-  return open_members(members, -1, cpu);
+  return open_members(members, {.cpu = cpu});
 }
 
 Result<std::vector<Fd>> open_on_process(std::span<const GroupMember> members, int pid) {
-  return open_members(members, pid, -1);
+  return open_members(members, {.pid = pid, .follows_exec = true});
+}
+
+Result<std::vector<Fd>> open_on_this_thread(std::span<const GroupMember> members) {
+  return open_members(members, {.pid = 0, .pinned = true});
 }
 
 Error explain_open_failure(const std::string& what, int code, const Paths& paths) {
@@ -80,7 +97,9 @@ Error explain_open_failure(const std::string& what, int code, const Paths& paths
              "In a virtual machine, turn on the virtual PMU or choose an instance type that has "
              "one; on bare metal, choose an event that `perf list` shows"};
   } else if (code == EOPNOTSUPP) {
-    error.remedy = "If this PMU cannot interrupt, mode: count works without that";
+    error.remedy =
+        "If this PMU cannot raise interrupts, set mode: count. On a KVM host with the mediated "
+        "PMU, add :H to the events";
   } else if (code == EINVAL) {
     error.remedy = "Check that this CPU has these events, and can count them together";
   } else if (code == ENOSPC || code == EBUSY) {

@@ -17,21 +17,28 @@ constexpr std::size_t kMaxGroupSize = 2;
 
 struct GroupMember {
   Encoding encoding;
-  std::uint64_t period = 0;  // 0 to count without sampling
+  std::uint64_t period = 0;  // With a period of 0, the event is counted and never sampled.
 };
 
-// Opens a group, disabled, for all tasks on one CPU. An error carries only its code.
+// Opens a group for all tasks on one CPU. The group starts disabled. Of an error, only the code is
+// meaningful: pass it to explain_open_failure().
 using OpenGroup = std::function<Result<std::vector<Fd>>(std::span<const GroupMember>, int cpu)>;
 Result<std::vector<Fd>> open_on_cpu(std::span<const GroupMember> members, int cpu);
 
-// The same for a process and its descendants on any CPU, from its next exec on.
+// Opens a group for a process and its descendants on any CPU. It starts at the process's next exec.
 Result<std::vector<Fd>> open_on_process(std::span<const GroupMember> members, int pid);
 
-// "cannot open WHAT: the cause", and the remedy.
+// Opens a group for the calling thread, disabled. The group is pinned, because the kernel otherwise
+// serves the groups of whole CPUs first, and a running daemon can then leave it no counter.
+Result<std::vector<Fd>> open_on_this_thread(std::span<const GroupMember> members);
+
+// Turns an error code into a message of the form "cannot open WHAT: the cause", with its remedy.
 Error explain_open_failure(const std::string& what, int code, const Paths& paths);
+
+// Names a group in a message, as in "cache-references with cache-misses".
 std::string specs_of(const EventGroup& group);
 
-// Makes room for that many descriptors beside those of the web server.
+// Raises the limit on open files, to make room for that many beside those of the web server.
 Result<> reserve_descriptors(std::size_t count);
 
 }  // namespace llc

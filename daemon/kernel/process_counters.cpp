@@ -6,6 +6,7 @@ namespace llc {
 
 Result<> ProcessCounters::add(const EventGroup& events, int pid, const Paths& paths) {
   std::vector<CounterGroup> opened;
+  // A hybrid CPU needs one group for each kind of core. A software event has one variant for all.
   const std::size_t kinds = std::max(events.front().variants.size(), events.back().variants.size());
   for (std::size_t kind = 0; kind < kinds; ++kind) {
     std::vector<GroupMember> members;
@@ -21,29 +22,35 @@ Result<> ProcessCounters::add(const EventGroup& events, int pid, const Paths& pa
   return {};
 }
 
-Result<> ProcessCounters::add_any(EventGroup events, int pid, const Paths& paths) {
+Result<> ProcessCounters::add_as_permitted(EventGroup events, int pid, const Paths& paths) {
   auto added = add(events, pid, paths);
   if (added || added.error().code != EACCES) return added;
+
+  // The paranoid level may forbid only counting in the kernel, so try again without that.
   for (Event& event : events) {
-    if (event.variants.front().encoding.exclude_user) return added;
-    if (!event.variants.front().encoding.exclude_kernel) event.spec += ":u";
+    const Encoding& encoding = event.variants.front().encoding;
+    if (encoding.exclude_user) return added;
+    if (!encoding.exclude_kernel) event.spec += ":u";
     for (Variant& variant : event.variants) variant.encoding.exclude_kernel = true;
   }
-  return add(events, pid, paths).map([&] {
-    if (events_.size() > events.size()) return;
+  const bool is_main_pair = events_.empty();
+  added = add(events, pid, paths);
+  if (added && is_main_pair) {
     problems_.push_back({"only user code is counted",
                          "Run as root or with CAP_PERFMON to count the kernel's work too"});
-  });
+  }
+  return added;
 }
 
 Result<ProcessCounters> ProcessCounters::open(const Plan& plan, int pid, const Paths& paths) {
   ProcessCounters counters;
-  const auto warnings = open_first_pair(
-      plan, [&](const EventGroup& pair) { return counters.add_any(pair, pid, paths); });
-  if (!warnings) return fail(warnings.error());
-  counters.problems_.insert(counters.problems_.end(), warnings->begin(), warnings->end());
+  const auto problems = open_first_pair(
+      plan, [&](const EventGroup& pair) { return counters.add_as_permitted(pair, pid, paths); });
+  if (!problems) return fail(problems.error());
+  counters.problems_.insert(counters.problems_.end(), problems->begin(), problems->end());
   for (const EventGroup& group : plan.optional) {
-    const auto added = counters.add_any(group, pid, paths);
+    const auto added = counters.add_as_permitted(group, pid, paths);
+    // Most CPUs lack some of the built-in events, so only an extra event's failure is reported.
     if (!added && group.front().extra) counters.problems_.push_back(added.error());
   }
   return counters;

@@ -7,7 +7,7 @@
 
 namespace llc {
 
-// The planned events for one process and its descendants, from its next exec on. No BPF is used.
+// Counts the planned events for a process and its descendants, from its next exec on, without BPF.
 class ProcessCounters {
  public:
   // Where the paranoid level forbids counting in the kernel, only user code is counted.
@@ -16,15 +16,15 @@ class ProcessCounters {
   const std::vector<Event>& events() const { return events_; }
   const std::vector<Error>& problems() const { return problems_; }
 
-  // By event. Call it once.
+  // What each of events() has counted since the last call.
   std::vector<EventTick> read();
 
  private:
   Result<> add(const EventGroup& events, int pid, const Paths& paths);
-  Result<> add_any(EventGroup events, int pid, const Paths& paths);
+  Result<> add_as_permitted(EventGroup events, int pid, const Paths& paths);
 
   std::vector<Event> events_;
-  std::vector<CounterGroup> groups_;  // on a hybrid CPU, one for each kind of core
+  std::vector<CounterGroup> groups_;  // A hybrid CPU has each group once per kind of core.
   std::vector<Error> problems_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -9,29 +10,40 @@
 
 namespace llc {
 
-// Counts the events of PMUs outside the cores, and sums their boxes by socket.
+// Counts the events of PMUs outside the cores. Such a PMU has several boxes, such as one for each
+// memory channel, and their counts are added up by socket.
 class UncoreReader {
  public:
-  UncoreReader(const std::vector<UncoreEvent>& events, OpenGroup open_group, const Paths& paths);
+  UncoreReader(const std::vector<UncoreEvent>& events, OpenGroup open_group, Paths paths);
 
-  const std::vector<MissingEvent>& missing() const { return missing_; }
+  // The events that have not opened so far. Every tenth read tries them again.
+  std::vector<MissingEvent> missing() const;
 
-  // The totals since the start, corrected for multiplexing.
+  // The totals since the start, corrected for multiplexing. If any box of a socket did not count
+  // since the last read, that socket is left out, and nothing is added to its total.
   std::vector<UncoreFigures> read();
 
  private:
-  struct Open {
+  struct Box {
+    UncoreEvent::Counter counter;
+    std::optional<CounterGroup> group;  // It is empty until a dead counter opens again.
+  };
+  struct Source {
     UncoreEvent event;
-    std::vector<std::optional<CounterGroup>> groups;  // one per counter; empty while it is dead
-    std::map<int, double> by_socket;
+    std::optional<Error> problem;  // This says why the event has not opened yet.
+    std::vector<Box> boxes;
+    std::map<int, double> totals;  // The key is the socket.
   };
 
-  Result<CounterGroup> start(const UncoreEvent::Counter& counter) const;
-  UncoreFigures advance(Open& open) const;
+  void open_all_boxes(Source& source) const;
+  Result<> reopen(Box& box) const;
+  std::optional<EventTick> advance(Box& box, bool per_cpu) const;
+  UncoreFigures advance(Source& source) const;
 
   OpenGroup open_group_;
-  std::vector<Open> open_;
-  std::vector<MissingEvent> missing_;
+  Paths paths_;
+  std::vector<Source> sources_;
+  std::size_t reads_ = 0;
 };
 
 }  // namespace llc

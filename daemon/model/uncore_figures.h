@@ -11,9 +11,9 @@ struct UncoreFigures {
   std::string name;
   std::string spec;
   std::string pmu;
-  std::string direction;  // of DRAM traffic; empty for an extra event
-  std::optional<double> running_ratio;
-  std::map<int, double> by_socket;
+  std::string direction;  // It is "read" or "write" for DRAM traffic, and empty for an extra event.
+  std::optional<double> running_ratio;  // This is the lowest among the PMU's boxes.
+  std::map<int, double> by_socket;  // A socket is left out while one of its boxes is not counting.
 };
 
 }  // namespace llc

@@ -9,6 +9,7 @@
 #include "export/web_server.h"
 #include "helper/helper.h"
 #include "helper/privileges.h"
+#include "kernel/level_probe.h"
 #include "service/journal.h"
 #include "service/monitor.h"
 
@@ -126,7 +127,7 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
   block_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD});
   std::signal(SIGPIPE, SIG_IGN);
 
-  const Plan plan = plan_events(config.events, config.paths);
+  const Plan plan = plan_and_probe_events(config.events, config.paths);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
   return Helper::start({encodings_of(plan), config.paths.resctrl, slots})
       .and_then([&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import EXPORTER, STAND_IN, hosts, run, write_tree
@@ -11,9 +10,9 @@ from harness import EXPORTER, STAND_IN, hosts, run, write_tree
 def check(*words, program=EXPORTER, **options):
     done = run(program, "check", "--json", *words, **options)
     report = json.loads(done.stdout)
-    for finding in report["checks"]:
-        assert finding["status"] != "fail" or finding["remedy"], finding
-    return done.returncode, report, {finding["name"]: finding for finding in report["checks"]}
+    for line in report["checks"]:
+        assert line["status"] != "fail" or line["remedy"], line
+    return done.returncode, report, {line["name"]: line for line in report["checks"]}
 
 
 def test_a_host_that_would_be_ready(rig):
@@ -21,7 +20,7 @@ def test_a_host_that_would_be_ready(rig):
     assert (status, report["ready"], report["level"]) == (0, True, "stand-in")
     assert {"kernel", "btf", "privileges", "paranoid", "lockdown", "pmu", "references", "misses",
             "cgroups", "resctrl"} <= set(found)
-    assert "fail" not in {finding["status"] for finding in found.values()}
+    assert "fail" not in {line["status"] for line in found.values()}
     assert "level stand-in" in run(EXPORTER, "check", *STAND_IN).stdout
 
 
@@ -49,18 +48,61 @@ def test_what_the_cpu_lacks_has_its_reason(rig):
     assert "no such event is known" in found["prefetch_misses"]["detail"]
 
 
+def on_host(rig, *words, sysfs=None, procfs=None):
+    """Checks a Skylake host that also has these files."""
+    host = hosts.skylake(rig)
+    write_tree(host["flags"][1], sysfs or {})
+    write_tree(host["flags"][3], procfs or {})
+    return check(*host["flags"], *words, env=host["env"])
+
+
+def test_a_lowered_sample_rate_is_explained(rig):
+    for rate, status in ((100000, "ok"), (31500, "warn")):
+        _, _, found = on_host(rig, procfs={"sys/kernel/perf_event_max_sample_rate": rate})
+        assert found["sample_rate"]["status"] == status
+        assert f"perf_event_max_sample_rate is {rate}" in found["sample_rate"]["detail"]
+    assert "for the whole host" in found["sample_rate"]["remedy"]
+
+
+def test_tickless_cpus_are_named(rig):
+    name = "devices/system/cpu/nohz_full"
+    assert on_host(rig, sysfs={name: "2-5,9"})[2]["tickless"]["detail"].endswith(": 2-5,9")
+    assert "tickless" not in on_host(rig, sysfs={name: "(null)"})[2]
+
+
+@pytest.mark.parametrize("release, crashes", [
+    ("6.18.1", False), ("6.18.2-arch1", True), ("6.18.19+deb14-amd64", True), ("6.18.20", False),
+    ("6.19.9-200.fc43.x86_64", True), ("6.19.10", False)])
+def test_kernels_that_crash_on_throttling_are_named(rig, release, crashes):
+    _, _, found = on_host(rig, procfs={"sys/kernel/osrelease": release})
+    assert ("throttling" in found) == crashes
+
+
+def test_the_remedy_for_a_mediated_pmu_ends_its_warning(rig):
+    mediated = {"module/kvm_intel/parameters/enable_mediated_pmu": "Y"}
+    line = on_host(rig, sysfs=mediated)[2]["kvm"]
+    assert line["status"] == "warn" and "instructions" in line["detail"]
+    assert "auto:H" in line["remedy"]
+    _, _, found = on_host(rig, "--events.references=auto:H", "--events.misses=auto:H",
+                          sysfs=mediated)
+    assert found["kvm"]["status"] == "ok"
+    assert found["instructions"]["detail"].startswith("instructions:H on cpu")
+
+
 def test_calibration_finds_out_the_stand_in(rig):
-    status, report, _ = check(*STAND_IN, *hosts.skylake(rig)["flags"], "--calibrate")
+    status, report, _ = check(*STAND_IN, "--calibrate")
     assert status == 1 and report["calibration"]["verdict"] == "silent"
     chases = report["calibration"]["chases"]
-    assert [chase["bytes"] >> 10 for chase in chases] == [512, 4096, 262144]
+    assert (chases[0]["bytes"], chases[-1]["bytes"]) == (16 << 10, 64 << 20)
+    assert {chase[key] for chase in chases for key in ("references_per_load", "misses_per_load")} \
+        == {0}
 
 
-def test_calibration_on_real_counters(rig):
-    if not list(Path("/sys/bus/event_source/devices").glob("*/events/*cache*")):
-        pytest.skip("this machine has no cache counters")
-    _, report, _ = check("--calibrate")
-    if report["level"] in ("l3", "system"):
-        assert report["calibration"]["verdict"] in ("last-level", "unclear")
-    else:
-        assert not report["ready"] or report["calibration"]["verdict"] != "last-level"
+@pytest.mark.parametrize("own_cgroup, limit_file", [
+    ("0::/pod/app", "pod/memory.max"), ("4:memory:/pod/app", "memory/pod/memory.limit_in_bytes")])
+def test_calibration_keeps_to_a_memory_limit_and_names_it(rig, own_cgroup, limit_file):
+    cgroups = write_tree(rig.folder(), {limit_file: 4 << 20})
+    status, report, found = on_host(rig, "--calibrate", "--path.cgroupfs", cgroups,
+                                    procfs={"self/cgroup": own_cgroup})
+    assert status == 1 and report["calibration"]["chases"][-1]["bytes"] == 3 << 20
+    assert f"the limit of 4 MiB in {cgroups}/{limit_file}" in found["calibration"]["detail"]

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
-#include "cli/check/calibrate.h"
-#include "cli/check/findings.h"
+#include "cli/check/checks.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "export/json.h"
+#include "kernel/level_probe.h"
 #include "service/monitor.h"
 
 namespace llc {
@@ -12,10 +12,10 @@ namespace {
 
 constexpr Duration kTrialTick = std::chrono::milliseconds(150);
 
-// The daemon's own measuring, for long enough that a throttled first period is put right.
-Snapshot trial_run(const Config& config) {
+// Measures as the daemon would, for a few short intervals.
+Snapshot trial_run(const Config& config, const Plan& plan) {
   EventLoop loop;
-  Monitor monitor(config, plan_events(config.events, config.paths), open_on_cpu, {}, loop);
+  Monitor monitor(config, plan, open_on_cpu, {}, loop);
   for (int tick = 0; tick < 3; ++tick) {
     loop.run_until(Clock::now() + kTrialTick);
     monitor.tick();
@@ -23,37 +23,44 @@ Snapshot trial_run(const Config& config) {
   return monitor.snapshot();
 }
 
-bool add_calibration(const Config& config, std::vector<Finding>& findings, Json& json) {
-  const auto chases = run_chases(config);
-  if (!chases) {
-    findings.push_back({"calibration", "fail", chases.error().message, chases.error().remedy});
-    return false;
-  }
-  const Verdict verdict = judge(*chases);
-  json = {{"verdict", verdict.name}};
-  for (const auto& [bytes, per_load] : *chases) {
-    findings.push_back({"chase", "ok",
-                        fmt::format("{} KiB: {:.2f} references and {:.2f} misses per load",
-                                    bytes >> 10, per_load.references, per_load.misses)});
+const char* status_name(Check::Status status) {
+  if (status == Check::Status::ok) return "ok";
+  return status == Check::Status::warn ? "warn" : "fail";
+}
+
+Json calibration_json(const Calibration& calibration) {
+  Json json{{"verdict", calibration.verdict.name}, {"chases", Json::array()}, {"stream", nullptr}};
+  for (const auto& [bytes, per_load] : calibration.chases) {
     json["chases"].push_back({{"bytes", bytes},
                               {"references_per_load", per_load.references},
                               {"misses_per_load", per_load.misses}});
   }
-  const bool passed = verdict.is_last_level();
-  findings.push_back(
-      {"calibration", passed ? "ok" : "fail", std::string(verdict.meaning),
-       passed ? "" : "Try again on a quiet host, or name other events; see docs/hardware.md"});
-  return passed;
+  if (const auto& stream = calibration.stream) {
+    json["stream"] = {
+        {"bytes", stream->bytes},
+        {"misses_per_line", stream->misses_per_line},
+        {"l2_prefetch_misses_per_line", or_null(stream->l2_prefetch_misses_per_line)}};
+  }
+  return json;
 }
 
-std::string findings_text(const std::vector<Finding>& findings) {
+Json checks_json(const std::vector<Check>& checks) {
+  Json json = Json::array();
+  for (const auto& [name, status, detail, remedy] : checks) {
+    json.push_back(
+        {{"name", name}, {"status", status_name(status)}, {"detail", detail}, {"remedy", remedy}});
+  }
+  return json;
+}
+
+std::string checks_text(const std::vector<Check>& checks) {
   std::string text;
   std::string last_remedy;
-  for (const auto& [name, status, detail, remedy] : findings) {
-    text += fmt::format("{:<5} {:<19} {}\n", status, name, detail);
-    if (remedy != std::exchange(last_remedy, remedy) && !remedy.empty()) {
-      text += fmt::format("{:25} {}\n", "", remedy);
-    }
+  for (const auto& [name, status, detail, remedy] : checks) {
+    text += fmt::format("{:<5} {:<19} {}\n", status_name(status), name, detail);
+    // Checks in a row often have the same remedy, which is then shown only once.
+    if (!remedy.empty() && remedy != last_remedy) text += fmt::format("{:25} {}\n", "", remedy);
+    last_remedy = remedy;
   }
   return text;
 }
@@ -61,24 +68,33 @@ std::string findings_text(const std::vector<Finding>& findings) {
 }  // namespace
 
 Result<int> check_command(const Config& config, const CheckOptions& options) {
-  const Snapshot trial = trial_run(config);
-  std::vector<Finding> findings = examine(config, trial);
-  bool passed = !trial.not_ready;
-  Json json{{"ready", passed}, {"level", nullptr}, {"calibration", nullptr}};
-  if (passed) {
+  const Plan plan = plan_and_probe_events(config.events, config.paths);
+  const Snapshot trial = trial_run(config, plan);
+  std::vector<Check> checks = host_checks(config, trial);
+  std::ranges::copy(perf_checks(config, plan), std::back_inserter(checks));
+  checks.push_back(readiness_check(trial));
+
+  const bool ready = !trial.not_ready;
+  bool passed = ready;
+  Json json{{"ready", ready}, {"level", nullptr}, {"calibration", nullptr}};
+  if (ready) {
     json["level"] = level_name(pair_level(trial.events[kReferences], trial.events[kMisses]));
   }
-  // Counters that open and stay at zero are worth calibrating too.
-  if (options.calibrate && !trial.events.empty()) {
-    passed &= add_calibration(config, findings, json["calibration"]);
+  if (options.calibrate) {
+    if (const auto calibration = calibrate(plan, config.paths)) {
+      std::ranges::copy(calibration_checks(*calibration), std::back_inserter(checks));
+      json["calibration"] = calibration_json(*calibration);
+      passed = ready && calibration->verdict.is_last_level();
+    } else {
+      const Error& error = calibration.error();
+      checks.push_back({"calibration", Check::Status::fail, error.message, error.remedy});
+      passed = false;
+    }
   }
-  for (const auto& [name, status, detail, remedy] : findings) {
-    json["checks"].push_back(
-        {{"name", name}, {"status", status}, {"detail", detail}, {"remedy", remedy}});
-  }
-  return write_text(options.json ? json_line(json) : findings_text(findings)).map([&] {
-    return passed ? 0 : kFailure;
-  });
+  json["checks"] = checks_json(checks);
+  const auto written = write_text(options.json ? json_line(json) : checks_text(checks));
+  if (!written) return fail(written.error());
+  return passed ? 0 : kFailure;
 }
 
 }  // namespace llc

@@ -8,6 +8,7 @@
 #include "cli/record/writer.h"
 #include "kernel/counters.h"
 #include "kernel/diagnosis.h"
+#include "kernel/level_probe.h"
 
 namespace llc {
 namespace {
@@ -105,7 +106,7 @@ Result<int> record_command(const Config& config, const RecordOptions& options) {
   if (options.cpus && *cpus != *options.cpus) {
     return fail(fmt::format("not all of the CPUs {} are online", format_cpu_list(*options.cpus)));
   }
-  const Plan plan = plan_events(config.events, config.paths);
+  const Plan plan = plan_and_probe_events(config.events, config.paths);
   auto counters = reserve_descriptors(descriptors_for(plan, config.paths)).and_then([&] {
     return Counters::open(plan, *cpus, [](const Event&) { return 0; }, open_on_cpu, config.paths);
   });

@@ -40,7 +40,8 @@ Result<Child> Child::start(const std::vector<std::string>& command) {
     child.socket_ = Fd();
     exec_when_released(command, theirs.get());
   }
-  std::signal(SIGCHLD, SIG_DFL);  // inherited as ignored, it would take the status away
+  // If SIGCHLD was inherited as ignored, the kernel would discard the command's exit status.
+  std::signal(SIGCHLD, SIG_DFL);
   child.signals_ =
       block_signals({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM});
   return child;
@@ -58,7 +59,7 @@ int Child::wait() const {
   while (waitpid(pid_, &status, WNOHANG) == 0) {
     siginfo_t info{};
     const int signal = sigwaitinfo(&signals_, &info);
-    // What the terminal sends has reached the command already.
+    // A signal from the terminal has reached the command already, so it is not sent again.
     if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(pid_, signal);
   }
   return status;
@@ -67,7 +68,8 @@ int Child::wait() const {
 int Child::pass_on(int status) {
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   const int signal = WTERMSIG(status);
-  const rlimit no_core{};  // ours would replace the command's
+  // A core dump of this process would overwrite the command's own.
+  const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(signal, SIG_DFL);
   const sigset_t set = block_signals({signal});

@@ -17,13 +17,13 @@ class Child {
 
   pid_t pid() const { return pid_; }
 
-  // Fails with the errno of the exec.
+  // Lets the command run. If its exec fails, the error carries that errno.
   Result<> release();
 
-  // Passes signals on until it ends. Returns its status, as waitpid() gives it.
+  // Forwards signals to the command until it ends. Returns its status, as waitpid() gives it.
   int wait() const;
 
-  // The exit status of a command that exited. If a signal ended it, that ends this process too.
+  // Returns the command's exit status. If a signal ended the command, it ends this process too.
   static int pass_on(int status);
 
  private:

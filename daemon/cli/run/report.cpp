@@ -9,15 +9,16 @@
 namespace llc {
 namespace {
 
-using Maybe = std::optional<double>;
+// A count is empty if its event was not counted.
+using Count = std::optional<double>;
 
-Json quotient(Maybe above, Maybe below, double factor = 1) {
+Json quotient(Count above, Count below, double factor = 1) {
   return above && below && *below > 0 ? Json(*above / *below * factor) : Json();
 }
 
-Maybe sum_of(Maybe one, Maybe other) { return one && other ? Maybe(*one + *other) : std::nullopt; }
+Count sum_of(Count one, Count other) { return one && other ? Count(*one + *other) : std::nullopt; }
 
-Maybe count_of(Role role, const RunCounts& counts) {
+Count count_of(Role role, const RunCounts& counts) {
   for (const RunCounts::Counted& counted : counts.events) {
     if (counted.event.name == name_of(role)) return counted.count;
   }
@@ -31,7 +32,7 @@ Json bytes_per_second(std::string_view family, const RunCounts& counts) {
   for (const RunCounts::Counted& counted : counts.events) events.push_back(counted.event);
   const std::vector<std::size_t> parts = events_in_bytes_family(family, events);
   if (parts.empty() || !counts.line_bytes) return {};
-  Maybe lines = 0;
+  Count lines = 0;
   for (const std::size_t part : parts) lines = sum_of(lines, counts.events[part].count);
   return quotient(lines, counts.seconds, static_cast<double>(*counts.line_bytes));
 }
@@ -71,10 +72,10 @@ Json run_figures(const RunCounts& counts) {
                           {"running_ratio", running_ratio}};
   }
   const auto of = [&](Role role) { return count_of(role, counts); };
-  const Maybe references = of(Role::references);
-  const Maybe misses = of(Role::misses);
-  const Maybe demand_references = sum_of(of(Role::load_references), of(Role::store_references));
-  const Maybe demand_misses = sum_of(of(Role::load_misses), of(Role::store_misses));
+  const Count references = of(Role::references);
+  const Count misses = of(Role::misses);
+  const Count demand_references = sum_of(of(Role::load_references), of(Role::store_references));
+  const Count demand_misses = sum_of(of(Role::load_misses), of(Role::store_misses));
   const Level level = pair_level(counts.events[kReferences].event, counts.events[kMisses].event);
   return {
       {"seconds", counts.seconds},
@@ -97,12 +98,13 @@ std::string run_text(const Json& figures) {
                   figures["seconds"].get<double>());
   for (const auto& [name, event] : figures["events"].items()) {
     const double running = event["running_ratio"];
-    const bool counted = !event["count"].is_null();
-    text += fmt::format(
-        "{:>18}  {} ({}{})\n", counted ? with_commas(event["count"]) : "not counted", name,
-        event["spec"].get<std::string>(),
-        counted && running < 0.995 ? fmt::format(", scaled from {:.0f}% of the time", running * 100)
-                                   : "");
+    std::string count = "not counted";
+    std::string notes = event["spec"];
+    if (!event["count"].is_null()) {
+      count = with_commas(event["count"]);
+      if (running < 0.995) notes += fmt::format(", scaled from {:.0f}% of the time", running * 100);
+    }
+    text += fmt::format("{:>18}  {} ({})\n", count, name, notes);
   }
   for (const auto& [key, label, factor, unit] : kFigureLines) {
     if (figures[key].is_null()) continue;

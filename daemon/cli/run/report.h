@@ -13,18 +13,18 @@ namespace llc {
 struct RunCounts {
   struct Counted {
     Event event;
-    std::optional<double> count;  // corrected for multiplexing; empty if it never ran
+    std::optional<double> count;  // It is scaled for multiplexing, and empty if unknown.
     double running_ratio = 0;
   };
-  std::vector<Counted> events;  // references and misses first
+  std::vector<Counted> events;  // The references and the misses come first.
   double seconds = 0;
   std::optional<std::uint64_t> line_bytes;
 };
 
-// The figures that follow from the counts; null where an event is lacking.
+// The figures that follow from the counts. A figure is null if one of its events was not counted.
 Json run_figures(const RunCounts& counts);
 
-// The same for people, without the nulls.
+// The same figures as text for people, without those that are null.
 std::string run_text(const Json& figures);
 
 }  // namespace llc

@@ -5,20 +5,33 @@
 #include "cli/run/child.h"
 #include "cli/run/report.h"
 #include "kernel/diagnosis.h"
+#include "kernel/level_probe.h"
 #include "kernel/process_counters.h"
 
 namespace llc {
 namespace {
 
-// As in a shell.
+// A shell gives these exit statuses when it cannot run a command.
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
+
+// Why the references and misses mean nothing, if they do not.
+std::optional<Error> main_pair_problem(const std::vector<Event>& events,
+                                       const std::vector<EventTick>& ticks) {
+  if (ticks[kReferences].running.count() == 0) {
+    return Error{"the references and misses never got a hardware counter",
+                 "Stop the other program that holds the counters, which may be this daemon. If the "
+                 "command is very short, run it for longer"};
+  }
+  return silent_counters(events, CpuTick{.events = ticks}.counted());
+}
 
 }  // namespace
 
 Result<int> run_command(Config config, const RunOptions& options) {
-  config.events.operations = config.events.bandwidth = true;
-  const Plan plan = plan_events(config.events, config.paths);
+  config.events.operations = true;
+  config.events.bandwidth = true;
+  const Plan plan = plan_and_probe_events(config.events, config.paths);
   auto child = Child::start(options.command);
   if (!child) return fail(child.error());
   auto counters = ProcessCounters::open(plan, child->pid(), config.paths);
@@ -37,17 +50,18 @@ Result<int> run_command(Config config, const RunOptions& options) {
   for (std::size_t i = 0; i < events.size(); ++i) {
     counts.events.push_back({events[i], ticks[i].scaled(ticks[i].count), ticks[i].running_ratio()});
   }
-  std::vector<Error> warnings = counters->problems();
-  if (const auto silent = silent_counters(events, CpuTick{.events = ticks}.counted())) {
-    warnings.push_back(*silent);
-    counts.events[kReferences].count = counts.events[kMisses].count = std::nullopt;
+  std::vector<Error> problems = counters->problems();
+  if (const auto problem = main_pair_problem(events, ticks)) {
+    problems.push_back(*problem);
+    counts.events[kReferences].count.reset();
+    counts.events[kMisses].count.reset();
   }
 
   Json figures = run_figures(counts);
   figures["warnings"] = Json::array();
-  for (const Error& warning : warnings) {
-    figures["warnings"].push_back(warning.text());
-    if (!options.json) log(LogLevel::warn, warning.text());
+  for (const Error& problem : problems) {
+    figures["warnings"].push_back(problem.text());
+    if (!options.json) log(LogLevel::warn, problem.text());
   }
   std::ignore = write_text(options.json ? json_line(figures) : run_text(figures), stderr);
   return Child::pass_on(status);

@@ -7,6 +7,7 @@
 #include "cli/stat/table.h"
 #include "kernel/collector.h"
 #include "kernel/diagnosis.h"
+#include "kernel/level_probe.h"
 #include "workloads/resolver.h"
 
 namespace llc {
@@ -75,7 +76,7 @@ Result<int> stat_command(Config config, const StatOptions& options) {
   EventLoop loop;
   loop.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { loop.stop(); });
   const Plan plan =
-      plan_events({config.events.references, config.events.misses, false}, config.paths);
+      plan_and_probe_events({config.events.references, config.events.misses, false}, config.paths);
   const auto started = Collector::start(
       plan, {config.mode, config.sampling, config.paths, options.threads, kStatRows}, open_on_cpu,
       loop);

@@ -43,4 +43,13 @@ TEST(RunReport, WhatNeedsAnUncountedEventIsAbsent) {
   EXPECT_THAT(run_text(figures), HasSubstr("not counted  misses"));
 }
 
+TEST(RunReport, L2PrefetchMissesAddToTheFillsAndNotToTheHitRatio) {
+  RunCounts counts = counts_of({{"references", 100}, {"misses", 25}, {"l2_prefetch_misses", 75}});
+  counts.seconds = 2;
+  EXPECT_EQ(run_figures(counts)["fill_bytes_per_second"], 50 * 64);
+  EXPECT_EQ(run_figures(counts)["hit_ratio"], 0.75);
+  counts.events.back().count.reset();
+  EXPECT_TRUE(run_figures(counts)["fill_bytes_per_second"].is_null());
+}
+
 }  // namespace llc

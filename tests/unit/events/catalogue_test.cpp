@@ -35,14 +35,19 @@ const std::vector<Expected> kExpected{
     {Vendor::amd, 0x19, 0x11, {4, 0xde44}, {4, 0xdc44}, Level::l3},
     {Vendor::amd, 0x1a, 0x02, {4, 0x10000de65}, {4, 0x10000dc65}, Level::l3},
     {Vendor::amd, 0x1a, 0x50, {4, 0x10000de65}, {4, 0x10000dc65}, Level::l3},
-    {Vendor::arm, 0x41, 0xd0c, {3, 0x2}, {3, 0x10002}, Level::system},
-    {Vendor::arm, 0x41, 0xd49, {3, 0x2}, {3, 0x10002}, Level::system},
-    {Vendor::arm, 0x41, 0xd40, {3, 0x2}, {3, 0x10002}, Level::system},
-    {Vendor::arm, 0x41, 0xd4f, {3, 0x2}, {3, 0x10002}, Level::system},
-    {Vendor::arm, 0x41, 0xd84, {3, 0x2}, {3, 0x10002}, Level::system},
-    // Without a row: Zen 1 and Cortex-A57.
     {Vendor::amd, 0x17, 0x01, {0, 2}, {0, 3}, Level::l2},
-    {Vendor::arm, 0x41, 0xd07, {0, 2}, {0, 3}, Level::l1d},
+    {Vendor::amd, 0x18, 0x01, {0, 2}, {0, 3}, Level::l2},
+    // Until the probe has run, the level of Arm's last-level events is unknown.
+    {Vendor::arm, 0x41, 0xd0c, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x41, 0xd49, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x41, 0xd8e, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x41, 0xd40, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x41, 0xd4f, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x41, 0xd84, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x41, 0xd83, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x6d, 0xd49, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0x48, 0xd01, {3, 0x2}, {3, 0x10002}, Level::unknown},
+    {Vendor::arm, 0xc0, 0xac3, {4, 0x16}, {4, 0x17}, Level::l2},
 };
 
 }  // namespace
@@ -53,7 +58,8 @@ TEST(Catalogue, EachRowGivesItsEncodingsOnEachCpu) {
     const FixtureHost host;
     if (expected.vendor == Vendor::intel) host.intel(expected.model);
     if (expected.vendor == Vendor::amd) host.amd(expected.family, expected.model);
-    if (expected.vendor == Vendor::arm) host.arm(expected.model);
+    if (expected.vendor == Vendor::arm) host.arm(expected.model, expected.family);
+    if (expected.family == 0x18) host.hygon();
     const Plan plan = plan_events({.efficiency = false, .bandwidth = true}, host.paths());
     SCOPED_TRACE(plan.cpu_model);
     seen.insert(find_row(read_cpu_model(host.paths())));
@@ -63,9 +69,12 @@ TEST(Catalogue, EachRowGivesItsEncodingsOnEachCpu) {
       EXPECT_EQ(encoding_on(pair[1], cpu, host.paths()), expected.misses);
     }
     EXPECT_EQ(pair_level(pair[0], pair[1]), expected.level);
-    EXPECT_EQ(level_warning(pair[0], pair[1]).has_value(), !is_last_level(expected.level));
-    EXPECT_EQ(plan.optional.empty() ? 0 : plan.optional[0][0].variants[0].encoding.config,
-              expected.access);
+    EXPECT_EQ(level_problem(pair[0], pair[1]).has_value(), !is_last_level(expected.level));
+    std::uint64_t access = 0;
+    for (const EventGroup& group : plan.optional) {
+      if (group[0].name == "access") access = group[0].variants[0].encoding.config;
+    }
+    EXPECT_EQ(access, expected.access);
   }
   for (const CatalogueRow& row : catalogue()) EXPECT_TRUE(seen.contains(&row)) << row.name;
 }

@@ -74,12 +74,12 @@ TEST(Plan, FallsBackToTheGenericPairWithItsTrueLevel) {
   const FixtureHost host;
   host.amd(0x19, 0x11);
   const Plan plan = plan_events({}, host.paths());
-  const auto warnings = open_first_pair(plan, [](const EventGroup& pair) {
+  const auto problems = open_first_pair(plan, [](const EventGroup& pair) {
     return pair[0].spec == "cache-references" ? Result<>{} : fail("refused");
   });
-  ASSERT_EQ(warnings.value().size(), 2U);
-  EXPECT_EQ(warnings->at(0).message, "using the generic events: refused");
-  EXPECT_THAT(warnings->at(1).message, HasSubstr("count the l2 cache"));
+  ASSERT_EQ(problems.value().size(), 2U);
+  EXPECT_EQ(problems->at(0).message, "using the generic events: refused");
+  EXPECT_THAT(problems->at(1).message, HasSubstr("count the l2 cache"));
   EXPECT_EQ(plan_events({"generic", "generic"}, host.paths()).pairs.at(0).at(1).level, Level::l2);
   EXPECT_EQ(plan_events({.misses = "r0964"}, host.paths()).pairs.size(), 1U);
 }
@@ -138,7 +138,7 @@ TEST(Plan, Zen4HasMemoryControllersButNoLoadStoreSplit) {
   EventSettings settings = kEverything;
   settings.extra["l3"] = "amd_l3/event=4,umask=1/";
   const Plan plan = plan_events(settings, host.paths());
-  EXPECT_THAT(names_in(plan.optional), ElementsAre("instructions+cycles"));
+  EXPECT_THAT(names_in(plan.optional), ElementsAre("instructions+cycles", "l2_prefetch_misses"));
   EXPECT_THAT(counters_in(plan.uncore.at(0)), ElementsAre("20:10a@0/0", "21:10a@4/1"));
   EXPECT_EQ(plan.uncore.at(0).scale, 64);
   EXPECT_THAT(counters_in(plan.uncore.at(2)),
@@ -154,16 +154,84 @@ TEST(Plan, NeoverseHasLoadsOnly) {
   EXPECT_THAT(missing_in(plan), testing::IsSupersetOf({"store_misses", "access", "dram_read"}));
 }
 
-TEST(Topology, TellsWhichCpusShareACache) {
-  const FixtureHost host(8, 2);
-  host.cpu_list("online", "0-1,4-5");
-  const Topology topology = read_topology(host.paths());
-  EXPECT_THAT(topology.cpus, ElementsAre(CpuPlace{0, 0, 0}, CpuPlace{1, 0, 0}, CpuPlace{4, 1, 1},
-                                         CpuPlace{5, 1, 1}));
-  EXPECT_THAT(topology.caches,
-              ElementsAre(LastLevelCache{0, 3, 32 << 20}, LastLevelCache{1, 3, 32 << 20}));
-  EXPECT_EQ(topology.line_bytes, 64U);
-  EXPECT_EQ(topology.l2_bytes, 1U << 20);
+TEST(Plan, BothSchedulersOfAMemoryChannelAreCounted) {
+  for (const int model : {0xad, 0xae, 0xaf, 0xb6, 0xdd}) {
+    const FixtureHost host;
+    host.intel(model);
+    add_imc(host, 0, "event=0x05,umask=0xcf", "event=0x05,umask=0xf0");
+    const Plan plan = plan_events({.bandwidth = true}, host.paths());
+    EXPECT_THAT(counters_in(plan.uncore.at(0)), ElementsAre("20:cf05@0/0", "20:cf06@0/0"));
+    EXPECT_THAT(counters_in(plan.uncore.at(1)), ElementsAre("20:f005@0/0", "20:f006@0/0"));
+    EXPECT_EQ(plan.uncore.at(0).scale, 64);
+  }
+}
+
+TEST(Plan, TheRemedyForAmdsUncoreNamesItsModule) {
+  const FixtureHost host;
+  host.amd(0x19, 0x11);
+  const Plan plan =
+      plan_events({.bandwidth = true, .extra = {{"l3", "amd_l3/event=4/"}}}, host.paths());
+  for (const char* name : {"dram_read", "l3"}) {
+    const auto missing = std::ranges::find(plan.missing, name, &MissingEvent::name);
+    ASSERT_NE(missing, plan.missing.end());
+    EXPECT_THAT(missing->reason.remedy, HasSubstr("modprobe amd_uncore"));
+  }
+}
+
+TEST(Plan, L2PrefetchMissesCompleteOnlyTheCataloguesMissesOnZen2To4) {
+  const FixtureHost host;
+  const auto position = [&](const EventSettings& settings, std::size_t pair = 0) {
+    const Plan plan = plan_events(settings, host.paths());
+    EXPECT_THAT(plan.missing, testing::IsEmpty());
+    EventGroup events = plan.pairs.at(pair);
+    for (const EventGroup& group : plan.optional) std::ranges::copy(group, back_inserter(events));
+    // Zen has six counters, and the NMI watchdog takes one.
+    EXPECT_LE(events.size(), 5U);
+    return l2_prefetch_position(events);
+  };
+  for (const auto& [family, model] : {std::pair{0x17, 0x31}, {0x19, 0x01}, {0x19, 0x11}}) {
+    host.amd(family, model);
+    EXPECT_EQ(position({}), 4U);
+    EXPECT_EQ(plan_events({}, host.paths()).optional.at(1)[0].variants[0].encoding,
+              (Encoding{4, 0xff72}));
+    EXPECT_EQ(position({}, 1), std::nullopt);  // The fallback counts the L2.
+    EXPECT_EQ(position({"r5e44", "r5c44"}), std::nullopt);
+  }
+  host.amd(0x1a, 0x02);  // Zen 5's misses include the prefetches.
+  EXPECT_EQ(position({}), std::nullopt);
+}
+
+TEST(Plan, HostOnlyCountingReachesEveryBuiltInEvent) {
+  const FixtureHost host;
+  host.amd(0x19, 0x11);
+  const Plan plan = plan_events({"auto:uH", "auto:uH"}, host.paths());
+  std::vector<std::string> specs;
+  for (const auto& groups : {plan.pairs, plan.optional}) {
+    for (const EventGroup& group : groups) {
+      for (const Event& event : group) {
+        specs.push_back(event.spec);
+        EXPECT_TRUE(event.variants[0].encoding.exclude_guest) << event.spec;
+      }
+    }
+  }
+  EXPECT_THAT(specs, ElementsAre("rde44:uH", "rdc44:uH", "cache-references:uH", "cache-misses:uH",
+                                 "instructions:H", "cycles:H", "rff72:uH"));
+  EXPECT_EQ(plan.pairs[0][1].level, Level::l3);
+}
+
+TEST(Plan, ArmsLastLevelEventsTakeTheirLevelFromTheProbe) {
+  const FixtureHost host;
+  host.arm(0xd07);
+  Plan plan = plan_events({.operations = true, .extra = {{"raw", "r37"}}}, host.paths());
+  EXPECT_EQ(plan.level_probe.at(1).variants[0].encoding, (Encoding{4, 0x16}));
+  set_probed_level(plan, Level::system);
+  EXPECT_EQ(pair_level(plan.pairs[0][0], plan.pairs[0][1]), Level::system);
+  EXPECT_EQ(pair_level(plan.pairs[1][0], plan.pairs[1][1]), Level::l1d);
+  EXPECT_EQ(plan.optional.front()[0].level, Level::unknown);
+  EXPECT_EQ(plan.optional.back()[0].level, Level::system);
+
+  host.intel(0x6a);
+  EXPECT_TRUE(plan_events({.operations = true}, host.paths()).level_probe.empty());
 }
 
 }  // namespace llc

@@ -24,7 +24,14 @@ TEST(Spec, KnowsPerfsNamesInAnyCase) {
       {"mem:0x11c00000040:x", {5, 0, 0x11c00000040, 8, HW_BREAKPOINT_X}},
       {"cycles:u", {.exclude_kernel = true}},
       {"cycles:k", {.exclude_user = true}},
-      {"cycles:uk", {}}};
+      {"cycles:uk", {}},
+      {"cycles:U", {.exclude_kernel = true}},
+      {"cache-misses:H", {.config = 3, .exclude_guest = true}},
+      {"cache-misses:G", {.config = 3, .exclude_host = true}},
+      {"cache-misses:GH", {.config = 3}},
+      {"cycles:uH", {.exclude_kernel = true, .exclude_guest = true}},
+      {"cycles:H:k", {.exclude_user = true, .exclude_guest = true}},
+      {"cpu/event=1/H", {.exclude_guest = true}}};
   for (const auto& [text, encoding] : cases) {
     EXPECT_EQ(parse_spec(text).value().encoding, encoding) << text;
   }
@@ -36,6 +43,9 @@ TEST(Spec, RefusesWhatIsNoEvent) {
                            "cpu/a=1=2/", "../x/event=1/", "cpu/../", "cycles,cycles"}) {
     EXPECT_FALSE(parse_spec(text)) << text;
   }
+  EXPECT_THAT(parse_spec("cache-misses:h").error().message, HasSubstr("write :H"));
+  EXPECT_THAT(check_main_event("auto:h").error().message, HasSubstr("write :H"));
+  EXPECT_FALSE(parse_spec("cache-misses:h=1"));
   EXPECT_THAT(parse_spec("cpu-clock:u").error().message, HasSubstr("counts idle time"));
   EXPECT_THAT(parse_spec(std::string(300, 'x')).error().message, HasSubstr("at most 256"));
 }

@@ -17,7 +17,7 @@ class FakePerf {
  public:
   OpenGroup opener() {
     return [this](std::span<const GroupMember> members, int cpu) -> Result<std::vector<Fd>> {
-      if (refuses && refuses(members.front().encoding, cpu)) return fail_errno("open", ENOENT);
+      if (refuses && refuses(members.front().encoding, cpu)) return fail_errno("open", refusal);
       std::array<int, 2> ends{};
       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, ends.data());
       feeds_[cpu] = Fd(ends[0]);
@@ -37,6 +37,7 @@ class FakePerf {
   }
 
   std::function<bool(const Encoding&, int cpu)> refuses;
+  int refusal = ENOENT;
   int opened = 0;
 
  private:
@@ -134,6 +135,61 @@ TEST(UncoreReader, SumsBySocketScalesAndLeavesOutAStarvedSocket) {
   perf.queue(1, 10, 3, 1);
   perf.queue(4, 6, 2, 2);
   EXPECT_EQ(reader.read().at(0).by_socket, (std::map<int, double>{{1, 6 * 64}}));
+}
+
+TEST(UncoreReader, ADeadBoxMakesItsSocketAbsentUntilItOpensAgain) {
+  FakePerf perf;
+  UncoreReader reader({{.counters = {{{}, 0, 0}, {{}, 1, 0}}}}, perf.opener(), {});
+  perf.refuses = [](const Encoding&, int) { return true; };
+  perf.refusal = ENODEV;
+  for (std::uint64_t second = 1; second <= 3; ++second) {
+    if (second == 3) perf.refuses = {};
+    perf.queue(0, 10 * second, second, second);
+    EXPECT_THAT(reader.read().at(0).by_socket, testing::IsEmpty());
+  }
+  perf.queue(0, 40, 4, 4);
+  perf.queue(1, 5, 1, 1);
+  EXPECT_EQ(reader.read().at(0).by_socket, (std::map<int, double>{{0, 15}}));
+}
+
+TEST(UncoreReader, AnOfflineCpusOwnCounterIsNotMissed) {
+  FakePerf perf;
+  UncoreReader reader({{.per_cpu = true, .counters = {{{}, 0, 0}, {{}, 1, 0}}}}, perf.opener(), {});
+  perf.refuses = [](const Encoding&, int) { return true; };
+  perf.refusal = ENODEV;
+  perf.queue(0, 10, 1, 1);
+  EXPECT_THAT(reader.read().at(0).by_socket, testing::IsEmpty());
+  perf.queue(0, 17, 2, 2);
+  EXPECT_EQ(reader.read().at(0).by_socket, (std::map<int, double>{{0, 7}}));
+}
+
+TEST(UncoreReader, RenewsACounterBeforeItSaturatesAndDistrustsOneThatHas) {
+  constexpr std::uint64_t kHalfFull = std::uint64_t{1} << 47;
+  FakePerf perf;
+  UncoreReader reader({{.counters = {{{}, 0, 0}}}}, perf.opener(), {});
+  perf.queue(0, kHalfFull, 1, 1);
+  EXPECT_EQ(reader.read().at(0).by_socket.at(0), kHalfFull);
+  EXPECT_EQ(perf.opened, 2);
+  perf.queue(0, 5, 1, 1);
+  EXPECT_EQ(reader.read().at(0).by_socket.at(0), kHalfFull + 5);
+  perf.queue(0, 2 * kHalfFull - 1, 2, 2);
+  EXPECT_THAT(reader.read().at(0).by_socket, testing::IsEmpty());
+  perf.queue(0, 1, 1, 1);
+  EXPECT_EQ(reader.read().at(0).by_socket.at(0), kHalfFull + 6);
+}
+
+TEST(UncoreReader, RetriesAnEventThatDidNotOpenAtTheStart) {
+  FakePerf perf;
+  perf.refuses = [](const Encoding&, int) { return true; };
+  UncoreReader reader({{.name = "dram_read", .counters = {{{}, 0, 0}}}}, perf.opener(), {});
+  perf.refuses = {};
+  for (int read = 0; read < 10; ++read) {
+    EXPECT_THAT(reader.read(), testing::IsEmpty());
+    EXPECT_EQ(reader.missing().at(0).name, "dram_read");
+  }
+  perf.queue(0, 3, 1, 1);
+  EXPECT_EQ(reader.read().at(0).by_socket.at(0), 3);
+  EXPECT_THAT(reader.missing(), testing::IsEmpty());
 }
 
 }  // namespace llc

@@ -36,9 +36,11 @@ class FixtureHost : public TempTree {
 
   void intel(int model) const { x86("GenuineIntel", 6, model); }
   void amd(int family, int model) const { x86("AuthenticAMD", family, model); }
-  void arm(int part) const {
+  void hygon() const { x86("HygonGenuine", 0x18, 1); }
+  void arm(int part, int implementer = 0x41) const {
     write("proc/cpuinfo",
-          fmt::format("processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: {:#x}\n\n", part));
+          fmt::format("processor\t: 0\nCPU implementer\t: {:#x}\nCPU part\t: {:#x}\n\n",
+                      implementer, part));
     pmu("armv8_pmuv3_0", 8, {{"cpus", "0-3"}, {"format/event", "config:0-15"}});
   }
 
