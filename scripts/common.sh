@@ -14,6 +14,8 @@ LIBRARIES=(libbpf-dev libcap-dev libcivetweb-dev libcli11-dev libexpected-dev li
 TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
 # shellcheck disable=SC2034
 TEST_TOOLS=(libbpf-tools linux-perf prometheus prometheus-alertmanager python3-pytest python3-yaml util-linux)
+# shellcheck disable=SC2034
+MODELLED_GUEST=(busybox-static debian-archive-keyring libbpf-tools linux-perf mmdebstrap python3 qemu-system-x86)
 
 say() { printf '== %s\n' "$*" >&2; }
 

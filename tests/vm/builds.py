@@ -5,7 +5,7 @@ import re
 import shutil
 
 from harness import ROOT, output
-from roots import CACHE, HOST_SUITE, cached, root, run_in
+from harness.roots import CACHE, HOST_SUITE, cached, root, run_in
 
 LIBRARIES = output("bash", "-c", '. scripts/common.sh; echo "${LIBRARIES[@]}"', cwd=ROOT).split()
 CONTAINERFILE = (ROOT / "deploy/Containerfile").read_text()

@@ -7,7 +7,7 @@ import builds
 import pytest
 import yaml
 from harness import ROOT, output
-from roots import CACHE, HOST_SUITE
+from harness.roots import CACHE, HOST_SUITE
 
 pytestmark = pytest.mark.xdist_group("a")
 

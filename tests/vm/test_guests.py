@@ -9,7 +9,7 @@ import subprocess
 import builds
 import pytest
 from harness import ROOT, output
-from roots import CACHE, HOST_SUITE, disk_of, kernel, root
+from harness.roots import CACHE, HOST_SUITE, disk_of, kernel, root
 
 TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpftool", "podman",
          "crun", "nginx-light", "openssl", "prometheus"]

@@ -3,3 +3,6 @@ target_link_libraries(llc-load PRIVATE Threads::Threads)
 
 add_library(llc-preload MODULE preload.cpp)
 set_target_properties(llc-preload PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(llc-traffic traffic.cpp)
+target_link_libraries(llc-traffic PRIVATE Threads::Threads)

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, output, write_tree
+from . import ROOT, output, write_tree
 
 CACHE = ROOT / "build-vm"
 HOST_SUITE = platform.freedesktop_os_release()["VERSION_CODENAME"]

@@ -1,0 +1,95 @@
+"""Builds what a guest boots from: the model, a kernel with its driver, and the files."""
+
+import re
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from harness import BUILD, EXPORTER, ROOT, output, run
+from harness.roots import cached, root, run_in
+
+from . import FOLDER
+
+QEMU = "qemu-system-x86_64"
+# The Debian release that each kernel comes from.
+KERNELS = {"6.1": "bookworm", "6.12": "trixie"}
+PROGRAMS = [EXPORTER, BUILD / "llc-traffic", "perf", "llcstat", "sort", "gzip"]
+UNUSED_PYTHON = {"test", "dist-packages", "distutils", "lib2to3", "pydoc_data", "idlelib", "venv"}
+
+# The image has to be the very build that the headers describe.
+FETCH_KERNEL = """
+version=$(basename /usr/src/linux-headers-*-cloud-amd64 | cut -d- -f3-)
+rm -rf /kernel /unpacked && mkdir -p /kernel/modules /unpacked && cd /unpacked
+apt-get -qq update && apt-get -qq download linux-image-$version
+dpkg-deb -x ./*.deb . && cp boot/vmlinuz-* /kernel/vmlinuz
+[ -d lib ] || ln -s usr/lib lib
+depmod -b . $version
+modprobe -d . -S $version --show-depends -a virtio_pci virtio_net | awk '
+  $1 == "insmod" && !seen[$2]++ { printf "%s %02d\\n", $2, NR }' |
+  while read -r file order; do xzcat -f $file >/kernel/modules/$order.ko; done
+rm -rf /unpacked
+"""
+BUILD_DRIVER = "make -s -C /usr/src/linux-headers-*-cloud-amd64 M=/source/driver"
+
+
+def sources(*folders):
+    return [file.read_bytes() for folder in folders for file in sorted((FOLDER / folder).iterdir())]
+
+
+def plugin():
+    major = re.search(r"version (\d+)", output(QEMU, "--version"))[1]
+    command = ["gcc", "-O2", "-Wall", "-Werror", "-shared", "-fPIC", f"-DQEMU_MAJOR={major}"]
+    return cached("cache-model", (command, sources("model")),
+                  lambda path: output(*command, "-o", path, FOLDER / "model/plugin.c"))
+
+
+def kernel(version):
+    """A folder with vmlinuz, the network card's modules and the driver of the modelled PMU."""
+    def make(path):
+        # A module must be built by its kernel's compiler, so each release gets a root of its own.
+        builder = root("headers", KERNELS[version],
+                       ["linux-headers-cloud-amd64", "make", "kmod", "xz-utils"])
+        shutil.rmtree(builder / "source", ignore_errors=True)
+        for folder in ("driver", "model"):
+            shutil.copytree(FOLDER / folder, builder / "source" / folder)
+        if not (builder / "kernel").exists() or (builder / "unpacked").exists():
+            run_in(builder, FETCH_KERNEL)
+        run_in(builder, BUILD_DRIVER)
+        shutil.copytree(builder / "kernel", path)
+        shutil.copy(builder / "source/driver/modelled_pmu.ko", path)
+    recipe = (FETCH_KERNEL, sources("driver"), (FOLDER / "model/registers.h").read_bytes())
+    return cached(f"cache-kernel-{version}", recipe, make)
+
+
+def files(kernel_folder):
+    """Maps each path in the guest to the host's file. The programs are the host's own."""
+    programs = {f"/usr/bin/{Path(name).name}": shutil.which(name) or name for name in PROGRAMS}
+    programs["/usr/bin/python3"] = sys.executable
+    python = Path(sysconfig.get_path("stdlib"))
+    shared = [file for file in python.rglob("*") if file.suffix in (".py", ".pyc", ".so")
+              and file.exists() and not UNUSED_PYTHON & set(file.parts)]
+    linked = run("ldd", *programs.values(), *python.glob("lib-dynload/*.so")).stdout
+    shared += re.findall(r"(/\S+) \(0x", linked)
+    suites = [file for name in ("harness", "hardware")
+              for file in (ROOT / "tests" / name).glob("*.py")]
+    return {"/init": FOLDER / "init", "/bin/busybox": shutil.which("busybox"), **programs,
+            **{str(file): file for file in shared},
+            **{f"/{file.relative_to(ROOT)}": file for file in suites},
+            **{f"/{file.relative_to(kernel_folder)}": file for file in kernel_folder.rglob("*.ko")}}
+
+
+def write_initramfs(archive, files):
+    """Writes cpio's `newc` format. Times are kept, or Python would compile its library anew."""
+    def add(name, mode, time=0, content=b""):
+        name = name.encode() + b"\0"
+        fields = (0, mode, 0, 0, 1, time, len(content), 0, 0, 0, 0, len(name), 0)
+        for part in (b"070701" + b"".join(b"%08x" % field for field in fields) + name, content):
+            archive.write(part + bytes(-len(part) % 4))
+
+    for folder in sorted({parent for name in files for parent in Path(name).parents}):
+        add(f".{folder}", 0o040755)
+    for name, source in files.items():
+        add(f".{name}", 0o100755, int(Path(source).stat().st_mtime), Path(source).read_bytes())
+    add("TRAILER!!!", 0)
+    archive.flush()
