@@ -98,8 +98,8 @@ class Guest(contextlib.ExitStack):
         return f"/tmp/{name}"
 
     def _set(self, file, value):
-        self.output(f"read -r old <{file} && echo {value} >{file}")
-        self.callback(self.output, f"echo {self.machine.value('$old')} >{file}")
+        old = self.output(f"cat {file} && echo {value} >{file}").strip()
+        self.callback(self.output, f"echo {old} >{file}")
 
     def limit_samples(self, per_second):
         self._set("/proc/sys/kernel/perf_event_max_sample_rate", per_second)
