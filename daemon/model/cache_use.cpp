@@ -16,7 +16,8 @@ Rates per_second(const Counts& use, double seconds) {
 
 }  // namespace
 
-void CacheUse::open_tick(const Tick& tick) {
+void CacheUse::open_tick(const Tick& tick, std::optional<std::size_t> l2_prefetch_event) {
+  l2_prefetch_event_ = l2_prefetch_event;
   if (slices_.empty() || slices_.back().end - slices_.back().start >= kSliceLength) {
     slices_.push_back({.start = tick.end - tick.length});
   }
@@ -25,7 +26,10 @@ void CacheUse::open_tick(const Tick& tick) {
 
   std::map<int, bool> reliable;
   for (const CpuTick& cpu : tick.cpus) {
-    if (cpu.cache_id) reliable.try_emplace(*cpu.cache_id, true).first->second &= cpu.reliable();
+    if (!cpu.cache_id) continue;
+    bool& whole_cache = reliable.try_emplace(*cpu.cache_id, true).first->second;
+    if (!cpu.reliable()) whole_cache = false;
+    if (l2_prefetch_event && !cpu.events[*l2_prefetch_event].reliable()) whole_cache = false;
   }
   for (const auto& [id, open] : reliable) {
     Cache& cache = slices_.back().caches[id];
@@ -34,10 +38,16 @@ void CacheUse::open_tick(const Tick& tick) {
   }
 }
 
-void CacheUse::charge(const CpuTick& cpu, std::uint64_t entry_id, const Sums& sums) {
+void CacheUse::charge(const CpuTick& cpu, std::uint64_t entry_id, const Sums& sums,
+                      std::span<const Tally> tallies) {
   if (!cpu.cache_id) return;
   Cache& cache = slices_.back().caches[*cpu.cache_id];
-  if (cache.open) cache.by_entry[entry_id] += {sums.references.count, sums.misses.count};
+  if (!cache.open) return;
+  double prefetched = 0;
+  if (const auto event = l2_prefetch_event_) {
+    prefetched = cpu.events[*event].scaled(tallies[*event].count).value_or(0);
+  }
+  cache.by_entry[entry_id] += {sums.references.count + prefetched, sums.misses.count + prefetched};
 }
 
 CacheUse::Caches CacheUse::add_up_slices() const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -15,9 +16,12 @@ namespace llc {
 // Which cgroup used which last-level cache in the last minute.
 class CacheUse {
  public:
-  // A cache with an unreliable CPU sits the tick out, since its shares would be wrong.
-  void open_tick(const Tick& tick);
-  void charge(const CpuTick& cpu, std::uint64_t entry_id, const Sums& sums);
+  // A cache with an unreliable CPU is left out of the tick, since its shares would be wrong.
+  void open_tick(const Tick& tick, std::optional<std::size_t> l2_prefetch_event);
+
+  // An L2 prefetch miss takes a line of the cache too, so it counts as a reference and as a miss.
+  void charge(const CpuTick& cpu, std::uint64_t entry_id, const Sums& sums,
+              std::span<const Tally> tallies);
 
   // On each cache the busiest `limit` cgroups, those that use no cache more, and `other`.
   std::vector<CacheFigures> figures(std::span<const SeriesTable::Entry* const> cgroups,
@@ -39,6 +43,7 @@ class CacheUse {
   Caches add_up_slices() const;
 
   std::deque<Slice> slices_;
+  std::optional<std::size_t> l2_prefetch_event_;
 };
 
 }  // namespace llc

@@ -107,7 +107,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   std::vector<SeriesTable::Entry*> cgroups;
   cgroups.reserve(workloads.size());
   for (const SeriesKey& key : keys) cgroups.push_back(&cgroups_.find(key));
-  cache_use_.open_tick(tick);
+  cache_use_.open_tick(tick, settings_.l2_prefetch_event);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
@@ -115,7 +115,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     const Sums sums = estimate(tallies[kReferences], tallies[kMisses], cpu);
     processes_.find(process_key(task, keys)).series.charge(cpu, tallies, sums);
     cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
-    cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums);
+    cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums, tallies);
   }
 }
 

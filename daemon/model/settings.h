@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "base/duration.h"
@@ -24,6 +25,8 @@ struct ModelSettings {
   std::vector<Duration> windows{std::chrono::seconds(10), std::chrono::minutes(1),
                                 std::chrono::minutes(5)};
   Limits limits;
+  // Where the L2 prefetch misses are among a tick's events, on CPUs whose misses leave them out.
+  std::optional<std::size_t> l2_prefetch_event;
 
   bool operator==(const ModelSettings&) const = default;
 };

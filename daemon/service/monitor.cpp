@@ -51,6 +51,8 @@ ModelSettings Monitor::model_settings() const {
   ModelSettings settings = config_.model;
   // Without a cgroup2 mount, no cgroup can be named.
   if (resolver_.mount().empty()) settings.limits.cgroups = 0;
+  if (collector_)
+    settings.l2_prefetch_event = l2_prefetch_position((*collector_)->counters().events());
   return settings;
 }
 

@@ -38,6 +38,22 @@ def test_operations_and_fill_bytes_reach_every_scope(rig, mode):
         assert page.value("llc_event_available", event=event) == 0
 
 
+def test_on_zen_a_streams_prefetch_misses_count_against_it_but_not_in_its_hit_ratio(rig):
+    # The raw codes 0x5e44, 0x5c44 and 0xff72: references, misses and L2 prefetch misses.
+    host = hosts.skylake(rig, "4:24132=references 4:23620=misses 4:65394=references 0:1=2")
+    write_tree(host["flags"][3], {"cpuinfo": "vendor_id: AuthenticAMD\ncpu family: 25\nmodel: 1"})
+    daemon = rig.daemon(EXACT["count"], ready=False, **host)
+    cgroup = rig.cgroup("stream")
+    rig.load(1000, 250, cgroup=cgroup).finish()
+    page = daemon.settled()
+    assert page.value("llc_cgroup_fill_bytes_total", cgroup=cgroup) == (250 + 1000) * 64
+    assert page.value("llc_cgroup_misses_total", cgroup=cgroup) == 250
+    assert page.value("llc_cgroup_hit_ratio", cgroup=cgroup, window="1m") == 0.75
+    references, misses = (page.value(f"llc_cgroup_cache_{name}_per_second", cgroup=cgroup)
+                          for name in ("references", "misses"))
+    assert misses / references == pytest.approx((250 + 1000) / (1000 + 1000))
+
+
 def test_stand_ins_have_no_fill_bytes_and_extras_are_attributed(rig):
     daemon = rig.daemon(EXACT["count"] + "events: {extra: {again: 'mem:0x11c00000040:x'}}")
     rig.load("-n", "db", 100, 25).finish()
