@@ -16,7 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-# Designated initialisers leave members out on purpose.
+# The code leaves members out of designated initialisers on purpose, so that warning is off.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow
                     -Wno-missing-field-initializers $<$<BOOL:${LLC_WERROR}>:-Werror>)
 add_link_options(LINKER:--as-needed)

@@ -1,19 +1,37 @@
-# The libraries, all from the distribution, behind one target: llc_dependencies.
+# Finds the third-party libraries, all from the distribution. Each becomes a target, external::NAME.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(packages REQUIRED IMPORTED_TARGET
-  fmt libbpf>=1.0 libcap libsystemd ncursesw prometheus-cpp-core yaml-cpp)
-# Not through pkg-config, which takes minutes over the dependencies of newer versions.
-find_library(RE2_LIBRARY re2 REQUIRED)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
-find_library(PFM_LIBRARY pfm REQUIRED)
-find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
-find_path(EXPECTED_INCLUDE tl/expected.hpp REQUIRED)
-find_path(JSON_INCLUDE nlohmann/json.hpp REQUIRED)
-find_path(UTF8_INCLUDE utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
-add_library(llc_dependencies INTERFACE)
-target_include_directories(llc_dependencies SYSTEM INTERFACE
-  ${CLI11_INCLUDE} ${EXPECTED_INCLUDE} ${JSON_INCLUDE} ${UTF8_INCLUDE})
-target_link_libraries(llc_dependencies INTERFACE
-  PkgConfig::packages ${CIVETWEB_LIBRARY} ${PFM_LIBRARY} ${RE2_LIBRARY} Threads::Threads)
+# llc_external(NAME INCLUDES prefix... [PACKAGE module | LIBRARY name | HEADER file])
+# INCLUDES tells scripts/check_layers.py which #include lines belong to the library. PACKAGE finds it
+# with pkg-config, LIBRARY by its file name, and HEADER finds one that has only headers.
+function(llc_external name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PACKAGE;LIBRARY;HEADER" INCLUDES)
+  add_library(external::${name} INTERFACE IMPORTED)
+  if(arg_PACKAGE)
+    pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${arg_PACKAGE})
+    target_link_libraries(external::${name} INTERFACE PkgConfig::${name})
+  elseif(arg_LIBRARY)
+    find_library(${name}_LIBRARY ${arg_LIBRARY} REQUIRED)
+    target_link_libraries(external::${name} INTERFACE ${${name}_LIBRARY})
+  else()
+    find_path(${name}_INCLUDE ${arg_HEADER} PATH_SUFFIXES ${name} REQUIRED)
+    target_include_directories(external::${name} INTERFACE ${${name}_INCLUDE})
+  endif()
+endfunction()
+
+llc_external(civetweb INCLUDES civetweb.h LIBRARY civetweb)
+llc_external(cli11 INCLUDES CLI/ HEADER CLI/CLI.hpp)
+llc_external(expected INCLUDES tl/ HEADER tl/expected.hpp)
+llc_external(fmt INCLUDES fmt/ PACKAGE fmt)
+llc_external(json INCLUDES nlohmann/ HEADER nlohmann/json.hpp)
+llc_external(libbpf INCLUDES bpf/ PACKAGE libbpf>=1.0)
+llc_external(libcap INCLUDES sys/capability.h PACKAGE libcap)
+llc_external(libpfm INCLUDES perfmon/ LIBRARY pfm)
+llc_external(libsystemd INCLUDES systemd/ PACKAGE libsystemd)
+llc_external(ncurses INCLUDES curses.h PACKAGE ncursesw)
+llc_external(prometheus-cpp INCLUDES prometheus/ PACKAGE prometheus-cpp-core)
+# pkg-config would take minutes to follow the dependencies of newer versions of RE2.
+llc_external(re2 INCLUDES re2/ LIBRARY re2)
+llc_external(utf8cpp INCLUDES utf8.h HEADER utf8.h)
+llc_external(yaml-cpp INCLUDES yaml-cpp/ PACKAGE yaml-cpp)

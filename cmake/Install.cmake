@@ -1,4 +1,4 @@
-# The files of the Debian package, which only adds its own changelog and copyright.
+# The Debian package installs these files too, and adds only its changelog and copyright.
 include(GNUInstallDirs)
 set(data ${CMAKE_INSTALL_DATADIR}/llc-exporter)
 set(LLC_UNIT_DIR lib/systemd/system CACHE STRING "Where the systemd unit goes")
@@ -13,7 +13,7 @@ install(DIRECTORY deploy/nginx deploy/prometheus DESTINATION ${data} PATTERN wra
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-# At install time, since --prefix may still move what the unit points to.
+# The unit is generated at install time, because `cmake --install --prefix` can change its paths.
 install(CODE "
   set(CMAKE_INSTALL_BINDIR ${CMAKE_INSTALL_BINDIR})
   set(CMAKE_INSTALL_SYSCONFDIR ${CMAKE_INSTALL_SYSCONFDIR})

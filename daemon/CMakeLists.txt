@@ -1,28 +1,35 @@
-# One library per folder, so that a unity build compiles each folder as one source.
-add_library(llc INTERFACE)
-target_include_directories(llc INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(llc INTERFACE LLC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(llc INTERFACE llc_dependencies llc_bpf)
-
-# llc_library(FOLDER [the folders that it uses...])
+# Each folder is a library, so a unity build compiles each folder as one source.
+#
+# llc_library(FOLDER [USES folder...] [EXTERNAL library...])
+# The two lists must name exactly what the folder's files include, and a folder may only use those
+# declared above it. The test `layers` (scripts/check_layers.py) checks both rules.
 function(llc_library folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;EXTERNAL")
+  list(TRANSFORM arg_USES PREPEND llc_)
+  list(TRANSFORM arg_EXTERNAL PREPEND external::)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(llc_${folder} STATIC ${sources})
-  list(TRANSFORM ARGN PREPEND llc_)
-  target_link_libraries(llc_${folder} PUBLIC llc ${ARGN})
+  target_include_directories(llc_${folder} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(llc_${folder} PUBLIC LLC_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(llc_${folder} PUBLIC ${arg_USES} ${arg_EXTERNAL} Threads::Threads)
 endfunction()
 
-llc_library(base)
-llc_library(events base)
-llc_library(config events)
-llc_library(model base)
-llc_library(workloads base)
-llc_library(kernel events model)
-llc_library(resctrl base)
-llc_library(helper kernel resctrl)
-llc_library(export config model)
-llc_library(service export helper workloads)
-llc_library(cli service)
+llc_library(base EXTERNAL expected fmt libsystemd utf8cpp)
+llc_library(model USES base EXTERNAL fmt)
+llc_library(events USES base EXTERNAL fmt libpfm re2)
+llc_library(workloads USES base model EXTERNAL fmt re2)
+llc_library(resctrl USES base model EXTERNAL fmt)
+llc_library(config USES base events model workloads EXTERNAL fmt re2 yaml-cpp)
+llc_library(export USES base config events model EXTERNAL civetweb fmt json prometheus-cpp)
+llc_library(kernel USES base events model EXTERNAL fmt libbpf)
+llc_library(helper USES base events kernel resctrl EXTERNAL libcap)
+llc_library(service USES base config export helper kernel model resctrl workloads
+            EXTERNAL fmt libsystemd)
+llc_library(cli USES base config events export helper kernel model resctrl service workloads
+            EXTERNAL civetweb cli11 fmt ncurses re2)
+
+# The BPF programs' skeletons, and the header that they share with user space.
+target_link_libraries(llc_kernel PUBLIC llc_bpf)
 
 add_executable(llc-exporter main.cpp)
 target_link_libraries(llc-exporter PRIVATE llc_cli)

@@ -2,7 +2,7 @@
 # Functions for ./dev and the scripts behind it, which all run from the project's root.
 
 PATH=$PATH:/usr/sbin:/sbin
-# Debian's Python, which sees Debian's modules whatever else is on the PATH.
+# Another Python on the PATH would not see the modules that Debian's packages install.
 export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
 # ccache reads the compiler's list of headers instead of preprocessing a source a second time.
 export CCACHE_DEPEND=1
@@ -11,7 +11,7 @@ BUILD_TOOLS=(g++ cmake ninja-build ccache pkgconf clang-19 bpftool)
 LIBRARIES=(libbpf-dev libcap-dev libcivetweb-dev libcli11-dev libexpected-dev libfmt-dev
   libncurses-dev libpfm4-dev libre2-dev libsystemd-dev libutfcpp-dev libyaml-cpp-dev
   nlohmann-json3-dev prometheus-cpp-dev)
-TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev)
+TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 # shellcheck disable=SC2034
 TEST_TOOLS=(libbpf-tools linux-perf prometheus prometheus-alertmanager python3-pytest python3-yaml util-linux)
 # shellcheck disable=SC2034
@@ -42,7 +42,8 @@ need() {
 # build FLAVOUR [TARGET...]: release builds in build/, the others in build-FLAVOUR/.
 build() {
   local flavour=$1 folder=build-$1 options
-  # clang instruments in half of GCC's time. It finds libstdc++ 12's own stable_sort deprecated.
+  # clang builds with sanitizers in half of GCC's time. It warns of a deprecated call inside
+  # libstdc++ 12's stable_sort, so that warning is turned off.
   local instrumented=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_COMPILER=clang++-19
     '-DCMAKE_CXX_FLAGS_DEBUG=-g1 -Wno-deprecated-declarations')
   shift
@@ -53,7 +54,7 @@ build() {
     fuzz) options=("${instrumented[@]}" '-DLLC_SANITIZE=fuzzer-no-link,address,undefined') ;;
   esac
   need "${BUILD_TOOLS[@]}" "${LIBRARIES[@]}" "${TEST_LIBRARIES[@]}"
-  [[ $flavour == release ]] || need libclang-rt-19-dev llvm-19 # the latter names a report's frames
+  [[ $flavour == release ]] || need libclang-rt-19-dev llvm-19 # llvm-19 symbolises stack traces.
   mkdir -p "$folder"
   [[ -f $folder/build.ninja ]] ||
     flock "$folder" cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DLLC_TESTS=ON -DLLC_WERROR=ON \
@@ -62,7 +63,7 @@ build() {
     flock "$folder" cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "$@" >&2
 }
 
-# pytest_as_root ARGUMENT...: the tests that load BPF programs.
+# pytest_as_root ARGUMENT...: runs tests that need root to load BPF programs.
 pytest_as_root() {
   as_root env PYTHONDONTWRITEBYTECODE=1 "PATH=$PATH" "LLC_GUEST_OPTIONS=${LLC_GUEST_OPTIONS:-}" "LLC_BUILD=${LLC_BUILD:-$PWD/build}" \
     "$PYTHON" -m pytest "$@"

@@ -16,13 +16,16 @@ foreach(folder ${folders})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
 endforeach()
 
+find_program(PYTHON3 python3 REQUIRED)
+add_test(NAME layers COMMAND ${PYTHON3} ${PROJECT_SOURCE_DIR}/scripts/check_layers.py)
+
 add_subdirectory(workloads)
 
-# Only clang links it; with another compiler it is here to be linted.
+# Only clang can link the fuzzer. With another compiler, the target exists so that it is linted.
 add_executable(llc-fuzz EXCLUDE_FROM_ALL stress/fuzz.cpp)
-target_link_libraries(llc-fuzz PRIVATE llc_config llc_workloads -fsanitize=fuzzer)
+target_link_libraries(llc-fuzz PRIVATE llc_base llc_config llc_events llc_workloads -fsanitize=fuzzer)
 
 add_executable(llc-simulate EXCLUDE_FROM_ALL bench/simulate.cpp)
 target_include_directories(llc-simulate PRIVATE unit)
-target_link_libraries(llc-simulate PRIVATE llc_service)
+target_link_libraries(llc-simulate PRIVATE llc_export llc_kernel llc_model llc_workloads)
 add_executable(llc-work EXCLUDE_FROM_ALL bench/work.cpp)

@@ -63,6 +63,7 @@ def arm64_root():
 
 
 def cross_build(folder):
+    """This is also CI's one build without unity, so it finds a file that lacks an #include."""
     sysroot, build = arm64_root(), CACHE / "cross"
     for link in sysroot.glob("usr/lib/aarch64-linux-gnu/*.so"):
         if link.is_symlink() and (target := link.readlink()).is_absolute():
@@ -72,7 +73,7 @@ def cross_build(folder):
                    f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig:{sysroot}/usr/share/pkgconfig"}
     output("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DCMAKE_SYSTEM_NAME=Linux",
            "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_SYSROOT={sysroot}",
-           "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DCMAKE_UNITY_BUILD=ON", "-DLLC_WERROR=ON",
+           "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DLLC_WERROR=ON",
            "-DCMAKE_CXX_FLAGS_RELEASE=-O1", env=environment)
     output("cmake", "--build", build, "--parallel", os.cpu_count(), env=environment, timeout=1200)
     shutil.copy(build / "llc-exporter", folder)
