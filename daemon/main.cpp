@@ -6,6 +6,7 @@
 int main(int argc, char** argv) {
   const int status = llc::run_command_line(argc, argv);
   std::fflush(nullptr);
-  // The web server's threads, or top's last request, may still be using the statics.
+  // Static destructors are skipped, because the web server's threads or top's last request may
+  // still be using static objects.
   std::_Exit(status);
 }

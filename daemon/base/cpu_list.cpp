@@ -10,7 +10,7 @@
 namespace llc {
 namespace {
 
-constexpr unsigned kMaxCpus = 8192;  // the kernel's largest NR_CPUS
+constexpr unsigned kMaxCpus = 8192;  // No kernel can be configured for more.
 
 }  // namespace
 
@@ -45,10 +45,12 @@ Result<CpuList> read_cpu_list(const std::string& path) {
 
 std::string format_cpu_list(const CpuList& cpus) {
   std::string text;
-  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+  for (std::size_t first = 0; first < cpus.size();) {
+    std::size_t last = first;
     while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
     text += fmt::format("{}{}", first == 0 ? "" : ",", cpus[first]);
     if (last > first) text += fmt::format("-{}", cpus[last]);
+    first = last + 1;
   }
   return text;
 }

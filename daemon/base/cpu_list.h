@@ -8,9 +8,10 @@
 
 namespace llc {
 
-using CpuList = std::vector<int>;  // ascending, without repeats
+// CPU numbers in ascending order, without repeats.
+using CpuList = std::vector<int>;
 
-// The kernel's notation: "0-1,4-5". Empty text is an empty list.
+// These use the kernel's notation, such as "0-1,4-5". Empty text is an empty list.
 Result<CpuList> parse_cpu_list(std::string_view text);
 Result<CpuList> read_cpu_list(const std::string& path);
 std::string format_cpu_list(const CpuList& cpus);

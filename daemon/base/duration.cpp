@@ -23,7 +23,7 @@ constexpr std::array kUnits{
     Unit{"ms", std::chrono::milliseconds(1)}, Unit{"us", std::chrono::microseconds(1)},
 };
 
-constexpr Duration kLongest = std::chrono::days(365);
+constexpr Duration kMaxDuration = std::chrono::days(365);
 
 }  // namespace
 
@@ -48,7 +48,8 @@ Result<Duration> parse_duration(std::string_view text) {
     total += amount * static_cast<double>(unit->size.count());
     rest = trim(rest.substr(name.size()));
   } while (!rest.empty());
-  if (total > static_cast<double>(kLongest.count())) return refuse("a duration of at most 365d");
+  if (total > static_cast<double>(kMaxDuration.count()))
+    return refuse("a duration of at most 365d");
   return Duration(std::llround(total));
 }
 

@@ -20,11 +20,11 @@ inline double unix_time() {
   return to_seconds(std::chrono::system_clock::now().time_since_epoch());
 }
 
-// One or more numbers, each with a unit (us, ms, s, m, h, d): "100ms", "1.5s", "1m30s". At most a
-// year.
+// Reads one or more numbers, each with a unit (us, ms, s, m, h or d), such as "100ms", "1.5s" or
+// "1m30s". The total may be at most a year.
 Result<Duration> parse_duration(std::string_view text);
 
-// In the largest unit that divides it: 300 seconds are "5m", 90 are "90s".
+// Uses the largest unit that gives a whole number: 300 seconds are "5m", and 90 are "90s".
 std::string format_duration(Duration duration);
 
 }  // namespace llc

@@ -9,14 +9,14 @@
 
 namespace llc {
 
-// The whole file. One longer than `limit` fails with EFBIG, without being read to its end.
+// Reads the whole file. One longer than `limit` fails with EFBIG, without being read to its end.
 Result<std::string> read_file(const std::string& path, std::size_t limit = std::size_t{1} << 20);
 
-// A sysfs or procfs value: the file without the white space around it.
+// These read a value from sysfs or procfs, and ignore the white space around it.
 Result<std::string> read_value(const std::string& path);
 Result<std::int64_t> read_integer(const std::string& path);
 
-// The names in a folder, sorted.
+// Returns the names in a folder, sorted.
 Result<std::vector<std::string>> list_folder(const std::string& path);
 
 }  // namespace llc

@@ -15,7 +15,8 @@ namespace {
 
 std::atomic<LogLevel> min_level{LogLevel::info};
 
-// Children inherit JOURNAL_STREAM, so it counts only if it names our own standard error.
+// systemd sets JOURNAL_STREAM to the device and inode of the journal's socket. Child processes
+// inherit the variable, so it must be compared with this process's standard error.
 bool logs_to_journal() {
   const char* stream = std::getenv("JOURNAL_STREAM");
   struct stat status{};

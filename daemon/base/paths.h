@@ -4,7 +4,7 @@
 
 namespace llc {
 
-// Where the host's trees are mounted: the --path.* flags.
+// The places where the host's file systems are mounted. The --path.* flags set them.
 struct Paths {
   std::string procfs = "/proc";
   std::string sysfs = "/sys";

@@ -7,11 +7,11 @@
 
 namespace llc {
 
-// What failed and why, and what to do about it.
+// `message` says what failed and why, and `remedy` says what to do about it.
 struct Error {
   std::string message;
   std::string remedy;
-  int code = 0;  // errno, where a system call is the cause
+  int code = 0;  // This is the errno if a system call failed.
 
   std::string text() const { return remedy.empty() ? message : message + ". " + remedy; }
   bool operator==(const Error&) const = default;
@@ -26,7 +26,7 @@ inline tl::unexpected<Error> fail(std::string message, std::string remedy = {}) 
   return fail(Error{std::move(message), std::move(remedy)});
 }
 
-// "WHAT: the system's words for the code".
+// Appends the system's description of `code` to `what`, as in "cannot read x: Permission denied".
 inline tl::unexpected<Error> fail_errno(const std::string& what, int code = errno) {
   return fail(Error{what + ": " + std::generic_category().message(code), {}, code});
 }

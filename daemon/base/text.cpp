@@ -9,12 +9,13 @@
 namespace llc {
 namespace {
 
+// Matches control characters, line separators and the characters that change the text's direction.
 bool is_control(char32_t point) {
   return point < 0x20 || (point >= 0x7f && point <= 0x9f) || (point >= 0x2028 && point <= 0x202e) ||
          (point >= 0x2066 && point <= 0x2069);
 }
 
-// Empty unless `text` starts with an escape that printable() could have written.
+// If `text` starts with an escape that printable() could have written, returns the escaped byte.
 std::optional<char> escaped_byte(std::string_view text) {
   if (text.size() < 4 || !text.starts_with("\\x")) return std::nullopt;
   const auto byte = parse_integer<unsigned char>(text.substr(2, 2), 16);
@@ -42,7 +43,9 @@ std::string printable(std::string_view bytes) {
         text.append(start, next);
       }
     }
-    if (next != bytes.end()) append_escaped({invalid, ++next}, text);
+    if (next == bytes.end()) break;
+    ++next;
+    append_escaped({invalid, next}, text);
   }
   return text;
 }
@@ -65,9 +68,13 @@ std::string printable_again(std::string_view text) {
 }
 
 std::string short_number(double value) {
-  if (value < 1) return value == 0 ? "0" : fmt::format("{:.2f}", value);
+  if (value == 0) return "0";
+  if (value < 1) return fmt::format("{:.2f}", value);
   std::string_view prefixes = " kMGTP";
-  for (; value >= 999.5 && prefixes.size() > 1; value /= 1000) prefixes.remove_prefix(1);
+  while (value >= 999.5 && prefixes.size() > 1) {
+    value /= 1000;
+    prefixes.remove_prefix(1);
+  }
   return fmt::format("{:.3g}{}", value, trim(prefixes.substr(0, 1)));
 }
 

@@ -9,28 +9,31 @@
 
 namespace llc {
 
-// Untrusted bytes as UTF-8 that is safe in a label, a log line or a terminal: invalid bytes,
-// control characters and bidirectional overrides become \xNN. Different inputs give different
-// results, so a backslash that could be mistaken for one of these escapes becomes \x5c; systemd's
-// \x2d stays.
+// Turns untrusted bytes into UTF-8 that is safe in a label, a log line or a terminal. Invalid
+// bytes, control characters and bidirectional overrides become \xNN.
+//
+// Different inputs always give different results. To ensure that, a backslash that could be
+// mistaken for one of these escapes becomes \x5c. systemd's \x2d cannot be mistaken for one, and is
+// unchanged.
 std::string printable(std::string_view bytes);
 
-// What printable() was given.
+// Reverses printable().
 std::string original_bytes(std::string_view text);
 
-// For text that should be printable() already, and is not trusted to be. Its escapes stay.
+// Makes text safe that has supposedly been through printable(), such as a server's reply. It does
+// not escape the escapes a second time.
 std::string printable_again(std::string_view text);
 
-// For people: "950", "12.3k", "4.56G".
+// Formats a number to three digits, such as "950", "12.3k" or "4.56G".
 std::string short_number(double value);
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
-// The parts between separators, empty ones included.
+// Returns the parts between the separators, including empty ones.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-// The number, if `text` is one that fits and nothing else.
+// Returns nothing unless the whole of `text` is a number that fits in T.
 template <typename T>
 std::optional<T> parse_integer(std::string_view text, int base = 10) {
   T value{};
@@ -41,7 +44,7 @@ std::optional<T> parse_integer(std::string_view text, int base = 10) {
   return value;
 }
 
-// Decimal, or hexadecimal after 0x.
+// Reads a decimal number, or a hexadecimal one that starts with 0x.
 inline std::optional<std::uint64_t> parse_number(std::string_view text) {
   return text.starts_with("0x") ? parse_integer<std::uint64_t>(text.substr(2), 16)
                                 : parse_integer<std::uint64_t>(text);

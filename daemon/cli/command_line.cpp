@@ -41,7 +41,8 @@ void add_text(CLI::App& app, const char* name, const char* type, auto& field, co
 }
 
 void add_measuring_flags(CLI::App& app, Flags& flags) {
-  add_text(app, "--config.file", "FILE", flags.config_file, "The configuration; flags beat it");
+  add_text(app, "--config.file", "FILE", flags.config_file,
+           "The configuration file; flags override it");
   add_text(app, "--mode", "MODE", flags.mode, "sample, or count for exact figures");
   add_text(app, "--events.references", "EVENT", flags.references,
            "auto, generic or a perf-style event");
@@ -74,7 +75,7 @@ void add_stat(CLI::App& app, Arguments& arguments) {
       app, "-c,--sample_period", "EVENTS", stat.period,
       [](const std::string& text) { return parse_count(text, 1, kMaxPeriod); },
       "Sample once in this many events; automatic by default");
-  app.add_flag("-t,--tid", stat.threads, "A row for each thread");
+  app.add_flag("-t,--tid", stat.threads, "Print a row for each thread");
   app.add_flag_callback(
       "-v,--verbose", [&] { arguments.flags.log_level = "debug"; }, "Log in detail");
   add_parsed(
@@ -82,7 +83,7 @@ void add_stat(CLI::App& app, Arguments& arguments) {
       [](const std::string& text) {
         return parse_word<StatBy>(text, {"process", "cgroup", "cpu"});
       },
-      "A row for each process, cgroup or cpu");
+      "Print a row for each process, cgroup or cpu");
   app.add_option("--pid", stat.pids, "Only these processes")
       ->take_all()
       ->delimiter(',')
@@ -93,13 +94,13 @@ void add_stat(CLI::App& app, Arguments& arguments) {
   add_measuring_flags(app, arguments.flags);
   app.callback([&] {
     if (stat.threads && (stat.by == StatBy::cgroup || stat.by == StatBy::cpu)) {
-      throw CLI::ValidationError("--tid", "there are no threads in rows by cgroup or cpu");
+      throw CLI::ValidationError("--tid", "cannot be combined with --by cgroup or --by cpu");
     }
   });
 }
 
-auto duration_from(Duration least, Duration most) {
-  return [=](const std::string& text) { return parse_duration_within(text, least, most); };
+auto duration_from(Duration min, Duration max) {
+  return [=](const std::string& text) { return parse_duration_within(text, min, max); };
 }
 
 Result<CpuList> parse_some_cpus(const std::string& text) {
@@ -117,25 +118,26 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_measuring_flags(app, flags);
   app.require_subcommand(0, 1);
 
-  CLI::App& check =
-      *app.add_subcommand("check", "What this host can measure, and the remedy for what it cannot");
+  CLI::App& check = *app.add_subcommand(
+      "check", "Show what this host can measure, and how to fix what it cannot");
   check.add_flag("--calibrate", arguments.check.calibrate,
                  "Test whether the counters count the last-level cache");
   check.add_flag("--json", arguments.check.json, "Print JSON");
   add_measuring_flags(check, flags);
 
   add_stat(*app.add_subcommand(
-               "stat", "References and misses by process and CPU, as bcc's llcstat prints them"),
+               "stat", "Print references and misses by process and CPU, like bcc's llcstat"),
            arguments);
 
-  CLI::App& top = *app.add_subcommand("top", "A live view of a running daemon");
+  CLI::App& top = *app.add_subcommand("top", "Show a live view of a running daemon");
   add_parsed(top, "--url", "URL", arguments.top.url, parse_daemon_url,
              "Default: " + DaemonUrl{}.text());
   add_parsed(top, "--window", "DURATION", arguments.top.window, parse_duration,
              "One of the daemon's windows; the shortest by default");
   top.add_flag("--once", arguments.top.once, "Print a plain table, and exit");
 
-  CLI::App& run = *app.add_subcommand("run", "Cache figures for a command and its children");
+  CLI::App& run = *app.add_subcommand(
+      "run", "Run a command, and report its cache use and that of its children");
   run.add_flag("--json", arguments.run.json, "Print JSON");
   add_measuring_flags(run, flags);
   run.footer("The command comes last: llc-exporter run [OPTIONS] -- COMMAND [ARGUMENT...]");
@@ -147,11 +149,11 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   CLI::App& record = *app.add_subcommand("record", "Stream each CPU's counters at a high rate");
   add_parsed(record, "--cpus", "LIST", arguments.record.cpus, parse_some_cpus,
-             "Such as 0-3,8; all by default");
+             "The CPUs to record, such as 0-3,8; all by default");
   add_parsed(record, "--interval", "DURATION", arguments.record.interval, duration_from(10us, 1h),
-             "From 10us to 1h; 100ms by default");
+             "The time between rows, from 10us to 1h; 100ms by default");
   add_parsed(record, "--duration", "DURATION", arguments.record.duration,
-             duration_from(10us, 24h * 365), "Until Ctrl-C by default");
+             duration_from(10us, 24h * 365), "How long to record; until Ctrl-C by default");
   add_parsed(
       record, "--format", "FORMAT", arguments.record.format,
       [](const std::string& text) { return parse_word<RecordFormat>(text, {"csv", "jsonl"}); },
@@ -171,7 +173,7 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
   return run_daemon(config, arguments.flags).map([] { return 0; });
 }
 
-int complain(const std::string& message, int status) {
+int exit_with_error(const std::string& message, int status) {
   log(LogLevel::error, message);
   return status;
 }
@@ -191,7 +193,8 @@ int run_command_line(int argc, char** argv) {
     add_commands(app, arguments);
   }
 
-  // What follows "run ... --" is the command's, whatever it looks like.
+  // Everything after "run ... --" belongs to the command being run, even if it looks like our
+  // flags.
   char** const end = argv + argc;
   char** const dashes = std::find(argv, end, std::string_view("--"));
   if (dashes != end && std::find(argv, dashes, std::string_view("run")) != dashes) {
@@ -203,16 +206,16 @@ int run_command_line(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return complain(printable_again(error.what()) + ". See --help", kBadUsage);
+    return exit_with_error(printable_again(error.what()) + ". See --help", kBadUsage);
   }
 
   const auto config = load_config(arguments.flags);
-  if (!config) return complain(config.error().text(), kBadUsage);
+  if (!config) return exit_with_error(config.error().text(), kBadUsage);
   set_log_level(config->log_level);
   std::string command = as_llcstat ? "stat" : "";
   for (const CLI::App* given : app.get_subcommands()) command = given->get_name();
   const auto status = dispatch(command, *config, arguments);
-  return status ? *status : complain(status.error().text(), kFailure);
+  return status ? *status : exit_with_error(status.error().text(), kFailure);
 }
 
 }  // namespace llc

@@ -9,13 +9,16 @@
 
 namespace llc {
 
-// What the daemon asks of its helper. Every word that follows is a number to be checked.
+// The first word of a request is one of these. The helper checks every word that follows.
 enum HelperRequest : std::int32_t {
-  kOpenGroup,      // the CPU, then for each member an index into the allowed encodings and a period
-  kAssignThreads,  // the slot, then the threads in ascending order
+  // The CPU follows, and then two words for each member: an index into the allowed encodings, and
+  // a period.
+  kOpenGroup,
+  // The slot of a managed resctrl group follows, and then the thread ids in ascending order.
+  kAssignThreads,
 };
 
-// A reply's one word is 0 or an errno.
+// A request or a reply. A reply has one word, which is 0 or an errno.
 struct Message {
   std::vector<std::int32_t> words;
   std::vector<Fd> fds;
@@ -23,7 +26,7 @@ struct Message {
 
 bool send_message(int socket, const Message& message);
 
-// Empty once the other side has gone, or if it sent more than that.
+// Returns nothing if the other side has closed the socket, or has sent more than the limits allow.
 std::optional<Message> receive_message(int socket, std::size_t max_words, std::size_t max_fds);
 
 }  // namespace llc

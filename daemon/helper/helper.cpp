@@ -11,17 +11,22 @@ namespace llc {
 Result<std::unique_ptr<Helper>> Helper::start(const HelperDuties& duties) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return fail_errno("cannot start the helper");
+    return fail_errno("cannot start the helper process");
   }
   Fd ours(ends[0]);
   Fd theirs(ends[1]);
   const pid_t pid = fork();
-  if (pid < 0) return fail_errno("cannot start the helper");
-  (pid == 0 ? ours : theirs) = Fd();
-  if (pid == 0) serve(theirs.get(), duties);
+  if (pid < 0) return fail_errno("cannot start the helper process");
+  // Each process closes the other's end of the socket, so that it notices when the other exits.
+  if (pid == 0) {
+    ours = Fd();
+    serve(theirs.get(), duties);
+  }
+  theirs = Fd();
 
   auto helper = std::make_unique<Helper>(std::move(ours), pid, duties.encodings);
-  if (!receive_message(helper->socket_.get(), 1, 0)) return fail("the helper did not start");
+  if (!receive_message(helper->socket_.get(), 1, 0))
+    return fail("the helper process exited during start-up");
   return helper;
 }
 
@@ -33,14 +38,14 @@ Helper::~Helper() {
   waitpid(pid_, nullptr, 0);
 }
 
-bool Helper::gone() { return waitpid(pid_, nullptr, WNOHANG) != 0; }
+bool Helper::has_exited() { return waitpid(pid_, nullptr, WNOHANG) != 0; }
 
 Result<std::vector<Fd>> Helper::ask(const Message& request) {
-  auto reply = send_message(socket_.get(), request)
-                   ? receive_message(socket_.get(), 1, kMaxGroupSize)
-                   : std::nullopt;
+  std::optional<Message> reply;
+  if (send_message(socket_.get(), request))
+    reply = receive_message(socket_.get(), 1, kMaxGroupSize);
   const int code = reply ? reply->words.front() : EPIPE;
-  if (code != 0) return fail_errno("the helper failed", code);
+  if (code != 0) return fail_errno("the helper process failed", code);
   return std::move(reply->fds);
 }
 

@@ -20,8 +20,8 @@ class Helper {
   Helper& operator=(const Helper&) = delete;
   ~Helper();
 
-  // Whether it has died. SIGCHLD says when to ask.
-  bool gone();
+  // Call this after SIGCHLD, to learn whether the helper was the cause.
+  bool has_exited();
 
   Result<std::vector<Fd>> open(std::span<const GroupMember> members, int cpu);
   Result<> assign(std::size_t slot, std::span<const int> threads);

@@ -12,10 +12,12 @@ namespace llc {
 struct Privileges {
   std::vector<cap_value_t> capabilities;
   bool stay_root = false;
-  std::optional<gid_t> group;  // the one supplementary group, when root becomes nobody
+  // When root becomes nobody, this is its only supplementary group.
+  std::optional<gid_t> group;
 };
 
-// Gives up everything else, for good. Capabilities belong to a thread, so call it before any start.
+// Permanently drops all other privileges. Each thread has its own capabilities, so call this before
+// any thread starts.
 Result<> keep_only(const Privileges& privileges);
 
 bool has_capability(cap_value_t capability);

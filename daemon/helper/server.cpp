@@ -30,7 +30,8 @@ Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
     members.push_back({duties.encodings[words[0]], static_cast<std::uint64_t>(words[1])});
   }
   auto fds = open_on_cpu(members, cpu);
-  return fds ? Message{{0}, std::move(*fds)} : Message{{fds.error().code}};
+  if (!fds) return {{fds.error().code}};
+  return {{0}, std::move(*fds)};
 }
 
 Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& duties,
@@ -69,7 +70,7 @@ Message answer(const Message& request, const HelperDuties& duties, ManagedGroups
 
 void serve(int socket, const HelperDuties& duties) {
   prctl(PR_SET_NAME, "llc-helper");
-  // These reach the whole process group, and the daemon decides what they mean.
+  // These signals may be sent to the whole process group. The daemon handles them for both.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
   // Only root may move another user's threads between resctrl groups.
   const bool manages = duties.resctrl_slots > 0;
@@ -83,9 +84,9 @@ void serve(int socket, const HelperDuties& duties) {
   ManagedGroups groups(duties.resctrl_root, writes);
   if (manages) groups.release_all();
   const std::size_t max_words = 2 + (manages ? kMaxManagedThreads : 2 * kMaxGroupSize);
-  for (bool alive = send_message(socket, {{0}}); alive;) {
-    const auto request = receive_message(socket, max_words, 0);
-    alive = request && send_message(socket, answer(*request, duties, groups));
+  send_message(socket, {{0}});  // This tells the daemon that the helper has started.
+  while (const auto request = receive_message(socket, max_words, 0)) {
+    if (!send_message(socket, answer(*request, duties, groups))) break;
   }
   if (manages) groups.release_all();
   _exit(0);

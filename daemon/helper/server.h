@@ -9,7 +9,8 @@
 
 namespace llc {
 
-// All that the helper may do, fixed before it starts.
+// The helper may only open these events and manage these resctrl groups. This is fixed before it
+// starts, so a compromised daemon cannot ask for more.
 struct HelperDuties {
   std::vector<Encoding> encodings;
   std::string resctrl_root;
@@ -18,10 +19,11 @@ struct HelperDuties {
 
 std::vector<Encoding> encodings_of(const Plan& plan);
 
-// The reply to one request. It trusts nothing in it.
+// Carries out one request and returns the reply. The request is untrusted.
 Message answer(const Message& request, const HelperDuties& duties, ManagedGroups& groups);
 
-// The helper's whole life: it answers until the daemon's end of the socket closes.
+// This is the helper's main function. It answers requests until the daemon's end of the socket
+// closes.
 [[noreturn]] void serve(int socket, const HelperDuties& duties);
 
 }  // namespace llc

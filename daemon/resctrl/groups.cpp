@@ -23,9 +23,9 @@ std::vector<int> members_of(const std::string& folder) {
   return read_threads(folder + "/tasks").value_or(std::vector<int>{});
 }
 
-// Those of `threads` that another group holds. The default group's list includes the threads of its
-// monitoring groups, but not those of other control groups.
-Result<std::vector<int>> taken_of(const std::string& root, std::span<const int> threads) {
+// Returns those of `threads` that another group holds. The default group's list includes the
+// threads of its monitoring groups, but not those of other control groups.
+Result<std::vector<int>> held_by_others(const std::string& root, std::span<const int> threads) {
   auto free = read_threads(root + "/tasks");
   if (!free) return free;
   for (const std::string& group : monitor_groups(root, "/")) {
@@ -54,28 +54,30 @@ int ResctrlWrites::move_thread(const std::string& tasks_file, int thread) {
 }
 
 Result<> ManagedGroups::assign(std::size_t slot, std::span<const int> threads) {
-  // Tools that change the tree lock its root. One that holds on must not stall the daemon.
+  // By convention, tools lock the tree's root while they change it. The daemon does not wait for
+  // the lock, because another tool could hold it for a long time.
   const Fd lock(open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return fail_errno("cannot lock " + root_);
 
   const std::string folder = root_ + managed_group(slot);
   const std::vector<int> members = members_of(folder);
-  std::vector<int> newcomers = without(threads, members);
-  const auto taken = newcomers.empty() ? std::vector<int>{} : taken_of(root_, newcomers);
+  std::vector<int> to_add = without(threads, members);
+  const auto taken = to_add.empty() ? std::vector<int>{} : held_by_others(root_, to_add);
   if (!taken) return fail(taken.error());
-  newcomers = without(newcomers, *taken);
+  to_add = without(to_add, *taken);
 
   if (taken->size() == threads.size()) {
     const int code = writes_.remove_group(folder);
     if (code != 0 && code != ENOENT) return fail_errno("cannot remove " + folder, code);
-    return threads.empty() ? Result<>{} : fail_errno("its threads are monitored", EEXIST);
+    if (threads.empty()) return {};
+    return fail_errno("another resctrl group has all of the cgroup's threads", EEXIST);
   }
   if (const int code = writes_.make_group(folder); code != 0 && code != EEXIST) {
     return fail_errno("cannot make " + folder, code);
   }
   for (const int thread : without(members, threads)) writes_.move_thread(root_ + "/tasks", thread);
-  for (const int thread : newcomers) {
-    // It has exited, or has just joined another control group.
+  for (const int thread : to_add) {
+    // ESRCH means that the thread has exited, and EINVAL that it has joined another control group.
     const int code = writes_.move_thread(folder + "/tasks", thread);
     if (code != 0 && code != ESRCH && code != EINVAL) {
       return fail_errno("cannot move a thread", code);

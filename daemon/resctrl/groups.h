@@ -7,7 +7,8 @@
 
 namespace llc {
 
-// The three ways to change a resctrl tree. Each returns 0 or an errno.
+// All changes to a resctrl tree go through these methods, so that tests can imitate the kernel.
+// Each returns 0 or an errno.
 class ResctrlWrites {
  public:
   virtual ~ResctrlWrites() = default;
@@ -16,19 +17,20 @@ class ResctrlWrites {
   virtual int move_thread(const std::string& tasks_file, int thread);
 };
 
-// The monitoring groups that are ours, one per slot. It changes no other group, and takes a thread
-// only from the default group, since writing a thread's id silently steals it.
+// Keeps the daemon's own monitoring groups, one in each numbered slot, and changes no other group.
+// A thread can be in only one group, and adding it to ours would silently remove it from another
+// tool's. So threads are only taken from the default group.
 class ManagedGroups {
  public:
   ManagedGroups(std::string root, ResctrlWrites& writes)
       : root_(std::move(root)), writes_(writes) {}
 
-  // Makes the slot's group hold those of `threads` that nobody else monitors, and no others; if
-  // that is none, there is no group. Fails with ENOSPC or EBUSY when no monitoring id is free, and
-  // with EEXIST when all the threads are someone else's.
+  // Makes the slot's group hold those of `threads` that nobody else monitors, and no others. If
+  // no thread is left, the group is removed. Fails with ENOSPC or EBUSY when no monitoring id is
+  // free, and with EEXIST when all the threads are someone else's.
   Result<> assign(std::size_t slot, std::span<const int> threads);
 
-  // Also those that a crash has left.
+  // Removes all of the daemon's groups, including those that an earlier run left when it crashed.
   void release_all();
 
  private:

@@ -9,8 +9,9 @@
 namespace llc {
 namespace {
 
-// A new group starts empty and fills only as its threads load lines, so places change slowly.
-constexpr int kUpdatesOfGrace = 10;
+// A new group's occupancy starts at zero, and only becomes true as its threads load cache lines. So
+// a cgroup keeps its group for a while after it stops being one of the busiest.
+constexpr int kUpdatesBeforeEviction = 10;
 
 bool is_expected(int code) {
   return code == ENOSPC || code == EBUSY || code == EEXIST || code == EWOULDBLOCK;
@@ -25,7 +26,8 @@ ResctrlManager::ResctrlManager(std::size_t slots, std::string cgroup_mount, Name
       name_(std::move(name)),
       assign_(std::move(assign)) {}
 
-// Those of its cgroup, and of the cgroups below that count as it.
+// Returns the threads in the workload's cgroup, and in the cgroups below that belong to the
+// workload.
 std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
   std::vector<int> threads;
   for (std::vector<std::string> pending{original_bytes(workload.path)}; !pending.empty();) {
@@ -35,10 +37,10 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
     if (const auto own = read_threads(mount_ + path + "/cgroup.threads")) {
       threads.insert(threads.end(), own->begin(), own->end());
     }
-    std::error_code gone;
-    for (std::filesystem::directory_iterator entry(mount_ + path, gone), end; !gone && entry != end;
-         entry.increment(gone)) {
-      if (entry->is_directory(gone)) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(mount_ + path, error), end;
+         !error && entry != end; entry.increment(error)) {
+      if (entry->is_directory(error)) {
         pending.push_back(entry->path().string().substr(mount_.size()));
       }
     }
@@ -51,15 +53,16 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
 Result<> ResctrlManager::assign(std::size_t slot, std::span<const int> threads) {
   return assign_(slot, threads).or_else([&](const Error& error) {
     if (is_expected(error.code)) return;
-    problem_ =
-        Error{"resctrl.manage_groups is not working: " + error.message,
-              "Mount resctrl, and install the drop-in resctrl.conf, which lets the helper write"};
+    problem_ = Error{"resctrl.manage_groups is not working: " + error.message,
+                     "Mount resctrl, and install the systemd drop-in resctrl.conf as "
+                     "docs/bandwidth.md describes"};
   });
 }
 
 void ResctrlManager::update(std::span<const WorkloadPtr> busiest_first) {
   problem_.reset();
-  // The root cgroup holds the kernel's threads, from which new ones would inherit the group.
+  // The root cgroup gets no group. It holds the kernel's threads, and every thread that they start
+  // would inherit the group.
   std::vector<WorkloadPtr> wanted;
   for (const WorkloadPtr& workload : busiest_first) {
     if (wanted.size() == slots_.size()) break;
@@ -72,11 +75,13 @@ void ResctrlManager::update(std::span<const WorkloadPtr> busiest_first) {
     const bool is_wanted = std::erase_if(wanted, [&](const WorkloadPtr& workload) {
                              return workload->path == slot.workload->path;
                            }) > 0;
-    slot.updates_outside = is_wanted ? 0 : slot.updates_outside + 1;
-    const auto threads =
-        slot.updates_outside < kUpdatesOfGrace ? threads_of(*slot.workload) : std::vector<int>{};
+    slot.updates_not_busiest = is_wanted ? 0 : slot.updates_not_busiest + 1;
+    std::vector<int> threads;
+    if (slot.updates_not_busiest < kUpdatesBeforeEviction) threads = threads_of(*slot.workload);
     const auto assigned = assign(i, threads);
-    if (assigned ? threads.empty() : assigned.error().code == EEXIST) slot = {};
+    const bool emptied = assigned && threads.empty();
+    const bool taken_by_others = !assigned && assigned.error().code == EEXIST;
+    if (emptied || taken_by_others) slot = {};
   }
 
   unplaced_ = 0;

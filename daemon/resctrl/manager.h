@@ -15,24 +15,26 @@ namespace llc {
 // A cgroup with more threads than this gets no monitoring group.
 constexpr std::size_t kMaxManagedThreads = 32'768;
 
-// Keeps the busiest cgroups in monitoring groups of ours.
+// Keeps the busiest cgroups in the daemon's own monitoring groups.
 class ResctrlManager {
  public:
-  // As ManagedGroups::assign().
+  // This has the helper call ManagedGroups::assign().
   using Assign = std::function<Result<>(std::size_t slot, std::span<const int> threads)>;
 
   ResctrlManager(std::size_t slots, std::string cgroup_mount, NameWorkload name, Assign assign);
 
   void update(std::span<const WorkloadPtr> busiest_first);
 
-  std::map<std::string, WorkloadPtr> groups() const;  // by the group's name
+  // Maps the name of each managed group to its workload.
+  std::map<std::string, WorkloadPtr> groups() const;
+  // Counts the cgroups that got no group in the last update, because no monitoring id was free.
   std::size_t unplaced() const { return unplaced_; }
   const std::optional<Error>& problem() const { return problem_; }
 
  private:
   struct Slot {
     WorkloadPtr workload;
-    int updates_outside = 0;  // of the busiest
+    int updates_not_busiest = 0;  // It counts consecutive updates.
   };
 
   std::vector<int> threads_of(const Workload& workload) const;

@@ -19,7 +19,8 @@ std::optional<std::int64_t> read_again(const Fd& file) {
   return parse_integer<std::int64_t>(trim({text.data(), static_cast<std::size_t>(size)}));
 }
 
-// A monitoring group's CPUs are among those of its control group, and it comes later.
+// A CPU in a monitoring group is also listed in the parent control group. The monitoring group is
+// read later, so it wins.
 std::map<int, std::string> groups_by_cpu(const std::string& root) {
   std::map<int, std::string> groups;
   for (const std::string& control : resctrl_control_groups(root)) {
@@ -40,8 +41,9 @@ ResctrlProbe::ResctrlProbe(const std::string& root, const std::map<int, int>& ca
   if (!resctrl_features(root)) return;
   for (const auto& [cpu, group] : groups_by_cpu(root)) {
     if (!caches.contains(cpu)) continue;
-    const std::string folder = by_cpu_[cpu] =
+    const std::string folder =
         fmt::format("{}{}/mon_data/mon_L3_{:02}/", root, group, caches.at(cpu));
+    by_cpu_[cpu] = folder;
     const auto file = [&](const char* name) {
       return Fd(open((folder + name).c_str(), O_RDONLY | O_CLOEXEC));
     };
@@ -56,8 +58,8 @@ void ResctrlProbe::read() {
     files.reading.occupancy_bytes = read_again(files.occupancy);
     const auto now = read_again(files.traffic);
     const auto before = std::exchange(files.last_traffic, now);
-    files.reading.traffic_bytes =
-        now && before && *now >= *before ? std::optional(*now - *before) : std::nullopt;
+    files.reading.traffic_bytes.reset();
+    if (now && before && *now >= *before) files.reading.traffic_bytes = *now - *before;
   }
 }
 

@@ -9,13 +9,15 @@
 
 namespace llc {
 
-// Reads, at a high rate, the resctrl group that each of some CPUs belongs to, on that CPU's cache.
+// For each of some CPUs, reads the figures of the CPU's resctrl group on the CPU's cache. The files
+// stay open, so that `record` can read them at a high rate.
 class ResctrlProbe {
  public:
   struct Reading {
-    std::string group;  // printable()
+    std::string group;  // It has been through printable().
     std::optional<std::int64_t> occupancy_bytes;
-    std::optional<std::int64_t> traffic_bytes;  // since the last read; empty across a reset
+    // The traffic since the last read is unknown if the kernel's counter was reset meanwhile.
+    std::optional<std::int64_t> traffic_bytes;
   };
 
   // `caches` gives each CPU's cache id.

@@ -27,9 +27,10 @@ std::optional<std::string> cgroup_of_thread(const Paths& paths, int thread) {
 
 }  // namespace
 
-// A parent and its children are not read at one instant, so their difference wavers; it counts only
-// above its highest mark. When the kernel's own figure falls, there was a reset or a child has
-// gone.
+// A group's own traffic is the kernel's figure minus that of its child groups. They are not read at
+// the same instant, so the difference can dip, and only a rise above its highest value is counted.
+// If the kernel's figure itself falls, the counter was reset or a child group was removed, and
+// counting starts again from the new value.
 double ResctrlReader::Traffic::advance(double new_own, double new_whole) {
   total += std::max(new_own - own, 0.0);
   own = new_whole < whole ? new_own : std::max(own, new_own);
@@ -37,7 +38,8 @@ double ResctrlReader::Traffic::advance(double new_own, double new_whole) {
   return total;
 }
 
-// Unavailable, Error and Unassigned are left out. The files of a cache sum its sub-NUMA folders.
+// A file that reads Unavailable, Error or Unassigned gives no value. Sub-NUMA folders are not read,
+// because the kernel already sums them in the cache's own files.
 ResctrlReader::Values ResctrlReader::values_of(const std::string& group) const {
   const std::string data = paths_.resctrl + group + "/mon_data";
   Values values;
@@ -57,8 +59,8 @@ WorkloadPtr ResctrlReader::owner_of(const std::string& group) const {
   for (const int thread :
        read_threads(paths_.resctrl + group + "/tasks").value_or(std::vector<int>{})) {
     const auto path = cgroup_of_thread(paths_, thread);
-    if (!path) continue;  // it has exited
-    // A path that climbs is outside our cgroup namespace.
+    if (!path) continue;  // The thread has exited.
+    // A path that starts with /.. is outside the daemon's cgroup namespace.
     const WorkloadPtr workload = path->starts_with("/..") ? nullptr : name_(*path);
     if (!workload || workload->excluded || (owner && owner->path != workload->path)) return nullptr;
     owner = workload;
@@ -87,7 +89,8 @@ void ResctrlReader::add_rows(const std::string& name, const Values& own, const V
     if (std::ranges::count(features_, kLocalTraffic) == 0) {
       add_traffic("all", kAllTraffic, 0);
     } else if (has(kLocalTraffic)) {
-      // The two files reset on their own, and the local one's reset would look like remote traffic.
+      // Remote traffic is the total minus the local traffic. The two counters can be reset
+      // separately, and a reset of the local one must not look like a burst of remote traffic.
       const double local = whole.at({cache, kLocalTraffic});
       const bool reset = local < std::exchange(group.last_local[cache], local);
       const auto remote = group.traffic.find({cache, "remote"});
@@ -120,8 +123,8 @@ ResctrlFigures ResctrlReader::read(std::size_t limit,
 
   std::map<std::string, Values> read_so_far;
   const auto values = [&](const std::string& name) -> const Values& {
-    const auto known = read_so_far.find(name);
-    return known != read_so_far.end() ? known->second : read_so_far[name] = values_of(name);
+    if (!read_so_far.contains(name)) read_so_far[name] = values_of(name);
+    return read_so_far.at(name);
   };
   for (const std::string& name : shown) {
     Group& group = groups_[name];
@@ -138,6 +141,7 @@ ResctrlFigures ResctrlReader::read(std::size_t limit,
       std::erase_if(own, [&](const auto& entry) { return !part.contains(entry.first); });
       for (auto& [key, bytes] : own) bytes -= part.at(key);
     }
+    // If a child group came or went during the reading, the subtraction is wrong.
     const bool is_control = name.find("/mon_groups/") == std::string::npos;
     if (is_control && monitor_groups(paths_.resctrl, name) != children[name]) continue;
     add_rows(name, own, values(name), figures.rows);

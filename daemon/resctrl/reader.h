@@ -12,7 +12,7 @@
 
 namespace llc {
 
-// The workload that owns the cgroup at a path.
+// Returns the workload that owns the cgroup at a path.
 using NameWorkload = std::function<WorkloadPtr(const std::string& path)>;
 
 // Reads cache occupancy and memory traffic from the resctrl groups that exist.
@@ -21,24 +21,24 @@ class ResctrlReader {
   ResctrlReader(Paths paths, NameWorkload name)
       : paths_(std::move(paths)), name_(std::move(name)) {}
 
-  // At most `limit` groups: those in `managed` first, then by name.
+  // Reads at most `limit` groups. Those in `managed` come first, and the rest in order of name.
   ResctrlFigures read(std::size_t limit, const std::map<std::string, WorkloadPtr>& managed);
 
  private:
   // Turns one of the kernel's running totals into a counter that neither falls nor jumps.
   struct Traffic {
     double total = 0;
-    double own = 0;    // the highest reading so far, without the children
-    double whole = 0;  // the last reading, with them
+    double own = 0;    // This is the highest reading so far, without the child groups.
+    double whole = 0;  // This is the last reading, with the child groups.
     double advance(double new_own, double new_whole);
   };
   struct Group {
     WorkloadPtr workload;
     std::uint64_t reads = 0;
-    std::map<std::pair<int, std::string>, Traffic> traffic;  // by cache and locality
-    std::map<int, double> last_local;                        // by cache
+    std::map<std::pair<int, std::string>, Traffic> traffic;  // The key is cache and locality.
+    std::map<int, double> last_local;                        // The key is the cache.
   };
-  using Values = std::map<std::pair<int, std::string>, double>;  // by cache and file
+  using Values = std::map<std::pair<int, std::string>, double>;  // The key is cache and file.
 
   Values values_of(const std::string& group) const;
   WorkloadPtr owner_of(const std::string& group) const;

@@ -26,9 +26,9 @@ std::vector<std::string> groups_in(const std::string& root, const std::string& f
 Result<std::vector<std::string>> resctrl_features(const std::string& root) {
   const auto text = read_value(root + "/info/L3_MON/mon_features");
   if (!text) {
-    return fail(
-        "no cache monitoring at " + printable(root),
-        "On a CPU with Intel RDT, AMD PQoS or Arm MPAM: mount -t resctrl resctrl /sys/fs/resctrl");
+    return fail("resctrl offers no cache monitoring at " + printable(root),
+                "If the CPU has Intel RDT, AMD PQoS or Arm MPAM, run: mount -t resctrl resctrl "
+                "/sys/fs/resctrl");
   }
   const auto names = split(*text, '\n');
   return std::vector<std::string>(names.begin(), names.end());
@@ -48,7 +48,8 @@ Result<std::vector<int>> read_threads(const std::string& path) {
   return read_file(path, kMaxThreadList).map([](const std::string& text) {
     std::vector<int> threads;
     for (const std::string_view line : split(text, '\n')) {
-      // A thread outside our PID namespace reads as 0, which in a write would mean ourselves.
+      // A thread outside the daemon's PID namespace reads as 0. It is skipped, because writing 0 to
+      // a `tasks` file would move the writer itself.
       if (const int id = parse_integer<int>(line).value_or(0); id > 0) threads.push_back(id);
     }
     std::ranges::sort(threads);

@@ -6,7 +6,8 @@
 
 #include "base/result.h"
 
-// The layout of a mounted resctrl tree. A group is named by its folder: "/", "/gold",
+// These functions know the layout of a resctrl tree. A group is named by its folder, such as "/",
+// "/gold" or
 // "/gold/mon_groups/web".
 namespace llc {
 
@@ -14,7 +15,7 @@ constexpr const char* kOccupancy = "llc_occupancy";
 constexpr const char* kAllTraffic = "mbm_total_bytes";
 constexpr const char* kLocalTraffic = "mbm_local_bytes";
 
-// What the tree can monitor, or why it cannot.
+// Returns the names of the monitoring files that this host supports.
 Result<std::vector<std::string>> resctrl_features(const std::string& root);
 
 std::vector<std::string> resctrl_control_groups(const std::string& root);
@@ -23,7 +24,7 @@ std::vector<std::string> monitor_groups(const std::string& root, const std::stri
 constexpr const char* kManagedPrefix = "/mon_groups/llc-exporter-";
 inline std::string managed_group(std::size_t slot) { return kManagedPrefix + std::to_string(slot); }
 
-// The ids in a `tasks` or `cgroup.threads` file, ascending.
+// Returns the ids in a `tasks` or `cgroup.threads` file, in ascending order.
 Result<std::vector<int>> read_threads(const std::string& path);
 
 }  // namespace llc

@@ -83,7 +83,7 @@ class Daemon {
   void on_signal(int signal) {
     if (signal == SIGHUP) return reload();
     if (signal == SIGCHLD) {
-      if (!helper_.gone()) return;
+      if (!helper_.has_exited()) return;
       outcome_ = fail("the helper has died, and CPUs cannot be attached without it");
     }
     loop_.stop();

@@ -21,7 +21,7 @@ ino_t inode_of(const std::string& path) {
   return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
 }
 
-// The cgroup, then its ancestors.
+// Returns the cgroup's id, followed by the ids of its ancestors.
 std::vector<std::uint32_t> chain_of(const CgroupTrail& trail) {
   std::vector<std::uint32_t> chain{static_cast<std::uint32_t>(trail.id)};
   std::ranges::copy(trail.ancestors.begin(), std::ranges::find(trail.ancestors, 0U),
@@ -45,11 +45,13 @@ Result<std::string> find_cgroup2(const Paths& paths) {
 
 std::optional<Error> partial_view(const std::string& mount) {
   struct statfs system{};
+  // The root of the host's tree always has inode 1.
   const bool real = statfs(mount.c_str(), &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC;
   if (!real || inode_of(mount) == 1) return std::nullopt;
   return Error{
-      printable(mount) + " shows only a part of the host's cgroups; the rest count as other",
-      "Mount the host's /sys/fs/cgroup, and name it with --path.cgroupfs"};
+      printable(mount) +
+          " shows only a part of the host's cgroups; the rest are reported as cgroup=\"other\"",
+      "Mount the host's /sys/fs/cgroup, and point --path.cgroupfs at it"};
 }
 
 CgroupTree::CgroupTree(std::string mount)
@@ -67,7 +69,9 @@ std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> tr
     if (now - problem_seen_ > kForgetAfter) problem_.reset();
   }
   Search search{.now = now};
-  bool lost = false;  // a trail is too short to reach anything known
+  // A cgroup can be so deep that none of its recorded ancestors is known. Only a scan of the whole
+  // tree finds it.
+  bool needs_full_scan = false;
   std::vector<const std::string*> paths(trails.size());
   for (std::size_t i = 0; i < trails.size(); ++i) {
     const CgroupTrail& trail = trails[i];
@@ -79,10 +83,11 @@ std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> tr
     }
     const auto chain = chain_of(trail);
     search.wanted.insert(chain.begin(), chain.end());
-    lost |= trail.ancestors.back() != 0 &&
-            std::ranges::none_of(chain, [&](std::uint32_t id) { return known_.contains(id); });
+    needs_full_scan |=
+        trail.ancestors.back() != 0 &&
+        std::ranges::none_of(chain, [&](std::uint32_t id) { return known_.contains(id); });
   }
-  if (lost) list(root_, search, true);
+  if (needs_full_scan) list(root_, search, true);
 
   for (std::size_t i = 0; i < trails.size(); ++i) {
     if (paths[i] == nullptr) paths[i] = descend(trails[i], search);
@@ -90,6 +95,8 @@ std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> tr
   return paths;
 }
 
+// Starts at the cgroup's nearest known ancestor, and lists one folder after another on the way
+// down.
 const std::string* CgroupTree::descend(const CgroupTrail& trail, Search& search) {
   const auto chain = chain_of(trail);
   auto step = std::ranges::find_if(chain, [&](std::uint32_t id) { return known_.contains(id); });
@@ -103,7 +110,7 @@ const std::string* CgroupTree::descend(const CgroupTrail& trail, Search& search)
   return &found.path;
 }
 
-void CgroupTree::list(std::uint32_t id, Search& search, bool everything) {
+void CgroupTree::list(std::uint32_t id, Search& search, bool recursive) {
   std::vector<std::pair<std::uint32_t, std::string>> pending{{id, known_.at(id).path}};
   while (!pending.empty()) {
     const auto [parent, path] = std::move(pending.back());
@@ -113,17 +120,19 @@ void CgroupTree::list(std::uint32_t id, Search& search, bool everything) {
     const std::unique_ptr<DIR, CloseFolder> folder(opendir((mount_ + path).c_str()));
     if (!folder && errno == EACCES) {
       problem_ =
-          Error{"cannot list " + printable(mount_ + path) + "; the cgroups in it count as it",
+          Error{"cannot list " + printable(mount_ + path) +
+                    ", so the events of the cgroups inside it are charged to that folder's cgroup",
                 "Let the daemon's user or group list that folder"};
       problem_seen_ = search.now;
     }
-    while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
+    if (!folder) continue;
+    while (const dirent* entry = readdir(folder.get())) {
       const std::string_view name = entry->d_name;
       if (entry->d_type != DT_DIR || name == "." || name == "..") continue;
       const auto child = static_cast<std::uint32_t>(entry->d_ino);
       const auto child_path = [&, &above = path] { return above + "/" + entry->d_name; };
       if (search.wanted.contains(child)) known_.try_emplace(child, Known{child_path(), search.now});
-      if (everything) pending.emplace_back(child, child_path());
+      if (recursive) pending.emplace_back(child, child_path());
     }
   }
 }

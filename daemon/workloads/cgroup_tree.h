@@ -15,23 +15,25 @@
 
 namespace llc {
 
-// Where the cgroup2 tree is mounted, on a unified or a hybrid host.
+// Finds where the cgroup2 tree is mounted, on a unified or a hybrid host.
 Result<std::string> find_cgroup2(const Paths& paths);
 
-// Why a mounted tree does not show every cgroup of the host, if so.
+// Returns a problem if the mount shows only a part of the host's cgroups, as it does in a
+// container.
 std::optional<Error> partial_view(const std::string& mount);
 
-// Finds cgroups by their ids, which are their folders' inode numbers. A trail leads the way from
-// the root, so only the folders above a new cgroup are listed.
+// Finds cgroups by their ids, which are their folders' inode numbers. Each comes with the ids of
+// its ancestors, so only the folders above a new cgroup are listed.
 class CgroupTree {
  public:
   explicit CgroupTree(std::string mount);
 
-  // The path of each cgroup or, if it is gone, of its nearest ancestor; null for one outside the
-  // mount. No folder is listed twice. The pointers hold until the next call.
+  // Returns the path of each cgroup. For a removed cgroup it is the nearest ancestor's path, and
+  // for one outside the mount it is null. The pointers are valid until the next call. One call
+  // lists no folder twice.
   std::vector<const std::string*> find(std::span<const CgroupTrail> trails, Time now);
 
-  // Whether find() has given the cgroup's own path, and not an ancestor's.
+  // Tells whether find() has returned the cgroup's own path, and not an ancestor's.
   bool has_found(const CgroupTrail& trail) const {
     return known_.contains(static_cast<std::uint32_t>(trail.id));
   }
@@ -51,7 +53,7 @@ class CgroupTree {
     Time now;
   };
 
-  void list(std::uint32_t id, Search& search, bool everything);
+  void list(std::uint32_t id, Search& search, bool recursive);
   const std::string* descend(const CgroupTrail& trail, Search& search);
 
   std::string mount_;

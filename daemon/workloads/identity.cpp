@@ -14,7 +14,8 @@ namespace {
 
 enum class Captures { id, name, escaped_name };
 
-// How a runtime names its cgroups. The pattern must match the end of "PARENT/FOLDER".
+// A layout describes how a runtime names its cgroups. The pattern must match the end of
+// "PARENT/FOLDER".
 struct Layout {
   const char* runtime;
   Captures captures;
@@ -67,14 +68,17 @@ bool read_container(std::string_view parent, std::string_view folder, Workload& 
     if (!RE2::PartialMatch(both, layout.pattern, &captured)) continue;
     if (layout.captures == Captures::escaped_name) captured = unescape(captured);
     workload.runtime = layout.runtime;
-    (layout.captures == Captures::id ? workload.container_id : workload.container) =
-        printable(captured);
+    if (layout.captures == Captures::id) {
+      workload.container_id = printable(captured);
+    } else {
+      workload.container = printable(captured);
+    }
     return true;
   }
   return false;
 }
 
-// How many of the folders belong to the workload's path.
+// Returns how many of the leading folders make up the workload's path.
 std::size_t find_owner(std::span<const std::string_view> folders, int depth, Workload& workload) {
   for (std::size_t end = folders.size(); end > 0; --end) {
     if (read_container(end > 1 ? folders[end - 2] : "", folders[end - 1], workload)) return end;

@@ -9,11 +9,11 @@ namespace llc {
 
 struct Identity {
   Workload workload;
-  std::string pod_uid;  // with dashes, as the log folders spell it
+  std::string pod_uid;  // It is written with dashes, as in the kubelet's log folders.
 };
 
-// What a cgroup's path tells about its owner: the innermost container, else the innermost service
-// or scope, else the path cut at `depth`.
+// Finds the workload that owns a cgroup, from its path alone. The owner is the innermost container.
+// If there is none, it is the innermost service or scope. Failing that, the path is cut at `depth`.
 Identity identify(std::string_view path, int depth);
 
 }  // namespace llc

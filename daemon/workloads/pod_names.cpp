@@ -8,8 +8,9 @@
 namespace llc {
 namespace {
 
-// A link's name is cut at 255 characters, and the id with it. This much still tells it apart.
-constexpr std::size_t kShortId = 8;
+// The kubelet cuts a link's name at 255 characters, which can shorten the container id at its end.
+// This many digits are still enough to identify the container.
+constexpr std::size_t kMinIdLength = 8;
 
 }  // namespace
 
@@ -19,7 +20,8 @@ PodNames::PodNames(const Paths& paths) {
   const auto folders = list_folder(paths.podlogs);
   const auto links = list_folder(paths.containerlogs);
   if (!folders || !links) {
-    problem_ = Error{"Kubernetes names are missing: " + (folders ? links : folders).error().message,
+    const Error& cause = folders ? links.error() : folders.error();
+    problem_ = Error{"Kubernetes names are missing: " + cause.message,
                      "Point --path.podlogs and --path.containerlogs at the kubelet's log folders, "
                      "and let the daemon's user or group list them"};
   }
@@ -49,7 +51,7 @@ void PodNames::complete(Identity& identity) const {
     workload.container = found->second.container;
     return true;
   };
-  for (std::string id = workload.container_id; id.size() >= kShortId; id.pop_back()) {
+  for (std::string id = workload.container_id; id.size() >= kMinIdLength; id.pop_back()) {
     if (take(by_container_id_, id)) return;
   }
   take(by_uid_, identity.pod_uid);

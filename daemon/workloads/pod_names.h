@@ -10,7 +10,8 @@
 
 namespace llc {
 
-// Kubernetes names, from the names of the kubelet's log folders and links as they are now.
+// Learns the names of pods and containers from the kubelet's log folders and links. It reads them
+// once, when it is constructed.
 class PodNames {
  public:
   explicit PodNames(const Paths& paths);

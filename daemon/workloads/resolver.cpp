@@ -12,6 +12,7 @@ namespace {
 
 constexpr Duration kRememberNames = std::chrono::seconds(30);
 // The kubelet links a container's log after starting it, and a pod's sandbox never gets a link.
+// So the resolver keeps looking for a container's name, but only for this long.
 constexpr Duration kWaitForPodNames = std::chrono::minutes(1);
 
 }  // namespace
@@ -67,26 +68,27 @@ std::vector<WorkloadPtr> WorkloadResolver::resolve(std::span<const CgroupTrail> 
   forget_unused(now);
   std::vector<WorkloadPtr> workloads(cgroups.size(), other_workload());
   if (!tree_) return workloads;
-  std::vector<CgroupTrail> others;
+  std::vector<CgroupTrail> uncached;
   std::vector<std::size_t> positions;
   for (std::size_t i = 0; i < cgroups.size(); ++i) {
     const auto recent = std::ranges::lower_bound(recent_, cgroups[i].id, {}, &Recent::id);
     if (recent != recent_.end() && recent->id == cgroups[i].id) {
       workloads[i] = recent->workload;
     } else {
-      others.push_back(cgroups[i]);
+      uncached.push_back(cgroups[i]);
       positions.push_back(i);
     }
   }
-  const auto paths = tree_->find(others, now);
+  const auto paths = tree_->find(uncached, now);
   for (std::size_t i = 0; i < paths.size(); ++i) {
     if (paths[i] == nullptr) continue;
     const Named& named = look_up(*paths[i], now);
     workloads[positions[i]] = named.workload;
-    if (named.complete && tree_->has_found(others[i]))
-      recent_.push_back({others[i].id, named.workload});
+    if (named.complete && tree_->has_found(uncached[i])) {
+      recent_.push_back({uncached[i].id, named.workload});
+    }
   }
-  if (!others.empty()) std::ranges::sort(recent_, {}, &Recent::id);
+  if (!uncached.empty()) std::ranges::sort(recent_, {}, &Recent::id);
   return workloads;
 }
 
@@ -97,7 +99,8 @@ WorkloadPtr WorkloadResolver::name(const std::string& path, Time now) {
 
 const WorkloadResolver::Named& WorkloadResolver::look_up(const std::string& path, Time now) {
   Named& named = named_.try_emplace(path, Named{.first_seen = now}).first->second;
-  if (!named.complete && (!named.workload || named.used != now)) fill(named, path, now);
+  const bool tried_in_this_tick = named.workload && named.used == now;
+  if (!named.complete && !tried_in_this_tick) fill(named, path, now);
   named.used = now;
   return named;
 }

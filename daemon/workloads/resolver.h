@@ -25,23 +25,23 @@ class WorkloadResolver {
 
   void reconfigure(const CgroupSettings& settings);
 
-  // The workload of each cgroup, in the same order; `other` for one that cannot be found.
+  // Returns the workload of each cgroup, in the same order. One that cannot be found gets `other`.
   std::vector<WorkloadPtr> resolve(std::span<const CgroupTrail> cgroups, Time now);
 
-  // The workload that owns the cgroup at `path`.
+  // Returns the workload that owns the cgroup at `path`.
   WorkloadPtr name(const std::string& path, Time now);
 
-  // Empty on a host without a cgroup2 tree.
+  // This is empty on a host without a cgroup2 tree.
   const std::string& mount() const { return mount_; }
 
-  // What keeps names from being complete, each with its remedy.
+  // Returns the reasons why some workloads cannot be fully named.
   std::vector<Error> problems() const;
 
  private:
   struct Filters;
   struct Named {
     WorkloadPtr workload;
-    bool complete = false;
+    bool complete = false;  // It is false while a pod's names are still awaited.
     Time first_seen;
     Time used;
   };
@@ -64,7 +64,9 @@ class WorkloadResolver {
   std::optional<PodNames> pods_;
   Time pods_read_;
   std::unordered_map<std::string, Named> named_;
-  std::vector<Recent> recent_;  // complete since the last sweep, by id: one step in place of two
+  // This cache leads from a cgroup's id straight to its workload, without a look-up of the path. It
+  // is sorted by id, has only complete names, and is emptied at each sweep.
+  std::vector<Recent> recent_;
   Time swept_;
 };
 

@@ -5,8 +5,8 @@
 
 namespace llc {
 
-// The `cgroups` section of the configuration. The patterns are RE2, and match anywhere in the
-// label.
+// The `cgroups` section of the configuration. The patterns are in RE2's syntax, and may match
+// anywhere in the `cgroup` label.
 struct CgroupSettings {
   int depth = 6;
   std::vector<std::string> include;

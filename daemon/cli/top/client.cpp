@@ -50,15 +50,15 @@ Result<std::string> http_get(const DaemonUrl& url, const std::string& path) {
       fmt::format("GET {}{} HTTP/1.0\r\nHost: {}\r\n\r\n", url.prefix, path, url.address.text());
   mg_write(connection.get(), request.data(), request.size());
   if (mg_get_response(connection.get(), why.data(), why.size(), kAnswerMilliseconds) < 0) {
-    return fail("it does not answer");
+    return fail("the server did not answer in time");
   }
   const int status = mg_get_response_info(connection.get())->status_code;
-  if (status != 200) return fail(fmt::format("it answers with status {}", status));
+  if (status != 200) return fail(fmt::format("the server answered with HTTP status {}", status));
   std::string body;
   std::array<char, 65536> part;
   for (int size = 0; (size = mg_read(connection.get(), part.data(), part.size())) > 0;) {
     body.append(part.data(), size);
-    if (body.size() > kMaxAnswer) return fail("its answer is longer than 256 MiB");
+    if (body.size() > kMaxAnswer) return fail("the server's answer is longer than 256 MiB");
   }
   return body;
 }
@@ -105,7 +105,7 @@ Result<Remote> parse_remote(std::string_view body) try {
   }
   return remote;
 } catch (const Json::exception&) {
-  return fail("its answer is not a snapshot of llc-exporter");
+  return fail("the server's answer is not an llc-exporter snapshot");
 }
 
 Result<Remote> fetch_remote(const DaemonUrl& url) {

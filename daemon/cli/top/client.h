@@ -10,7 +10,8 @@
 
 namespace llc {
 
-// A daemon's snapshot as `top` needs it. Whatever the server sent, every text is printable.
+// The part of a daemon's snapshot that `top` shows. Every string is safe to print, whatever the
+// server sent.
 struct Remote {
   struct Row {
     std::string name;

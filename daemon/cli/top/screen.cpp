@@ -13,13 +13,13 @@
 namespace llc {
 namespace {
 
-constexpr Duration kBetweenFetches = std::chrono::seconds(1);
+constexpr Duration kFetchInterval = std::chrono::seconds(1);
 constexpr int kKeyWaitMilliseconds = 100;
 constexpr int kEscape = 27;
 constexpr int kWidthForTrend = 72;
 constexpr double kPoorRatio = 0.5;
-constexpr short kAlarm = 1;
-constexpr short kCaution = 2;
+constexpr short kRed = 1;
+constexpr short kYellow = 2;
 
 class Screen {
  public:
@@ -29,8 +29,8 @@ class Screen {
     if (colors_) {
       start_color();
       use_default_colors();
-      init_pair(kAlarm, COLOR_RED, -1);
-      init_pair(kCaution, COLOR_YELLOW, -1);
+      init_pair(kRed, COLOR_RED, -1);
+      init_pair(kYellow, COLOR_YELLOW, -1);
     }
     cbreak();
     noecho();
@@ -41,7 +41,7 @@ class Screen {
   }
 
   void run() {
-    // A terminal that has hung up is no longer one, and every read of it fails at once.
+    // After a hang-up every read fails at once, so the loop would spin. isatty() detects that.
     for (int key = 0; isatty(STDIN_FILENO) != 0; key = wgetch(stdscr)) {
       if (typing_) {
         type(key);
@@ -55,9 +55,10 @@ class Screen {
   }
 
  private:
-  // On a thread, so that a daemon that hangs does not hold up the keys.
+  // Returns true when a new snapshot has arrived. It is fetched on another thread, so that the keys
+  // still work if the daemon hangs.
   bool fetched() {
-    if (!answer_.valid() && Clock::now() - asked_ >= kBetweenFetches) {
+    if (!answer_.valid() && Clock::now() - asked_ >= kFetchInterval) {
       asked_ = Clock::now();
       std::packaged_task<Result<Remote>()> fetch([url = url_] { return fetch_remote(url); });
       answer_ = fetch.get_future();
@@ -74,7 +75,7 @@ class Screen {
     if (key == kEscape || key == '\n') {
       typing_ = false;
     } else if (key == KEY_BACKSPACE || key == 127) {
-      view_.filter.resize(std::max<std::size_t>(view_.filter.size(), 1) - 1);
+      if (!view_.filter.empty()) view_.filter.pop_back();
     } else if (key >= ' ' && key <= 0xff) {
       view_.filter += static_cast<char>(key);
     }
@@ -109,14 +110,16 @@ class Screen {
 
   static std::string id_of(const Remote::Row& row) { return row.pid + " " + row.cgroup; }
 
-  // It follows its row as the order changes.
+  // Returns the position of the selected row. The selection stays with its row when the order
+  // changes.
   long cursor(const std::vector<const Remote::Row*>& rows) const {
     const auto found = std::ranges::find_if(
         rows, [&](const Remote::Row* row) { return id_of(*row) == selected_; });
     return found == rows.end() ? 0 : found - rows.begin();
   }
 
-  // What spills past the right edge is wiped with the next line.
+  // Writes line `y` and advances `y`. Text that wraps past the right edge is erased by the next
+  // call.
   void put(int& y, const std::string& text, attr_t style = A_NORMAL, short color = 0) const {
     if (wmove(stdscr, y, 0) == ERR) return;
     wclrtobot(stdscr);
@@ -130,7 +133,7 @@ class Screen {
     int y = 0;
     put(y, "llc-exporter at " + url_.address.text() + ": " + remote_.summary, A_BOLD);
     for (const std::string& problem : remote_.problems) {
-      put(y, problem, A_NORMAL, remote_.host ? kCaution : kAlarm);
+      put(y, problem, A_NORMAL, remote_.host ? kYellow : kRed);
     }
     put(y, "");
     if (remote_.host) {
@@ -143,11 +146,12 @@ class Screen {
     for (long i = std::max(at - (LINES - 2 - y), 0L); i < std::ssize(rows) && y < LINES - 1; ++i) {
       const auto ratio = view_.ratio(*rows[i]);
       put(y, view_.line(*rows[i]), i == at ? A_REVERSE : A_NORMAL,
-          ratio && ratio->value < kPoorRatio ? kAlarm : short{0});
+          ratio && ratio->value < kPoorRatio ? kRed : short{0});
     }
     const bool lacks_series = view_.cgroup && rows.empty() && remote_.host;
-    put(y,
-        lacks_series ? "None of its processes has a series of its own; see limits.processes." : "");
+    put(y, lacks_series
+               ? "No process in this cgroup is tracked individually. Raise limits.processes."
+               : "");
     y = LINES - 1;
     put(y,
         typing_ ? "filter: " + printable(view_.filter)

@@ -32,13 +32,15 @@ Result<int> top_command(const TopOptions& options) {
   const bool live = !options.once && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
   if (!live || options.window) {
     const auto remote = fetch_remote(options.url);
-    if (!remote) return fail(remote.error().message, "Start it, or name another with --url");
+    if (!remote)
+      return fail(remote.error().message, "Start the daemon, or give its address with --url");
     const auto& windows = remote->windows;
     if (options.window) {
       view.window = std::ranges::find(windows, format_duration(*options.window)) - windows.begin();
     }
     if (options.window && view.window == windows.size()) {
-      return fail(fmt::format("the daemon's windows are {}", fmt::join(windows, ", ")));
+      return fail(fmt::format("--window must be one of the daemon's windows: {}",
+                              fmt::join(windows, ", ")));
     }
     if (!live) {
       return write_text(plain_table(*remote, view)).map([&] {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "base/text.h"
 
@@ -12,6 +13,22 @@ namespace {
 
 constexpr std::size_t kTrendColumns = 15;
 constexpr const char* kColumns = "{:>6} {:>6} {:>8} {:>8}  {}{}";
+
+// Rows with a lower key come first. Rows with equal keys are ordered by name.
+double sort_key(const WindowFigures& figures, TopView::Sort sort) {
+  const Rates rates = figures.rates.value_or(Rates{});
+  switch (sort) {
+    case TopView::Sort::misses:
+      return -rates.misses;
+    case TopView::Sort::references:
+      return -rates.references;
+    case TopView::Sort::hit_ratio:
+      return figures.ratio ? figures.ratio->value : std::numeric_limits<double>::infinity();
+    case TopView::Sort::name:
+      break;
+  }
+  return 0;
+}
 
 }  // namespace
 
@@ -23,17 +40,14 @@ std::vector<const Remote::Row*> TopView::rows(const Remote& remote) const {
   std::vector<const Remote::Row*> shown;
   for (const Remote::Row& row : processes ? remote.processes : remote.cgroups) {
     if (cgroup && row.cgroup != *cgroup) continue;
-    const bool idle_rest = row.name == kOther && !figures(row).ratio &&
-                           figures(row).rates.value_or(Rates{}).misses == 0;
+    const bool idle_other = row.name == kOther && !figures(row).ratio &&
+                            figures(row).rates.value_or(Rates{}).misses == 0;
     const std::string words = lower_case(fmt::format("{} {} {}", row.pid, row.name, row.cgroup));
-    if (!idle_rest && words.find(lower_case(filter)) != std::string::npos) shown.push_back(&row);
+    if (!idle_other && words.find(lower_case(filter)) != std::string::npos) shown.push_back(&row);
   }
   std::ranges::sort(shown, {}, [&](const Remote::Row* row) {
-    const auto [rates, hits] = figures(*row);
-    const std::array ranks{-rates.value_or(Rates{}).misses, -rates.value_or(Rates{}).references,
-                           hits ? hits->value : 2.0, 0.0};
-    return std::tuple<double, std::string_view, std::string_view>(
-        ranks.at(static_cast<std::size_t>(sort)), row->name, row->pid);
+    return std::tuple<double, std::string_view, std::string_view>(sort_key(figures(*row), sort),
+                                                                  row->name, row->pid);
   });
   return shown;
 }

@@ -8,19 +8,19 @@
 
 namespace llc {
 
-// What `top` shows of a snapshot, as lines of text.
+// Holds the user's choices in `top`, and formats a snapshot as lines of text.
 struct TopView {
   enum class Sort { misses, references, hit_ratio, name };
 
   Sort sort = Sort::misses;
-  std::size_t window = 0;  // counts on past the daemon's last, and wraps
+  std::size_t window = 0;  // It is taken modulo the number of windows.
   std::string filter;
   bool processes = false;
-  std::optional<std::string> cgroup;  // whose processes are shown
+  std::optional<std::string> cgroup;  // If set, only this cgroup's processes are shown.
   bool unicode = false;
   bool with_trend = true;
 
-  // Filtered and sorted.
+  // Returns the rows to show, filtered and sorted.
   std::vector<const Remote::Row*> rows(const Remote& remote) const;
 
   std::string title(const Remote& remote) const;

@@ -39,8 +39,8 @@ TEST(Journal, LogsTheStateAndEachProblemOnce) {
 TEST(Journal, GivesTheCauseOfNotBeingReadyOnlyOnce) {
   const Error cause{"permission denied", "Run as root"};
   Journal journal;
-  EXPECT_EQ(logged_by(journal, {.missing = {{"references", cause}, {"misses", cause}},
-                                .not_ready = cause}),
+  EXPECT_EQ(logged_by(journal,
+                      {.missing = {{"references", cause}, {"misses", cause}}, .not_ready = cause}),
             "error: not ready: permission denied. Run as root\n");
 }
 
