@@ -118,7 +118,7 @@ void serve() {
   }
   for (int cpu = 0; cpu < 64; ++cpu) snapshot.topology.cpus.push_back({cpu, cpu / 8, cpu / 32});
   for (int cache = 0; cache < 8; ++cache) {
-    snapshot.topology.caches.push_back({cache, 3, 32 << 20});
+    snapshot.topology.caches.push_back({cache, 32 << 20});
     for (int group = 0; group < 32; ++group) {
       snapshot.resctrl.rows.push_back({fmt::format("/mon_groups/{}", group),
                                        nullptr,
