@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// The table that both engines fill. Each CPU writes only its own rows, and the programs never
-// interrupt each other, so nothing here takes a lock.
+// The table that both methods fill. Nothing here takes a lock: each CPU writes only its own rows,
+// and llc_cpu.method lets only one kind of program write them at a time.
 #pragma once
 
 #include "task.h"
 
 #define MAX_CHAIN 8
 #define NO_ROW (-1)
-#define SHARED(field) (*(volatile typeof(field)*)&(field))
-
-char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct llc_settings settings = {};
 
-// The daemon sets the sizes.
+// The daemon sets the sizes of these arrays before it loads them.
 struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
@@ -27,7 +24,7 @@ static __always_inline struct llc_cpu* this_cpu(void) {
 
 static __always_inline void set_running(struct llc_cpu* cpu, __u32 running) {
   barrier();
-  SHARED(cpu->running) = running;
+  LLC_SHARED(cpu->running) = running;
   barrier();
 }
 
@@ -47,16 +44,16 @@ static __always_inline void describe_task(struct llc_row* row) {
   read_ancestors(row->ancestors);
 }
 
-// The index of the current task's row. The name is part of the key, so a process that execs, or one
-// that reuses an id, starts a new row. As a global function it is verified once, and not again with
-// all that follows each of its paths, which is more than older verifiers can do.
+// Finds or adds the current task's row, and returns its index. The name is part of the key, so a
+// process that execs, or one that reuses an id, starts a new row. This is a global function so that
+// it is verified once. Inlined, it makes the programs too complex for older verifiers.
 __noinline int current_row(void) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return NO_ROW;
   struct task_key key;
   read_key(&key, settings.by_thread);
 
-  struct llc_slice* slice = SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
+  struct llc_slice* slice = LLC_SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
   const __u64 hash = ((key.task >> 32) + key.task + (key.cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;
   struct llc_row* bucket = row_at(slice, hash * slice->size >> 32);
   if (!bucket) return NO_ROW;
@@ -88,12 +85,13 @@ __noinline int current_row(void) {
   return slice->first + slice->used++;
 }
 
-// Null if this CPU has no row left.
+// Returns the current task's tallies, or null if this CPU has no row left.
 static __always_inline struct llc_tally* current_tallies(void) {
   const __u32 index = current_row();
   struct llc_row* row = bpf_map_lookup_elem(&llc_rows, &index);
   if (!row) return NULL;
-  barrier_var(row);  // or the compiler adds before it checks, which the verifier refuses
+  // Without the barrier the compiler adds before it checks for null, which the verifier refuses.
+  barrier_var(row);
   return (void*)(row + 1);
 }
 
@@ -101,7 +99,6 @@ static __always_inline void charge(struct llc_cpu* cpu, struct llc_tally* tallie
                                    __u64 count) {
   if (tallies) {
     tallies[event].count += count;
-    tallies[event].samples++;
   } else {
     cpu->meters[event].table_full += count;
   }

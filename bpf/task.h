@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// Who the current task is. libbpf finds these fields in the running kernel's types.
+// Identifies the current task. libbpf looks these fields up in the running kernel's types.
 #pragma once
 
 #include <linux/bpf.h>
@@ -54,7 +54,7 @@ static __always_inline struct task_struct* current_task(void) {
   return (struct task_struct*)bpf_get_current_task();
 }
 
-// What tells one row from another; see llc_row.
+// The fields of llc_row that tell one row from another.
 struct task_key {
   __u64 cgroup;
   __u64 task;
@@ -83,7 +83,8 @@ static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 ino
   struct pid* pid = BPF_CORE_READ(task, thread_pid);  // null at a thread's last switch
   const __u32 deepest = BPF_CORE_READ(pid, level);
   struct upid* number = (void*)pid + bpf_core_field_offset(pid->numbers);
-  // As a loop, it gets a bound that older verifiers cannot follow.
+  // The loop is unrolled, because older verifiers cannot follow the bound that the compiler gives
+  // it.
 #pragma unroll
   for (__u32 level = 0; level <= MAX_PID_NAMESPACE_DEPTH; ++level) {
     if (BPF_CORE_READ(number, ns, ns.inum) == inode) return BPF_CORE_READ(number, nr);
@@ -93,7 +94,7 @@ static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 ino
   return LLC_NO_PID;
 }
 
-// They name a cgroup that is gone by the time the daemon looks for it.
+// The ancestors let the daemon name a cgroup that is gone by the time it looks for it.
 static __always_inline void read_ancestors(__u32 ancestors[LLC_ANCESTORS]) {
   struct task_struct* task = current_task();
   struct cgroup* cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);

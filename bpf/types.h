@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
-// What the BPF programs and the daemon share. The daemon maps both arrays into its memory.
+// The types that the BPF programs and the daemon share. The daemon maps the arrays of llc_row and
+// llc_cpu into its own memory.
 #pragma once
 
 #include <linux/types.h>
@@ -8,24 +9,28 @@
 #define LLC_ANCESTORS 8
 #define LLC_NO_PID 0xffffffffu
 
-// Fixed before loading, so the verifier drops the branches that do not apply.
+// Makes the compiler really read or write a field that the other side may change at any moment.
+#define LLC_SHARED(field) (*(volatile __typeof__(field)*)&(field))
+
+// These are fixed before loading, so the verifier drops the branches that do not apply.
 struct llc_settings {
   __u32 events;
   __u32 by_thread;      // whether threads get rows of their own
-  __u32 pid_namespace;  // the inode of the daemon's, or 0 for the host's
+  __u32 pid_namespace;  // the inode of the daemon's PID namespace, or 0 for the host's
+  __u32 read_times;     // whether this kernel lets a program read a counter's times
 };
 
-// One process in one cgroup, on the CPU that owns the row. A tally per event follows it.
+// One process in one cgroup, on the CPU that owns the row. A tally for each event follows it.
 struct llc_row {
   __u64 cgroup;
   __u64 task;     // the host's process id in the high half; the thread id, or 0, in the low
-  __u64 comm[2];  // of the main thread, unless threads have their own rows
-  __u32 pid;      // as the daemon's namespace numbers them
+  __u64 comm[2];  // the main thread's name, unless threads have their own rows
+  __u32 pid;      // the id in the daemon's PID namespace
   __u32 tid;
-  __u32 ancestors[LLC_ANCESTORS];  // low halves of the cgroup's ancestors' ids, parent first
+  __u32 ancestors[LLC_ANCESTORS];  // the low halves of the cgroup's ancestors' ids, parent first
 
-  // A CPU's rows double as its hash buckets. Links are never cleared: a stale one leads past the
-  // used rows, or to a row with another key.
+  // A CPU's rows also serve as its hash buckets. The links are never cleared, because a stale one
+  // is harmless: it leads past the used rows, or to a row with another key.
   __u32 bucket;  // the newest row whose key hashes to this position
   __u32 next;
 };
@@ -40,26 +45,53 @@ struct llc_slice {
   __u32 first;
   __u32 size;
   __u32 used;
-  __u32 refused;  // charges that found no room
+  __u32 refused;  // how many charges found no room
 };
 
-// One counter on one CPU.
+// The state of one counter on one CPU.
 struct llc_meter {
-  __u64 last;  // its value at the last charge
+  __u64 charged;  // the counter's value up to which its events have been accounted for
 
-  // Totals, which the programs only add to.
+  // The newest reading that the counting programs took.
+  __u64 count;
+  __u64 enabled_ns;
+  __u64 stopped_ns;  // the part of enabled_ns in which other events had the hardware counter
+
+  // These totals only ever rise.
   __u64 samples;
   __u64 table_full;
   __u64 period_change;
 
-  // Set by the daemon.
+  // The daemon sets these.
   __u64 restart_at;  // the counter's value when its period last changed
-  __u64 wake_at;     // the number of samples at which to wake the daemon
+  __u64 wake_at;     // the total of samples at which to wake the daemon
+};
+
+// Says which programs own a CPU's rows and meters. An overflow NMI can arrive in the middle of the
+// switch program, so at any time only one kind may write there.
+enum llc_method {
+  LLC_OFF,       // The CPU is not measured.
+  LLC_COUNTING,  // The switch program charges tasks. It may change the method to LLC_SAMPLING.
+  LLC_SAMPLING,  // The samplers charge tasks. The daemon may change the method to LLC_RESUMING.
+  LLC_RESUMING,  // The next switch or flush drops what is pending, and sets LLC_COUNTING.
+};
+
+// How much time counting may take on one CPU. It is a token bucket that holds one second's worth.
+struct llc_budget {
+  __u64 ns_per_second;  // 0 for no limit
+  __s64 credit_ns;
+  __u64 refilled_at;
+  __u64 charge_ns;  // the measured cost of charging one switch
 };
 
 struct llc_cpu {
-  __u32 copy;     // the slice being filled; the daemon drains the other
-  __u32 running;  // while a program is at work here
+  __u32 method;   // an llc_method
+  __u32 running;  // set while a program is changing this CPU's rows or meters
+  __u32 copy;     // the slice being filled; the daemon drains the other one
+  __u32 idle;     // whether the last counted switch went to the idle task
+  __u64 switches;
+  __u64 times_read_at;  // when the meters' times were read, on the monotonic clock
+  struct llc_budget budget;
   struct llc_slice slices[2];
   struct llc_meter meters[LLC_MAX_EVENTS];
 } __attribute__((aligned(64)));

@@ -8,8 +8,15 @@ web:
   listen_address: 127.0.0.1:10047
   telemetry_path: /metrics
 
-# sample: a bounded cost, and ratios with a margin. count: exact, at a cost per context switch.
-mode: sample
+# count charges each task exactly, at a small cost for every context switch. sample has a fixed cost,
+# and gives ratios with a margin. auto counts on each CPU while that fits the budget, and otherwise samples.
+mode: auto
+
+counting:
+  budget: 0.5%             # in auto mode, the most that exact counting may cost each CPU
+
+cpus:
+  exclude: ""              # a list such as 4-7: these CPUs are never measured or interrupted
 
 # How often the figures are worked out, from 100ms to 1m.
 interval: 1s
@@ -19,7 +26,7 @@ windows: [10s, 1m, 5m]
 
 sampling:
   rate: 100                # samples per second, per event and CPU
-  period: auto             # or a fixed number of events per sample
+  period: auto             # or a fixed number of cache events per sample
 
 events:
   # auto is the best last-level event for this CPU, and generic is perf's cache-references or

@@ -55,6 +55,12 @@ std::string format_cpu_list(const CpuList& cpus) {
   return text;
 }
 
+CpuList without(const CpuList& cpus, const CpuList& unwanted) {
+  CpuList rest;
+  std::ranges::set_difference(cpus, unwanted, std::back_inserter(rest));
+  return rest;
+}
+
 std::string online_cpus_file(const std::string& sysfs) {
   return sysfs + "/devices/system/cpu/online";
 }

@@ -16,6 +16,8 @@ Result<CpuList> parse_cpu_list(std::string_view text);
 Result<CpuList> read_cpu_list(const std::string& path);
 std::string format_cpu_list(const CpuList& cpus);
 
+CpuList without(const CpuList& cpus, const CpuList& unwanted);
+
 std::string online_cpus_file(const std::string& sysfs);
 Result<CpuList> online_cpus(const std::string& sysfs);
 Result<CpuList> possible_cpus(const std::string& sysfs);

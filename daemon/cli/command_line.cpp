@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/top/client.h"
 #include "config/values.h"
+#include "kernel/excluded_cpus.h"
 #include "service/daemon.h"
 
 namespace llc {
@@ -43,7 +44,7 @@ void add_text(CLI::App& app, const char* name, const char* type, auto& field, co
 void add_measuring_flags(CLI::App& app, Flags& flags) {
   add_text(app, "--config.file", "FILE", flags.config_file,
            "The configuration file; flags override it");
-  add_text(app, "--mode", "MODE", flags.mode, "sample, or count for exact figures");
+  add_text(app, "--mode", "MODE", flags.mode, "auto, sample or count; auto by default");
   add_text(app, "--events.references", "EVENT", flags.references,
            "auto, generic or a perf-style event");
   add_text(app, "--events.misses", "EVENT", flags.misses, "auto, generic or a perf-style event");
@@ -74,7 +75,7 @@ void add_stat(CLI::App& app, Arguments& arguments) {
   add_parsed(
       app, "-c,--sample_period", "EVENTS", stat.period,
       [](const std::string& text) { return parse_count(text, 1, kMaxPeriod); },
-      "Sample once in this many events; automatic by default");
+      "Sample once in this many events, instead of counting exactly");
   app.add_flag("-t,--tid", stat.threads, "Print a row for each thread");
   app.add_flag_callback(
       "-v,--verbose", [&] { arguments.flags.log_level = "debug"; }, "Log in detail");
@@ -165,10 +166,11 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
   if (arguments.check_config) {
     return write_text("the configuration is valid\n").map([] { return 0; });
   }
-  if (command == "check") return check_command(config, arguments.check);
-  if (command == "stat") return stat_command(config, arguments.stat);
   if (command == "top") return top_command(arguments.top);
   if (command == "run") return run_command(config, arguments.run);
+  if (auto moved = stay_off(config.collection.excluded_cpus); !moved) return fail(moved.error());
+  if (command == "check") return check_command(config, arguments.check);
+  if (command == "stat") return stat_command(config, arguments.stat);
   if (command == "record") return record_command(config, arguments.record);
   return run_daemon(config, arguments.flags).map([] { return 0; });
 }

@@ -38,7 +38,7 @@ Result<Config> load_config(const Flags& flags) {
         parse_listen_address);
   apply("--web.telemetry-path", flags.telemetry_path, config.web.telemetry_path,
         parse_telemetry_path);
-  apply("--mode", flags.mode, config.mode, parse_mode);
+  apply("--mode", flags.mode, config.collection.mode, parse_mode);
   apply("--events.references", flags.references, config.events.references, parse_main_event);
   apply("--events.misses", flags.misses, config.events.misses, parse_main_event);
   apply("--log.level", flags.log_level, config.log_level, parse_log_level);
@@ -59,9 +59,11 @@ Reload plan_reload(const Config& running, const Config& wanted) {
   };
   compare("web.listen_address", running.web.listen_address, wanted.web.listen_address);
   compare("web.telemetry_path", running.web.telemetry_path, wanted.web.telemetry_path);
-  compare("mode", running.mode, wanted.mode);
+  compare("mode", running.collection.mode, wanted.collection.mode);
   compare("interval", running.model.interval, wanted.model.interval);
-  compare("sampling", running.sampling, wanted.sampling);
+  compare("sampling", running.collection.sampling, wanted.collection.sampling);
+  compare("counting.budget", running.collection.counting_budget, wanted.collection.counting_budget);
+  compare("cpus.exclude", running.collection.excluded_cpus, wanted.collection.excluded_cpus);
   compare("events", running.events, wanted.events);
   compare("resctrl", running.resctrl, wanted.resctrl);
   return reload;

@@ -39,9 +39,8 @@ struct ResctrlSettings {
 
 struct Config {
   WebSettings web;
-  Mode mode = Mode::sample;
+  CollectionSettings collection;
   ModelSettings model;
-  SamplingSettings sampling;
   EventSettings events;
   CgroupSettings cgroups;
   ResctrlSettings resctrl;

@@ -17,6 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kMaxWindows = 8;
+constexpr std::size_t kMaxCpuRanges = 1024;
 constexpr std::size_t kMaxPatterns = 100;
 constexpr std::uint64_t kMaxSeries = 100'000;
 
@@ -102,6 +103,31 @@ Result<std::optional<std::uint64_t>> parse_period(std::string_view text) {
   return *period;
 }
 
+// The unit is required, because a bare 0.5 could mean 0.5% or 50%.
+Result<double> parse_budget(std::string_view text) {
+  static const RE2 kPercentage(R"(\s*(\d*\.?\d+)\s*%\s*)");
+  double percent = 0;
+  if (RE2::FullMatch(std::string(text), kPercentage, &percent) && percent >= 0.001 &&
+      percent <= 100) {
+    return percent / 100;
+  }
+  return fail(fmt::format("expected a percentage from 0.001% to 100%, such as 0.5%, not \"{}\"",
+                          printable(text.substr(0, 80))));
+}
+
+// Takes the kernel's notation, as in 4-7,12, and also a YAML list, as in [4-7, 12].
+Setter cpu_list(CpuList& cpus) {
+  return [&cpus](const YamlNode& node, const std::string& name) -> Result<> {
+    if (node.kind == YamlNode::Kind::text) return value(cpus, parse_cpu_list)(node, name);
+    std::vector<CpuList> parts;
+    if (auto set = list(parts, kMaxCpuRanges, parse_cpu_list)(node, name); !set) return set;
+    std::set<int> all;
+    for (const CpuList& part : parts) all.insert(part.begin(), part.end());
+    cpus.assign(all.begin(), all.end());
+    return {};
+  };
+}
+
 Setter windows(ModelSettings& model) {
   const auto parse = [&model](std::string_view text) -> Result<Duration> {
     auto window = parse_duration_within(text, 0s, 24h);
@@ -151,12 +177,14 @@ Setter all_keys(Config& c) {
   return section({
       {"web", section({{"listen_address", value(c.web.listen_address, parse_listen_address)},
                        {"telemetry_path", value(c.web.telemetry_path, parse_telemetry_path)}})},
-      {"mode", value(c.mode, parse_mode)},
+      {"mode", value(c.collection.mode, parse_mode)},
       {"interval", value(c.model.interval, duration(100ms, 1min))},
       {"windows", windows(c.model)},
-      {"sampling", section({{"rate", value(c.sampling.rate, whole(1, 10'000))},
-                            {"period", value(c.sampling.period, parse_period)}})},
+      {"sampling", section({{"rate", value(c.collection.sampling.rate, whole(1, 10'000))},
+                            {"period", value(c.collection.sampling.period, parse_period)}})},
       {"events", events_section(c.events)},
+      {"counting", section({{"budget", value(c.collection.counting_budget, parse_budget)}})},
+      {"cpus", section({{"exclude", cpu_list(c.collection.excluded_cpus)}})},
       {"limits",
        section({{"processes", value(limits.processes, whole(0, kMaxSeries))},
                 {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},

@@ -23,8 +23,9 @@ tl::unexpected<Error> expected(std::string_view what, std::string_view text) {
 
 Result<std::size_t> find_word(std::string_view text, const std::vector<std::string_view>& words) {
   const auto found = std::ranges::find(words, lower_case(text));
-  if (found == words.end()) return expected(fmt::format("{}", fmt::join(words, " or ")), text);
-  return found - words.begin();
+  if (found != words.end()) return found - words.begin();
+  return expected(
+      fmt::format("{} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back()), text);
 }
 
 std::string ListenAddress::text() const {
@@ -52,7 +53,7 @@ Result<std::string> parse_telemetry_path(std::string_view text) {
 }
 
 Result<Mode> parse_mode(std::string_view text) {
-  return parse_word<Mode>(text, {"sample", "count"});
+  return parse_word<Mode>(text, {kModeNames.begin(), kModeNames.end()});
 }
 
 Result<LogLevel> parse_log_level(std::string_view text) {

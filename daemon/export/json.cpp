@@ -80,6 +80,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"cpu_model", snapshot.cpu_model},
             {"cpus_online", snapshot.topology.cpus.size()},
             {"cpus_attached", snapshot.attached},
+            {"exact_cpus", snapshot.figures.exact_cpus()},
+            {"excluded_cpus", snapshot.excluded},
             {"interval_seconds", to_seconds(snapshot.interval)},
             {"trend_step_seconds", to_seconds(snapshot.figures.trend_step)},
             {"windows", Json::array()},

@@ -12,13 +12,16 @@ std::string id_text(std::optional<int> id) { return id ? to_string(*id) : ""; }
 
 void add_cpus_and_caches(Page& page, const Figures& figures) {
   page.begin("llc_cpu_references_total");
-  for (const auto& [cpu, totals] : figures.cpus) {
-    page.add(std::round(totals.references), {to_string(cpu)});
+  for (const auto& [id, cpu] : figures.cpus) {
+    if (cpu.complete) page.add(std::round(cpu.totals.references), {to_string(id)});
   }
   page.begin("llc_cpu_misses_total");
-  for (const auto& [cpu, totals] : figures.cpus) {
-    page.add(std::round(totals.misses), {to_string(cpu)});
+  for (const auto& [id, cpu] : figures.cpus) {
+    if (cpu.complete) page.add(std::round(cpu.totals.misses), {to_string(id)});
   }
+  page.begin("llc_cpu_exact");
+  for (const auto& [id, cpu] : figures.cpus) page.add(cpu.exact, {to_string(id)});
+  page.single("llc_cpus_exact", figures.exact_cpus().size());
   page.begin("llc_cgroup_cache_references_per_second");
   for (const CacheFigures& use : figures.caches) {
     page.add(use.rates.references, {use.workload->path, to_string(use.cache_id)});
@@ -121,21 +124,27 @@ void add_health(Page& page, const Snapshot& snapshot) {
   each("llc_event_running_ratio",
        [&](Name name, const EventHealth& health) { page.add(health.running_ratio, {name}); });
   for (const UncoreFigures& event : snapshot.uncore) page.add(event.running_ratio, {event.name});
-  if (snapshot.mode == Mode::sample) {
+  if (snapshot.mode != Mode::count) {
     each("llc_event_samples_total",
          [&](Name name, const EventHealth& health) { page.add(health.samples, {name}); });
   }
   each("llc_event_throttles_total",
        [&](Name name, const EventHealth& health) { page.add(health.throttles, {name}); });
+  each("llc_event_incomplete_seconds_total",
+       [&](Name name, const EventHealth& health) { page.add(health.incomplete_seconds, {name}); });
   each("llc_event_unattributed_total", [&](Name name, const EventHealth& health) {
     page.add(std::round(health.table_full), {name, "table_full"});
     page.add(std::round(health.period_change), {name, "period_change"});
     page.add(health.unreliable, {name, "unreliable"});
   });
+  if (snapshot.mode == Mode::automatic && snapshot.measuring) {
+    page.single("llc_method_changes_total", snapshot.figures.method_changes);
+  }
 }
 
 void add_exporter(Page& page, const Snapshot& snapshot) {
   page.single("llc_cpus_attached", snapshot.attached);
+  page.single("llc_cpus_excluded", snapshot.excluded.size());
   page.single("llc_cpus_online", snapshot.topology.cpus.size());
   page.begin("llc_exporter_window_seconds");
   for (const Duration window : snapshot.figures.windows) {

@@ -55,11 +55,12 @@ class ScopeWriter {
     return found - snapshot_.events.begin();
   }
 
+  // A total that is falling short is left out, because its rate would look like the whole one.
   void totals(std::string_view name, std::initializer_list<std::string_view> labels) {
     const auto event = position_of(name);
-    if (!event || !snapshot_.figures.events[*event].measured) return;
+    if (!event || !snapshot_.figures.events[*event].complete) return;
     for (std::size_t i = 0; i < series_.size(); ++i) {
-      page_.add(std::round(series_[i].totals[*event]), labels, labels_[i]);
+      if (series_[i].complete) page_.add(std::round(series_[i].totals[*event]), labels, labels_[i]);
     }
   }
 
@@ -78,13 +79,14 @@ class ScopeWriter {
 
   void role_bytes(const families::Family& family) {
     const auto events = events_in_bytes_family(family.name, snapshot_.events);
-    const auto is_measured = [&](std::size_t event) {
-      return snapshot_.figures.events[event].measured;
+    const auto is_complete = [&](std::size_t event) {
+      return snapshot_.figures.events[event].complete;
     };
     const auto line_bytes = snapshot_.topology.line_bytes;
-    if (!line_bytes || events.empty() || !std::ranges::all_of(events, is_measured)) return;
+    if (!line_bytes || events.empty() || !std::ranges::all_of(events, is_complete)) return;
     page_.begin(family, scope_);
     for (std::size_t i = 0; i < series_.size(); ++i) {
+      if (!series_[i].complete) continue;
       double lines = 0;
       for (const std::size_t event : events) lines += std::round(series_[i].totals[event]);
       page_.add(lines * static_cast<double>(*line_bytes), {}, labels_[i]);

@@ -23,10 +23,11 @@ struct Snapshot {
   Time taken;
   double timestamp = 0;  // The same moment in Unix time.
   Duration interval{};
-  Mode mode = Mode::sample;
+  Mode mode = Mode::automatic;
   std::string cpu_model;
   Topology topology;
   std::size_t attached = 0;  // The number of CPUs on which references and misses are open.
+  CpuList excluded;          // These are the online CPUs that cpus.exclude lists.
 
   std::vector<Event> events;  // They are in the same order as each series' totals.
   std::vector<MissingEvent> missing;

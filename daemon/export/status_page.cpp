@@ -123,6 +123,16 @@ std::string event_table(const Snapshot& snapshot) {
   return html + "</table>\n";
 }
 
+std::string cpu_methods(const Snapshot& snapshot) {
+  std::string text;
+  if (snapshot.measuring) {
+    const CpuList exact = snapshot.figures.exact_cpus();
+    text += " · exact CPUs: " + (exact.empty() ? "none" : format_cpu_list(exact));
+  }
+  if (!snapshot.excluded.empty()) text += " · excluded CPUs: " + format_cpu_list(snapshot.excluded);
+  return text;
+}
+
 }  // namespace
 
 std::string render_status_page(const Snapshot& snapshot, const std::string& telemetry_path) {
@@ -138,9 +148,9 @@ std::string render_status_page(const Snapshot& snapshot, const std::string& tele
       "initial-scale=1'><title>llc-exporter</title>"
       "<style>{}</style>\n<header><h1>llc-exporter</h1>{}<nav><a href='.{}'>Metrics</a>"
       "<a href='api/v1/snapshot'>JSON</a></nav></header>\n"
-      "<p class=soft>{} · {} of {} CPUs attached · {} mode · version {}</p>\n",
+      "<p class=soft>{} · {} of {} CPUs attached · {} mode{} · version {}</p>\n",
       kStatusStyle, state, escape(telemetry_path), escape(snapshot.cpu_model), snapshot.attached,
-      snapshot.topology.cpus.size(), mode_name(snapshot.mode), LLC_VERSION);
+      snapshot.topology.cpus.size(), mode_name(snapshot.mode), cpu_methods(snapshot), LLC_VERSION);
   if (snapshot.not_ready) html += note(*snapshot.not_ready, "bad");
   for (const Error& problem : snapshot.problems) html += note(problem, "warn");
   if (snapshot.measuring) html += figure_tables(snapshot.figures);

@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "kernel/count_engine.h"
-#include "kernel/sample_engine.h"
+#include "kernel/auto_engine.h"
 
 namespace llc {
 namespace {
@@ -19,97 +19,139 @@ std::uint32_t own_pid_namespace() {
   return nested ? static_cast<std::uint32_t>(status.st_ino) : 0;
 }
 
-// Steered samplers see a few hundred tasks per CPU and tick at most. The others see every one.
+// Steered samplers see a few hundred tasks per CPU and tick at most. Counting sees every task.
 std::size_t rows_per_copy(const CollectorSettings& settings) {
-  const bool steered = settings.mode == Mode::sample && !settings.sampling.period;
+  const CollectionSettings& collection = settings.collection;
+  const bool only_steered = collection.mode == Mode::sample && !collection.sampling.period;
   return std::max({kRowsPerCpu * present_cpus(settings.paths),
-                   std::size_t{steered ? 4096U : 16384U}, settings.min_rows});
+                   std::size_t{only_steered ? 4096U : 16384U}, settings.min_rows});
+}
+
+// The CPUs whose events must not interrupt. A tickless CPU was set up to run undisturbed, and the
+// kernel throttles its samplers at any rate, so it is sampled only if the user asks for sample
+// mode.
+CpuList never_sampled_cpus(const CollectorSettings& settings) {
+  const std::string& sysfs = settings.paths.sysfs;
+  if (settings.collection.mode != Mode::automatic) return {};
+  return read_cpu_list(sysfs + "/devices/system/cpu/nohz_full").value_or(CpuList{});
+}
+
+Result<Counters> open_counters(const Plan& plan, const CollectorSettings& settings,
+                               const OpenGroup& open_group) {
+  const auto online = online_cpus(settings.paths.sysfs);
+  if (!online) return fail(online.error());
+  const CpuList cpus = without(*online, settings.collection.excluded_cpus);
+  if (cpus.empty() && !online->empty()) {
+    return fail("cpus.exclude leaves no CPU to measure",
+                "Take at least one online CPU off the list");
+  }
+  const auto may_sample = [mode = settings.collection.mode,
+                           never = never_sampled_cpus(settings)](int cpu) {
+    return mode != Mode::count && !std::ranges::binary_search(never, cpu);
+  };
+  return Counters::open(plan, cpus, may_sample, open_group, settings.paths);
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan,
-                                                    const CollectorSettings& settings,
-                                                    OpenGroup open_group, EventLoop& loop) {
-  const auto first_period = [settings](const Event& event) {
-    return settings.mode == Mode::count ? 0 : settings.sampling.period.value_or(event.min_period);
-  };
-  auto counters = reserve_descriptors(descriptors_for(plan, settings.paths))
-                      .and_then([&] { return online_cpus(settings.paths.sysfs); })
-                      .and_then([&](const CpuList& online) {
-                        return Counters::open(plan, online, first_period, std::move(open_group),
-                                              settings.paths);
-                      });
+Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, CollectorSettings settings,
+                                                    const OpenGroup& open_group, EventLoop& loop) {
+  const auto reserved = reserve_descriptors(descriptors_for(plan, settings.paths));
+  if (!reserved) return fail(reserved.error());
+  auto counters = open_counters(plan, settings, open_group);
+  const bool cannot_interrupt = !counters && counters.error().code == EOPNOTSUPP;
+  if (cannot_interrupt && settings.collection.mode == Mode::automatic) {
+    settings.collection.mode = Mode::count;
+    counters = open_counters(plan, settings, open_group);
+    if (counters) {
+      counters->add_problem(
+          {"these counters cannot interrupt, so every CPU counts at each context "
+           "switch, and counting.budget does not apply",
+           "Set mode: count to accept that"});
+    }
+  }
   if (!counters) return fail(counters.error());
-  auto collector = std::make_unique<Collector>(std::move(*counters), settings.paths);
-  if (const auto loaded = collector->load(settings, loop); !loaded) return fail(loaded.error());
+
+  auto collector = std::make_unique<Collector>(std::move(*counters), std::move(settings));
+  if (const auto loaded = collector->load_programs(); !loaded) return fail(loaded.error());
+  if (const auto started = collector->start_engine(loop); !started) return fail(started.error());
   return collector;
 }
 
-Collector::Collector(Counters counters, Paths paths)
+Collector::Collector(Counters counters, CollectorSettings settings)
     : counters_(std::move(counters)),
-      paths_(std::move(paths)),
-      online_file_(online_cpus_file(paths_.sysfs)) {}
+      settings_(std::move(settings)),
+      online_file_(online_cpus_file(settings_.paths.sysfs)) {}
 
-Result<> Collector::load(const CollectorSettings& settings, EventLoop& loop) {
-  const auto possible = possible_cpus(paths_.sysfs);
+Result<> Collector::load_programs() {
+  const auto possible = possible_cpus(settings_.paths.sysfs);
   if (!possible) return fail(possible.error());
   const CpuList attached = counters_.attached();
   cpu_ids_ = std::max(possible->empty() ? 0 : possible->back(), attached.back()) + 1;
   const std::size_t events = counters_.events().size();
-  const std::size_t rows = rows_per_copy(settings);
-  const BpfObject::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_),
-                               static_cast<std::uint32_t>(2 * rows),
-                               static_cast<std::uint32_t>(Table::row_bytes(events))};
-  auto bpf = BpfObject::load(
-      settings.mode, {static_cast<__u32>(events), settings.by_thread, own_pid_namespace()}, sizes);
+  const std::size_t rows = rows_per_copy(settings_);
+  const BpfPrograms::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_),
+                                 static_cast<std::uint32_t>(2 * rows),
+                                 static_cast<std::uint32_t>(Table::row_bytes(events))};
+  auto bpf = BpfPrograms::load(
+      mode(), {static_cast<__u32>(events), settings_.by_thread, own_pid_namespace()}, sizes);
   if (!bpf) return fail(bpf.error());
   bpf_ = std::move(*bpf);
 
-  auto cpus = map_shared(bpf_->map("llc_cpus"), cpu_ids_ * sizeof(llc_cpu), "the BPF table");
-  auto row_memory = map_shared(bpf_->map("llc_rows"), 2 * rows * sizes.row_bytes, "the BPF table");
-  if (!cpus || !row_memory) return fail((cpus ? row_memory : cpus).error());
-  cpus_ = std::move(*cpus);
+  auto cpu_memory = map_shared(bpf_->cpus_map(), cpu_ids_ * sizeof(llc_cpu), "the BPF table");
+  if (!cpu_memory) return fail(cpu_memory.error());
+  auto row_memory = map_shared(bpf_->rows_map(), 2 * rows * sizes.row_bytes, "the BPF table");
+  if (!row_memory) return fail(row_memory.error());
+  cpus_ = std::move(*cpu_memory);
   rows_ = std::move(*row_memory);
   table_.emplace(std::span(reinterpret_cast<llc_cpu*>(cpus_.get()), cpu_ids_), rows_.get(), rows,
                  events);
   table_->flip(attached);
+  return mode() == Mode::sample ? Result<>{} : bpf_->attach_to_switches();
+}
 
-  if (settings.mode == Mode::sample) {
-    engine_ = std::make_unique<SampleEngine>(*bpf_, *table_, counters_.events(), settings.sampling,
-                                             paths_, loop);
+Result<> Collector::start_engine(EventLoop& loop) {
+  const CollectionSettings& collection = settings_.collection;
+  const std::vector<Event>& events = counters_.events();
+  auto counting = std::make_unique<CountEngine>(*bpf_, *table_, events.size());
+  auto sampling = std::make_unique<SampleEngine>(*bpf_, *table_, events, collection.sampling,
+                                                 settings_.paths, loop);
+  if (mode() == Mode::count) {
+    engine_ = std::move(counting);
+  } else if (mode() == Mode::sample) {
+    engine_ = std::move(sampling);
   } else {
-    auto engine = CountEngine::start(*bpf_, *table_, events);
-    if (!engine) return fail(engine.error());
-    engine_ = std::move(*engine);
+    auto both = std::make_unique<AutoEngine>(std::move(counting), std::move(sampling), *table_,
+                                             collection.counting_budget,
+                                             never_sampled_cpus(settings_), loop);
+    if (auto watching = both->watch(*bpf_); !watching) return watching;
+    engine_ = std::move(both);
   }
   last_tick_ = Clock::now();
   return counters_.start(*engine_);
 }
 
-CpuList Collector::online(const CpuList& attached) {
-  // No other can come, and one that goes shows in its counters.
-  if (attached.size() == cpu_ids_) return attached;
+// The CPUs that are online now, and not excluded.
+CpuList Collector::wanted_cpus() {
   std::string line;
   online_file_.clear();
-  const bool known = !std::getline(online_file_.seekg(0), line).fail();
-  CpuList cpus = known ? parse_cpu_list(line).value_or(attached) : attached;
-  std::erase_if(cpus, [&](int cpu) { return std::cmp_greater_equal(cpu, cpu_ids_); });
-  return cpus;
+  if (!std::getline(online_file_.seekg(0), line)) return counters_.attached();
+  CpuList online = parse_cpu_list(line).value_or(counters_.attached());
+  std::erase_if(online, [&](int cpu) { return std::cmp_greater_equal(cpu, cpu_ids_); });
+  return without(online, settings_.collection.excluded_cpus);
 }
 
 Tick Collector::collect() {
-  const CpuList attached = counters_.attached();
-  const CpuList cpus = online(attached);
-  engine_->flush(attached);
-  table_->flip(cpus);
+  const CpuList wanted = wanted_cpus();
+  engine_->flush(counters_.attached(), wanted);
+  table_->flip(wanted);
   const Time now = Clock::now();
-  // Reading a counter interrupts its CPU, which thereby sees the flip before the drain begins.
-  Tick tick{
-      .end = now, .length = now - std::exchange(last_tick_, now), .cpus = counters_.read(*engine_)};
+  Tick tick{.end = now, .length = now - std::exchange(last_tick_, now)};
+  tick.lacks_a_cpu = counters_.lacks_a_cpu();
+  tick.cpus = counters_.read(*engine_);
+  tick.method_changes = engine_->method_changes();
   table_->drain(tick);
-  const CpuList alive = counters_.attached();
-  counters_.follow(alive == attached ? cpus : online(alive), *engine_);
+  counters_.follow(wanted, *engine_);
   return tick;
 }
 

@@ -5,47 +5,49 @@
 #include <optional>
 
 #include "base/event_loop.h"
-#include "kernel/bpf_object.h"
+#include "kernel/bpf_programs.h"
 #include "kernel/counters.h"
 #include "kernel/mapping.h"
 #include "kernel/table.h"
 
 namespace llc {
 
-// Collect at least this often, or the table fills and the periods go unsteered.
+// Collect at least this often. Otherwise the table fills up, and the periods are not steered.
 constexpr Duration kMaxTick = std::chrono::seconds(1);
 
 struct CollectorSettings {
-  Mode mode = Mode::sample;
-  SamplingSettings sampling;
+  CollectionSettings collection;
   Paths paths;
   bool by_thread = false;
   std::size_t min_rows = 0;
 };
 
-// The kernel's side, whole: counters, an engine and its table, giving one Tick at each call.
+// Joins the counters, the BPF programs, their table and an engine. Each collect() gives one Tick.
 class Collector {
  public:
-  // Between ticks, `loop` must run: it carries the samplers' calls for a longer period.
-  static Result<std::unique_ptr<Collector>> start(const Plan& plan,
-                                                  const CollectorSettings& settings,
-                                                  OpenGroup open_group, EventLoop& loop);
-  Collector(Counters counters, Paths paths);
+  // `loop` must run between ticks, because the BPF programs wake the daemon through it.
+  static Result<std::unique_ptr<Collector>> start(const Plan& plan, CollectorSettings settings,
+                                                  const OpenGroup& open_group, EventLoop& loop);
+  Collector(Counters counters, CollectorSettings settings);
 
   const Counters& counters() const { return counters_; }
   Time last_tick() const { return last_tick_; }
 
+  // The mode in use. It is `count` in place of `auto` where the counters cannot interrupt.
+  Mode mode() const { return settings_.collection.mode; }
+
   Tick collect();
 
  private:
-  Result<> load(const CollectorSettings& settings, EventLoop& loop);
-  CpuList online(const CpuList& attached);
+  Result<> load_programs();
+  Result<> start_engine(EventLoop& loop);
+  CpuList wanted_cpus();
 
   Counters counters_;
-  Paths paths_;
-  std::ifstream online_file_;  // opening it would be a seventh of a tick
-  std::size_t cpu_ids_ = 0;
-  std::optional<BpfObject> bpf_;
+  CollectorSettings settings_;
+  std::ifstream online_file_;  // It stays open, since opening it would be a seventh of a tick.
+  std::size_t cpu_ids_ = 0;    // one more than the highest possible id
+  std::optional<BpfPrograms> bpf_;
   Mapping cpus_;
   Mapping rows_;
   std::optional<Table> table_;

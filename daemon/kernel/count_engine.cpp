@@ -2,21 +2,21 @@
 
 #include <bpf/bpf.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace llc {
+namespace {
 
-Result<std::unique_ptr<Engine>> CountEngine::start(const BpfObject& bpf, const Table& table,
-                                                   std::size_t events) {
-  Fd link(bpf_raw_tracepoint_open("sched_switch", bpf.program("llc_count")));
-  if (!link) return fail_errno("cannot attach to sched_switch");
-  return std::make_unique<CountEngine>(bpf, table, events, std::move(link));
-}
+// An idle CPU still handles interrupts, and their events are charged only at its next switch or
+// flush. So it is flushed at every tick while it makes this many references a second, and otherwise
+// now and then.
+constexpr double kBusyReferenceRate = 10'000;
+constexpr Duration kMaxTimeUnread = std::chrono::seconds(10);
 
-CountEngine::CountEngine(const BpfObject& bpf, const Table& table, std::size_t events, Fd link)
-    : counters_(bpf.map("llc_counters")),
-      program_(bpf.program("llc_count")),
-      table_(table),
-      events_(events),
-      link_(std::move(link)) {}
+constexpr Duration kMaxClockDrift = std::chrono::milliseconds(1);
+
+}  // namespace
 
 __u32 CountEngine::slot(const CounterGroup& group, std::size_t member) const {
   return static_cast<__u32>(group.cpu() * events_ + group.first_event() + member);
@@ -24,34 +24,113 @@ __u32 CountEngine::slot(const CounterGroup& group, std::size_t member) const {
 
 Result<> CountEngine::attach(const CounterGroup& group) {
   for (std::size_t member = 0; member < group.size(); ++member) {
-    // The program adds to `last` even when it adds nothing, so a reset may be overwritten.
-    __u64& last = table_.meter(group.cpu(), group.first_event() + member).last;
-    while (shared(last).exchange(0) != 0) table_.await(group.cpu());
     const __u32 key = slot(group, member);
     const int fd = group.fd(member);
-    if (bpf_map_update_elem(counters_, &key, &fd, BPF_ANY) != 0) {
+    if (bpf_map_update_elem(bpf_.counters_map(), &key, &fd, BPF_ANY) != 0) {
       return fail_errno("cannot hand a counter to the BPF program");
     }
   }
+  cpus_[group.cpu()].needs_flush = true;
+  if (group.is_main_pair()) table_.set_method(group.cpu(), LLC_COUNTING);
   return group.enable();
 }
 
 void CountEngine::detach(const CounterGroup& group) {
+  if (group.is_main_pair()) {
+    table_.turn_off(group.cpu());
+    cpus_.erase(group.cpu());
+  }
   for (std::size_t member = 0; member < group.size(); ++member) {
     const __u32 key = slot(group, member);
-    bpf_map_delete_elem(counters_, &key);
+    // This fails only if the slot is empty already, after an attachment that failed.
+    std::ignore = bpf_map_delete_elem(bpf_.counters_map(), &key);
   }
 }
 
-void CountEngine::flush(const CpuList& cpus) {
-  for (const int cpu : cpus) {
-    // It fails on a CPU that has just gone offline, whose last task was charged as it left.
-    bpf_test_run_opts options{};
-    options.sz = sizeof options;
-    options.flags = BPF_F_TEST_RUN_ON_CPU;
-    options.cpu = cpu;
-    bpf_prog_test_run_opts(program_, &options);
+bool CountEngine::can_leave_alone(int cpu, CpuState& state, Time now) {
+  llc_cpu& in_table = table_.cpu(cpu);
+  const __u64 switches = shared(in_table.switches);
+  const bool switched = switches != std::exchange(state.switches, switches);
+  if (switched) state.read_at = now;
+
+  __u64 stopped_ns = 0;
+  for (std::size_t event = 0; event < events_; ++event) {
+    stopped_ns += shared(in_table.meters[event].stopped_ns);
   }
+  // Counts that were multiplexed can only be scaled with times that cover the whole tick.
+  const bool multiplexed = stopped_ns != std::exchange(state.stopped_ns, stopped_ns);
+  const bool times_suffice = bpf_.reads_times() ? !multiplexed : !switched;
+
+  return table_.method(cpu) == LLC_COUNTING && shared(in_table.idle) != 0 && times_suffice &&
+         !state.needs_flush && now - state.read_at < kMaxTimeUnread;
+}
+
+// It fails on a CPU that has just gone offline, whose last task was charged as it left.
+bool CountEngine::run_flush_program(int cpu) const {
+  bpf_test_run_opts options{};
+  options.sz = sizeof options;
+  options.flags = BPF_F_TEST_RUN_ON_CPU;
+  options.cpu = cpu;
+  return bpf_prog_test_run_opts(bpf_.flush_program(), &options) == 0;
+}
+
+// A counter whose CPU has been offline is dead, and its enabled time stands still. The clock then
+// gets further ahead of that time at each reading.
+bool CountEngine::time_has_kept_up(int cpu, CpuState& state) {
+  if (!bpf_.reads_times()) return true;
+  llc_cpu& in_table = table_.cpu(cpu);
+  const Duration lead(shared(in_table.times_read_at) -
+                      shared(in_table.meters[kReferences].enabled_ns));
+  const auto before = std::exchange(state.clock_lead, lead);
+  return before && lead - *before < kMaxClockDrift;
+}
+
+void CountEngine::flush(const CpuList& attached, const CpuList& online) {
+  const Time now = Clock::now();
+  tick_length_ = now - std::exchange(last_flush_, now);
+  for (const int cpu : attached) {
+    CpuState& state = cpus_.at(cpu);
+    state.source = Source::last_switch;
+    if (!can_leave_alone(cpu, state, now)) {
+      const bool flushed = run_flush_program(cpu);
+      state.source = flushed && bpf_.reads_times() ? Source::flush : Source::kernel;
+      state.read_at = now;
+    }
+    if (!time_has_kept_up(cpu, state) || !std::ranges::binary_search(online, cpu)) {
+      state.source = Source::kernel;
+    }
+    state.needs_flush = false;
+  }
+}
+
+CounterGroup::Reading CountEngine::reading_in_table(const CounterGroup& group) {
+  llc_meter& leader = table_.meter(group.cpu(), group.first_event());
+  CounterGroup::Reading reading{.enabled = Duration(shared(leader.enabled_ns))};
+  reading.running = reading.enabled - Duration(shared(leader.stopped_ns));
+  for (std::size_t member = 0; member < group.size(); ++member) {
+    reading.counts[member] = shared(table_.meter(group.cpu(), group.first_event() + member).count);
+  }
+  return reading;
+}
+
+bool CountEngine::advance(CounterGroup& group, std::span<EventTick> members) {
+  CpuState& state = cpus_.at(group.cpu());
+  bool alive = true;
+  if (state.source == Source::kernel) {
+    alive = group.advance(members);
+  } else {
+    group.advance_to(reading_in_table(group), members);
+  }
+  // The reading may be old, but no counter was multiplexed, so each ran for the whole tick.
+  if (state.source == Source::last_switch) {
+    for (EventTick& member : members) member.enabled = member.running = tick_length_;
+  }
+
+  const EventTick& leader = members.front();
+  const double rate = static_cast<double>(leader.count) / to_seconds(tick_length_);
+  state.needs_flush |= leader.running < leader.enabled;
+  state.needs_flush |= group.is_main_pair() && rate >= kBusyReferenceRate;
+  return alive;
 }
 
 }  // namespace llc

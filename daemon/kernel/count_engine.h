@@ -1,32 +1,56 @@
 #pragma once
 
-#include <memory>
+#include <map>
 
-#include "kernel/bpf_object.h"
+#include "kernel/bpf_programs.h"
 #include "kernel/engine.h"
 #include "kernel/table.h"
 
 namespace llc {
 
-// Reads the counters at every context switch, and once more before each drain.
+// Charges tasks at every context switch, and once more at each tick on the CPUs that are busy.
+//
+// Whatever the daemon asks of another CPU's counters interrupts that CPU. So the BPF programs leave
+// their readings in the table, and a tick makes one call to a busy CPU and none to an idle one.
 class CountEngine : public Engine {
  public:
-  static Result<std::unique_ptr<Engine>> start(const BpfObject& bpf, const Table& table,
-                                               std::size_t events);
-  CountEngine(const BpfObject& bpf, const Table& table, std::size_t events, Fd link);
+  CountEngine(const BpfPrograms& bpf, Table& table, std::size_t events)
+      : bpf_(bpf), table_(table), events_(events) {}
 
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
-  void flush(const CpuList& cpus) override;
+  void flush(const CpuList& attached, const CpuList& online) override;
+  bool advance(CounterGroup& group, std::span<EventTick> members) override;
 
  private:
-  __u32 slot(const CounterGroup& group, std::size_t member) const;
+  // Where a CPU's reading for this tick comes from.
+  enum class Source {
+    last_switch,  // The CPU has been idle since its last switch, and is left alone.
+    flush,        // The flush program has just read the counters.
+    kernel,       // The counters may be dead, or the programs cannot read their times.
+  };
 
-  int counters_;
-  int program_;
-  const Table& table_;
+  struct CpuState {
+    Source source = Source::kernel;
+    bool needs_flush = true;  // even if it is idle
+    Time read_at;             // when a switch or a flush was last seen to have read the counters
+    __u64 switches = 0;
+    __u64 stopped_ns = 0;  // summed over its events
+    std::optional<Duration> clock_lead;
+  };
+
+  __u32 slot(const CounterGroup& group, std::size_t member) const;
+  bool can_leave_alone(int cpu, CpuState& state, Time now);
+  bool run_flush_program(int cpu) const;
+  bool time_has_kept_up(int cpu, CpuState& state);
+  CounterGroup::Reading reading_in_table(const CounterGroup& group);
+
+  const BpfPrograms& bpf_;
+  Table& table_;
   std::size_t events_;
-  Fd link_;
+  std::map<int, CpuState> cpus_;
+  Time last_flush_ = Clock::now();
+  Duration tick_length_{};
 };
 
 }  // namespace llc

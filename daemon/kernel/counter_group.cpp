@@ -32,7 +32,7 @@ Result<> CounterGroup::enable() const {
 std::optional<CounterGroup::Reading> CounterGroup::read() const {
   const auto record = read_record<GroupRecord>(fds_.front());
   if (!record) return std::nullopt;
-  // Taking a CPU offline dissolves its groups, and each member keeps its last count.
+  // The members of a dissolved group keep their last counts, and must be read one by one.
   Reading reading{Duration(record->enabled), Duration(record->running), record->counts,
                   record->members < size()};
   for (std::size_t member = 1; reading.dissolved && member < size(); ++member) {
@@ -44,16 +44,25 @@ std::optional<CounterGroup::Reading> CounterGroup::read() const {
 }
 
 bool CounterGroup::advance(std::span<EventTick> members) {
-  const auto now = read();
-  if (!now || now->enabled <= last_.enabled) return false;
+  const auto reading = read();
+  if (!reading || reading->enabled <= last_.enabled) return false;
+  advance_to(*reading, members);
+  return !reading->dissolved;
+}
+
+void CounterGroup::advance_to(const Reading& reading, std::span<EventTick> members) {
+  // A reading from the BPF program can be older than the last one from the kernel.
+  const Duration enabled = std::max(reading.enabled - last_.enabled, Duration{});
+  const Duration running = std::clamp(reading.running - last_.running, Duration{}, enabled);
+  last_.enabled += enabled;
+  last_.running = std::max(last_.running, reading.running);
   for (std::size_t member = 0; member < size(); ++member) {
-    members[member].count =
-        now->counts[member] - std::min(now->counts[member], last_.counts[member]);
-    members[member].enabled = now->enabled - last_.enabled;
-    members[member].running = std::clamp(now->running - last_.running, {}, members[member].enabled);
+    const std::uint64_t total = std::max(reading.counts[member], last_.counts[member]);
+    members[member].count = total - last_.counts[member];
+    members[member].enabled = enabled;
+    members[member].running = running;
+    last_.counts[member] = total;
   }
-  last_ = *now;
-  return !now->dissolved;
 }
 
 }  // namespace llc

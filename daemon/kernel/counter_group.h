@@ -18,7 +18,7 @@ class CounterGroup {
     Duration enabled{};
     Duration running{};
     std::array<std::uint64_t, kMaxGroupSize> counts{};
-    bool dissolved = false;
+    bool dissolved = false;  // The kernel breaks a group up when its CPU goes offline.
   };
 
   CounterGroup(std::vector<Fd> fds, int cpu, std::size_t first_event)
@@ -26,15 +26,23 @@ class CounterGroup {
 
   int cpu() const { return cpu_; }
   std::size_t first_event() const { return first_event_; }
+  bool is_main_pair() const { return first_event_ == kReferences; }
   std::size_t size() const { return fds_.size(); }
   int fd(std::size_t member) const { return fds_[member].get(); }
 
   Result<> enable() const;
+
+  // Asks the kernel, which interrupts the group's CPU to answer.
   std::optional<Reading> read() const;
 
-  // Fills in what each member did since the last call. False if the counters are dead, as they are
-  // for good once their CPU has been offline.
+  // Reads the group, and fills in what each member did since the last advance. Returns false if the
+  // counters are dead, as they are for good once their CPU has been offline.
   bool advance(std::span<EventTick> members);
+
+  // Does the same with a reading that was taken in some other way.
+  void advance_to(const Reading& reading, std::span<EventTick> members);
+
+  // A member's total at the last advance.
   std::uint64_t count(std::size_t member) const { return last_.counts[member]; }
 
  private:

@@ -3,24 +3,27 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
+
+#include "model/collection_settings.h"
 
 namespace llc {
 
-Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, FirstPeriod first_period,
+Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, MaySample may_sample,
                                 OpenGroup open_group, const Paths& paths) {
   if (cpus.empty()) return fail("no CPU is online", "Check --path.sysfs");
   Counters counters;
-  counters.first_period_ = std::move(first_period);
+  counters.may_sample_ = std::move(may_sample);
   counters.open_group_ = std::move(open_group);
   counters.paths_ = paths;
   counters.followed_ = cpus;
   counters.topology_ = read_topology(paths);
   std::ranges::remove_copy_if(plan.missing, std::back_inserter(counters.missing_),
                               &MissingEvent::is_of_pair);
-  const auto warnings = open_first_pair(
+  const auto problems = open_first_pair(
       plan, [&](const EventGroup& pair) { return counters.add_everywhere(pair, cpus); });
-  if (!warnings) return fail(warnings.error());
-  counters.warnings_ = *warnings;
+  if (!problems) return fail(problems.error());
+  counters.lasting_problems_ = *problems;
   for (const EventGroup& group : plan.optional) {
     const auto added = counters.add_everywhere(group, cpus);
     if (added) continue;
@@ -31,11 +34,13 @@ Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, FirstPeri
 
 Result<CounterGroup> Counters::open_on(const EventGroup& events, std::size_t first_event,
                                        int cpu) const {
+  // The engine sets the real period before it enables the group.
+  const std::uint64_t period = may_sample_(cpu) ? kMaxPeriod : 0;
   std::vector<GroupMember> members;
   for (const Event& event : events) {
     const auto encoding = encoding_on(event, cpu, paths_);
     if (!encoding) return fail(encoding.error());
-    members.push_back({*encoding, first_period_(event)});
+    members.push_back({*encoding, period});
   }
   auto fds = open_group_(members, cpu);
   if (fds) return CounterGroup(std::move(*fds), cpu, first_event);
@@ -43,7 +48,7 @@ Result<CounterGroup> Counters::open_on(const EventGroup& events, std::size_t fir
                                    fds.error().code, paths_));
 }
 
-// An event that some CPUs lack would give totals that look whole and are not.
+// An event is used on all CPUs or on none. Otherwise its totals would look whole and would not be.
 Result<> Counters::add_everywhere(const EventGroup& events, const CpuList& cpus) {
   std::vector<CounterGroup> opened;
   for (const int cpu : cpus) {
@@ -51,7 +56,9 @@ Result<> Counters::add_everywhere(const EventGroup& events, const CpuList& cpus)
     if (!group) return fail(group.error());
     opened.push_back(std::move(*group));
   }
-  for (CounterGroup& group : opened) by_cpu_[group.cpu()].push_back(std::move(group));
+  for (CounterGroup& group : opened) {
+    by_cpu_[group.cpu()].emplace(group.first_event(), std::move(group));
+  }
   groups_.push_back(events);
   events_.insert(events_.end(), events.begin(), events.end());
   return {};
@@ -64,14 +71,14 @@ CpuList Counters::attached() const {
 }
 
 std::vector<Error> Counters::problems() const {
-  std::vector<Error> found = warnings_;
-  if (unattached_) found.push_back(*unattached_);
+  std::vector<Error> found = lasting_problems_;
+  if (late_failure_) found.push_back(*late_failure_);
   return found;
 }
 
 Result<> Counters::start(Engine& engine) {
-  for (const auto& entry : by_cpu_) {
-    for (const CounterGroup& group : entry.second) {
+  for (const auto& [cpu, groups] : by_cpu_) {
+    for (const auto& [first_event, group] : groups) {
       if (auto attached = engine.attach(group); !attached) return attached;
     }
   }
@@ -81,53 +88,60 @@ Result<> Counters::start(Engine& engine) {
 std::vector<CpuTick> Counters::read(Engine& engine) {
   std::vector<CpuTick> ticks;
   ticks.reserve(by_cpu_.size());
-  for (auto entry = by_cpu_.begin(); entry != by_cpu_.end();) {
-    auto& [cpu, groups] = *entry;
+  CpuList dead;
+  for (auto& [cpu, groups] : by_cpu_) {
     CpuTick tick{.cpu = cpu, .events = std::vector<EventTick>(events_.size())};
     const auto place = std::ranges::lower_bound(topology_.cpus, cpu, {}, &CpuPlace::cpu);
     if (place != topology_.cpus.end() && place->cpu == cpu) tick.cache_id = place->cache_id;
 
     bool alive = true;
-    for (CounterGroup& group : groups) {
-      const auto members = std::span(tick.events).subspan(group.first_event(), group.size());
-      if (!group.advance(members) && group.first_event() == kReferences) alive = false;
-      engine.complete(group, members);
+    for (auto& [first_event, group] : groups) {
+      alive &= engine.advance(group, std::span(tick.events).subspan(first_event, group.size()));
     }
     if (tick.events[kReferences].enabled.count() > 0) ticks.push_back(std::move(tick));
-    if (alive) {
-      ++entry;
-      continue;
-    }
-    for (const CounterGroup& group : groups) engine.detach(group);
-    entry = by_cpu_.erase(entry);
+    if (!alive) dead.push_back(cpu);
+  }
+  for (const int cpu : dead) {
+    for (const auto& [first_event, group] : by_cpu_.at(cpu)) engine.detach(group);
+    by_cpu_.erase(cpu);
   }
   return ticks;
 }
 
-Result<> Counters::reattach(int cpu, Engine& engine) {
-  std::list<CounterGroup> groups;
-  std::size_t first_event = 0;
+Result<> Counters::add_late(const EventGroup& events, std::size_t first_event, int cpu,
+                            Engine& engine) {
+  auto opened = open_on(events, first_event, cpu);
+  if (!opened) return fail(opened.error());
+  CpuGroups& groups = by_cpu_[cpu];
+  const CounterGroup& group = groups.emplace(first_event, std::move(*opened)).first->second;
+  auto attached = engine.attach(group);
+  if (attached) return {};
+  engine.detach(group);
+  groups.erase(first_event);
+  if (groups.empty()) by_cpu_.erase(cpu);
+  return attached;
+}
+
+// Until an optional group opens, its events show as not counting on that CPU.
+void Counters::add_lacking_groups(int cpu, Engine& engine) {
+  std::size_t next_event = 0;
   for (const EventGroup& events : groups_) {
-    auto attached = open_on(events, first_event, cpu).and_then([&](CounterGroup group) {
-      return engine.attach(groups.emplace_back(std::move(group))).or_else([&](const Error&) {
-        engine.detach(groups.back());
-        groups.pop_back();
-      });
-    });
-    // An optional group that fails shows as starved on this CPU.
-    if (!attached && first_event == kReferences) return attached;
-    first_event += events.size();
+    const std::size_t first_event = std::exchange(next_event, next_event + events.size());
+    if (by_cpu_.contains(cpu) && by_cpu_.at(cpu).contains(first_event)) continue;
+    const auto added = add_late(events, first_event, cpu, engine);
+    if (added) continue;
+    late_failure_ = added.error();
+    if (first_event == kReferences) {
+      lacks_a_cpu_ = true;
+      return;
+    }
   }
-  by_cpu_[cpu] = std::move(groups);
-  return {};
 }
 
 void Counters::follow(const CpuList& cpus, Engine& engine) {
-  unattached_.reset();
-  for (const int cpu : cpus) {
-    if (by_cpu_.contains(cpu)) continue;
-    if (const auto attached = reattach(cpu, engine); !attached) unattached_ = attached.error();
-  }
+  late_failure_.reset();
+  lacks_a_cpu_ = false;
+  for (const int cpu : cpus) add_lacking_groups(cpu, engine);
   if (cpus != std::exchange(followed_, cpus)) topology_ = read_topology(paths_);
 }
 

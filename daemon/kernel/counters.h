@@ -1,6 +1,5 @@
 #pragma once
 
-#include <list>
 #include <map>
 #include <optional>
 #include <vector>
@@ -11,14 +10,14 @@
 
 namespace llc {
 
-// The planned events, kept open on every online CPU.
+// The planned events, kept open on every CPU that is to be measured.
 class Counters {
  public:
-  // The period that an event starts with; 0 to count without sampling.
-  using FirstPeriod = std::function<std::uint64_t(const Event&)>;
+  // Says whether a CPU's events are opened so that they can interrupt when they overflow.
+  using MaySample = std::function<bool(int cpu)>;
 
-  // Opens the first pair, and each optional group, that opens on all of `cpus`.
-  static Result<Counters> open(const Plan& plan, const CpuList& cpus, FirstPeriod first_period,
+  // Opens the first pair that opens on all of `cpus`, and likewise each optional group.
+  static Result<Counters> open(const Plan& plan, const CpuList& cpus, MaySample may_sample,
                                OpenGroup open_group, const Paths& paths);
 
   const std::vector<Event>& events() const { return events_; }
@@ -26,40 +25,47 @@ class Counters {
   const Topology& topology() const { return topology_; }
   CpuList attached() const;
 
-  // Why the best pair is not in use, which other cache this one counts, and why a CPU is
-  // unattached.
+  // Whether references and misses could not be opened on a CPU that should be measured.
+  bool lacks_a_cpu() const { return lacks_a_cpu_; }
+
+  // Such as why the best pair is not in use, or why a CPU lacks a group.
   std::vector<Error> problems() const;
+  void add_problem(Error problem) { lasting_problems_.push_back(std::move(problem)); }
 
   Result<> start(Engine& engine);
 
-  // What each CPU counted since the last call. Dead counters are closed.
+  // Returns what each CPU counted since the last call, and closes counters that have died.
   std::vector<CpuTick> read(Engine& engine);
 
-  // Attaches those of `cpus` that are not.
+  // Opens and attaches every group that one of `cpus` lacks.
   void follow(const CpuList& cpus, Engine& engine);
 
  private:
+  using CpuGroups = std::map<std::size_t, CounterGroup>;  // by first event
+
   Result<CounterGroup> open_on(const EventGroup& events, std::size_t first_event, int cpu) const;
   Result<> add_everywhere(const EventGroup& events, const CpuList& cpus);
-  Result<> reattach(int cpu, Engine& engine);
+  Result<> add_late(const EventGroup& events, std::size_t first_event, int cpu, Engine& engine);
+  void add_lacking_groups(int cpu, Engine& engine);
 
-  FirstPeriod first_period_;
+  MaySample may_sample_;
   OpenGroup open_group_;
   Paths paths_;
   std::vector<EventGroup> groups_;
   std::vector<Event> events_;
   std::vector<MissingEvent> missing_;
-  std::map<int, std::list<CounterGroup>> by_cpu_;  // the main pair first
+  std::map<int, CpuGroups> by_cpu_;  // Each has the main pair.
   CpuList followed_;
   Topology topology_;
-  std::vector<Error> warnings_;
-  std::optional<Error> unattached_;
+  std::vector<Error> lasting_problems_;
+  std::optional<Error> late_failure_;  // of the last follow()
+  bool lacks_a_cpu_ = false;
 };
 
 // How many descriptors the plan takes at most, with every CPU of the host online.
 std::size_t descriptors_for(const Plan& plan, const Paths& paths);
 
-// The CPUs that are plugged in, online or not.
+// How many CPUs are plugged in, online or not.
 std::size_t present_cpus(const Paths& paths);
 
 }  // namespace llc

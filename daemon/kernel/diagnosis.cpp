@@ -15,22 +15,44 @@ std::optional<Error> silent_counters(std::span<const Event> events, Counts count
 }
 
 std::vector<Error> problems_in(const Tick& tick) {
+  bool throttled = false;
+  bool starved = false;
+  bool others_starved = false;
+  bool table_full = false;
+  for (const CpuTick& cpu : tick.cpus) {
+    for (std::size_t index = 0; index < cpu.events.size(); ++index) {
+      const EventTick& event = cpu.events[index];
+      throttled |= event.throttled;
+      table_full |= event.table_full > 0;
+      (index <= kMisses ? starved : others_starved) |= event.starved();
+    }
+  }
   std::vector<Error> found;
-  const auto report = [&](auto affects, const char* message, const char* remedy) {
-    const auto on_cpu = [&](const CpuTick& cpu) {
-      return affects(cpu.events[kReferences]) || affects(cpu.events[kMisses]);
-    };
-    if (std::ranges::any_of(tick.cpus, on_cpu)) found.push_back({message, remedy});
-  };
-  report([](const EventTick& event) { return event.throttled; },
-         "the kernel is throttling the samplers, and events are lost meanwhile",
-         "Use the automatic period or count mode, or raise kernel.perf_event_max_sample_rate");
-  report([](const EventTick& event) { return event.running.count() == 0; },
-         "references and misses are starved of hardware counters",
-         "Stop the other program that holds the counters");
-  report([](const EventTick& event) { return event.table_full > 0; },
-         "the kernel's table was full, so some events are charged to nobody",
-         "Shorten the interval, or take fewer samples");
+  if (starved) {
+    found.push_back(
+        {"references and misses are starved of hardware counters on at least one CPU, "
+         "so rates and ratios are left out",
+         "Stop the other program that holds the counters"});
+  }
+  if (throttled) {
+    found.push_back(
+        {"the kernel is throttling the samplers, so the figures of the affected "
+         "workloads are left out",
+         "Set sampling.period to auto, or raise kernel.perf_event_max_sample_rate"});
+  }
+  if (others_starved && !starved) {
+    found.push_back(
+        {"an event other than references and misses is not counting on every CPU, so "
+         "its figures are left out",
+         "llc_event_running_ratio shows which one. Stop any other program that holds "
+         "hardware counters"});
+  }
+  if (table_full) {
+    found.push_back(
+        {"more tasks ran than the kernel's table can hold, so some events are charged "
+         "to nobody",
+         "Set a shorter interval"});
+  }
   return found;
 }
 

@@ -13,7 +13,7 @@ namespace llc {
 // and misses, so until both have counted, nothing is shown.
 std::optional<Error> silent_counters(std::span<const Event> events, Counts counted);
 
-// What went wrong in a tick, each kind once.
+// Returns what went wrong in a tick, with each kind of problem listed once.
 std::vector<Error> problems_in(const Tick& tick);
 
 }  // namespace llc

@@ -7,20 +7,27 @@
 
 namespace llc {
 
-// Charges what the counters count to tasks. This base only lets them count.
+// Charges what the counters count to tasks. There is one engine for each mode. This base class only
+// lets the counters count, which is all that `record` needs.
 class Engine {
  public:
   virtual ~Engine() = default;
 
-  // The group stays at its address until it is detached.
+  // Starts a group, which stays at its address until it is detached. On each CPU the group of
+  // references and misses is attached first, and also detached first.
   virtual Result<> attach(const CounterGroup& group) { return group.enable(); }
   virtual void detach(const CounterGroup& /*group*/) {}
 
-  // Charges what is outstanding, before the table is drained.
-  virtual void flush(const CpuList& /*cpus*/) {}
+  // Begins a tick, by charging whatever is outstanding on the attached CPUs.
+  virtual void flush(const CpuList& /*attached*/, const CpuList& /*online*/) {}
 
-  // Adds what only the engine knows to a group's tick, just after the group was read.
-  virtual void complete(const CounterGroup& /*group*/, std::span<EventTick> /*members*/) {}
+  // Fills in what the group's members did in this tick. Returns false if the counters are dead.
+  virtual bool advance(CounterGroup& group, std::span<EventTick> members) {
+    return group.advance(members);
+  }
+
+  // How often a CPU has gone from counting to sampling, or back.
+  virtual std::uint64_t method_changes() const { return 0; }
 };
 
 }  // namespace llc

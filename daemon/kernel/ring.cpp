@@ -3,16 +3,15 @@
 #include <linux/perf_event.h>
 #include <unistd.h>
 
-#include "kernel/table.h"
+#include "kernel/shared.h"
 
 namespace llc {
 
 Result<Ring> Ring::map(int fd) {
-  return map_shared(fd, std::size_t{2} * getpagesize(), "an event's ring").map([](Mapping memory) {
-    Ring ring;
-    ring.memory_ = std::move(memory);
-    return ring;
-  });
+  // The first page controls the ring, and the second holds its records.
+  auto memory = map_shared(fd, std::size_t{2} * getpagesize(), "an event's ring");
+  if (!memory) return fail(memory.error());
+  return Ring(std::move(*memory));
 }
 
 Ring::Throttling Ring::drain() {
@@ -26,13 +25,14 @@ Ring::Throttling Ring::drain() {
   for (__u64 tail = control.data_tail; tail < head;) {
     const auto& header = *reinterpret_cast<const perf_event_header*>(word_at(tail));
     if (header.type == PERF_RECORD_THROTTLE) ++seen.times;
-    // Only throttling fills the ring, with two records each time.
+    // Records are lost only when throttling fills the ring, and each throttle writes two.
     if (header.type == PERF_RECORD_LOST) {
       seen.times += *reinterpret_cast<const __u64*>(word_at(tail + 16)) / 2;
     }
-    seen.at_all |= header.type != PERF_RECORD_SAMPLE;
-    throttled_ =
-        header.type == PERF_RECORD_THROTTLE || (throttled_ && header.type == PERF_RECORD_SAMPLE);
+    if (header.type != PERF_RECORD_SAMPLE) {
+      seen.at_all = true;
+      throttled_ = header.type == PERF_RECORD_THROTTLE;
+    }
     tail += header.size;
   }
   shared(control.data_tail) = head;

@@ -11,13 +11,14 @@ namespace llc {
 class Ring {
  public:
   struct Throttling {
-    std::uint64_t times = 0;
-    bool at_all = false;
+    std::uint64_t times = 0;  // how often a throttle began
+    bool at_all = false;      // Unlike `times`, this includes a throttle that began earlier.
   };
 
   static Result<Ring> map(int fd);
+  explicit Ring(Mapping memory) : memory_(std::move(memory)) {}
 
-  // What happened since the last call.
+  // Empties the ring, and returns what happened since the last call.
   Throttling drain();
 
  private:

@@ -3,116 +3,149 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
-#include <algorithm>
-#include <limits>
-
-#include "base/files.h"
+#include <utility>
 
 namespace llc {
 
-SampleEngine::SampleEngine(const BpfObject& bpf, const Table& table,
-                           const std::vector<Event>& events, SamplingSettings settings,
-                           const Paths& paths, EventLoop& loop)
+SampleEngine::SampleEngine(const BpfPrograms& bpf, Table& table, const std::vector<Event>& events,
+                           SamplingSettings settings, const Paths& paths, EventLoop& loop)
     : bpf_(bpf),
       table_(table),
       events_(events),
       settings_(settings),
-      limit_file_(paths.procfs + "/sys/kernel/perf_event_max_sample_rate"),
+      kernel_limit_file_(paths.procfs + "/sys/kernel/perf_event_max_sample_rate"),
       loop_(loop) {
   read_kernel_limit();
 }
 
 SampleEngine::~SampleEngine() {
-  for (const auto& entry : samplers_) loop_.forget(entry.first);
+  while (!groups_.empty()) SampleEngine::detach(*groups_.begin()->second.counters);
 }
 
+// The kernel lowers its limit by itself whenever samples take too long, so it is read often.
 void SampleEngine::read_kernel_limit() {
-  if (const auto limit = read_integer(limit_file_)) kernel_limit_ = static_cast<double>(*limit);
+  double limit = 0;
+  kernel_limit_file_.clear();
+  if (kernel_limit_file_.seekg(0) >> limit && limit > 0) kernel_limit_ = limit;
 }
 
-llc_meter& SampleEngine::meter(const Sampler& sampler) const {
-  return table_.meter(sampler.group->cpu(), sampler.group->first_event() + sampler.member);
-}
-
-Result<> SampleEngine::attach(const CounterGroup& group) {
+Result<> SampleEngine::attach_parked(const CounterGroup& group) {
+  Group attached{&group};
   for (std::size_t member = 0; member < group.size(); ++member) {
     const int fd = group.fd(member);
     const std::size_t event = group.first_event() + member;
     auto ring = Ring::map(fd);
     if (!ring) {
-      return fail(ring.error().message, "Raise kernel.perf_event_mlock_kb or LimitMEMLOCK=");
+      return fail(ring.error().message,
+                  "Raise kernel.perf_event_mlock_kb, or LimitMEMLOCK= in the unit");
     }
-    if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.program(sampler_name(event))) != 0) {
+    if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.sampler(event)) != 0) {
       return fail_errno("cannot attach a sampler to " + events_[event].spec);
     }
-    const std::uint64_t period = settings_.period.value_or(events_[event].min_period);
-    Sampler fresh{&group,
-                  member,
-                  std::move(*ring),
-                  PeriodController(settings_.rate, period, Clock::now()),
-                  {.period = period}};
-    Sampler& sampler = samplers_.emplace(fd, std::move(fresh)).first->second;
-    llc_meter& own = meter(sampler);
-    own.last = own.restart_at = 0;
-    own.wake_at = settings_.period ? std::numeric_limits<__u64>::max()
-                                   : own.samples + sampler.controller.samples_before_wake();
-    loop_.watch(fd, [this, &sampler] { on_wake(sampler); });
+    // The kernel refuses a period only for a dead counter, which the next tick finds and replaces.
+    const auto set_period = [fd](std::uint64_t period) {
+      std::ignore = ioctl(fd, PERF_EVENT_IOC_PERIOD, &period);
+    };
+    Sampler sampler(SamplerSettings::of(events_[event], group.is_main_pair(), settings_),
+                    table_.meter(group.cpu(), event), set_period);
+    sampler.park();
+    attached.members.push_back({std::move(*ring), std::move(sampler)});
   }
+  Group& kept = groups_.emplace(key_of(group), std::move(attached)).first->second;
+  for (std::size_t member = 0; member < group.size(); ++member) {
+    loop_.watch(group.fd(member), [this, &kept, member] { on_wake(kept, member); });
+  }
+  return {};
+}
+
+Result<> SampleEngine::attach(const CounterGroup& group) {
+  if (auto attached = attach_parked(group); !attached) return attached;
+  if (group.is_main_pair()) table_.set_method(group.cpu(), LLC_SAMPLING);
+  start_sampling(groups_.at(key_of(group)));
   return group.enable();
 }
 
 void SampleEngine::detach(const CounterGroup& group) {
-  for (std::size_t member = 0; member < group.size(); ++member) {
-    loop_.forget(group.fd(member));
-    samplers_.erase(group.fd(member));
+  if (group.is_main_pair()) table_.turn_off(group.cpu());
+  if (!groups_.contains(key_of(group))) return;
+  for (std::size_t member = 0; member < group.size(); ++member) loop_.forget(group.fd(member));
+  groups_.erase(key_of(group));
+}
+
+std::vector<SampleEngine::Group*> SampleEngine::groups_on(int cpu) {
+  std::vector<Group*> found;
+  const auto end = groups_.lower_bound({cpu + 1, 0});
+  for (auto entry = groups_.lower_bound({cpu, 0}); entry != end; ++entry) {
+    found.push_back(&entry->second);
+  }
+  return found;
+}
+
+void SampleEngine::start_sampling(Group& group) {
+  const auto reading = group.counters->read().value_or(CounterGroup::Reading{});
+  for (std::size_t member = 0; member < group.members.size(); ++member) {
+    group.members[member].sampler.start(
+        {.at = Clock::now(), .count = reading.counts[member], .kernel_limit = kernel_limit_});
   }
 }
 
-// True if the event was throttled anew.
-bool SampleEngine::drain_ring(Sampler& sampler) {
-  const Ring::Throttling seen = sampler.ring.drain();
-  sampler.tick.throttles += seen.times;
-  sampler.tick.throttled |= seen.at_all;
-  return seen.times > 0;
+void SampleEngine::start_sampling(int cpu) {
+  read_kernel_limit();
+  for (Group* group : groups_on(cpu)) start_sampling(*group);
 }
 
-void SampleEngine::look(Sampler& sampler, PeriodController::Look look) {
-  if (look.throttled) read_kernel_limit();
-  look.kernel_limit = kernel_limit_;
-  llc_meter& own = meter(sampler);
-  if (sampler.controller.steer(look)) {
-    std::uint64_t period = sampler.controller.period();
-    shared(own.restart_at) = look.count;
-    ioctl(sampler.group->fd(sampler.member), PERF_EVENT_IOC_PERIOD, &period);
-    if (look.woken) sampler.tick.period = std::max(sampler.tick.period, period);
-  }
-  shared(own.wake_at) = shared(own.samples) + sampler.controller.samples_before_wake();
-}
-
-void SampleEngine::on_wake(Sampler& sampler) {
-  const bool throttled = drain_ring(sampler);
-  if (settings_.period) return;
-  if (const auto reading = sampler.group->read()) {
-    look(sampler, {Clock::now(), reading->counts[sampler.member], true, throttled});
+void SampleEngine::park(int cpu) {
+  for (Group* group : groups_on(cpu)) {
+    for (Member& member : group->members) member.sampler.park();
   }
 }
 
-void SampleEngine::complete(const CounterGroup& group, std::span<EventTick> members) {
+// Returns true if the kernel has throttled the group anew. From Linux 6.16 it stops the whole group
+// and reports that on the leader alone, so a report on any member counts for all.
+bool SampleEngine::drain_rings(Group& group) {
+  bool throttled_anew = false;
+  for (Member& member : group.members) {
+    const Ring::Throttling seen = member.ring.drain();
+    member.throttles += seen.times;
+    group.throttled |= seen.at_all;
+    throttled_anew |= seen.times > 0;
+  }
+  return throttled_anew;
+}
+
+void SampleEngine::on_wake(Group& group, std::size_t woken) {
+  const bool throttled = drain_rings(group);
+  const auto reading = group.counters->read();
+  if (!reading) return;
+  for (std::size_t member = 0; member < group.members.size(); ++member) {
+    if (member != woken && !throttled) continue;
+    group.members[member].sampler.observe(
+        {Clock::now(), reading->counts[member], true, throttled, kernel_limit_});
+  }
+}
+
+void SampleEngine::flush(const CpuList& /*attached*/, const CpuList& /*online*/) {
+  read_kernel_limit();
+}
+
+void SampleEngine::close_tick(const CounterGroup& counters, std::span<EventTick> members) {
+  Group& group = groups_.at(key_of(counters));
+  const bool throttled_anew = drain_rings(group);
+  const bool throttled = std::exchange(group.throttled, false);
   const Time now = Clock::now();
-  bool group_throttled = false;
-  for (std::size_t member = 0; member < group.size(); ++member) {
-    Sampler& sampler = samplers_.at(group.fd(member));
-    const bool throttled = drain_ring(sampler);
-    if (!settings_.period && (throttled || sampler.controller.due(now))) {
-      look(sampler, {now, group.count(member), false, throttled});
-    }
-    const EventTick tick = std::exchange(sampler.tick, {.period = sampler.controller.period()});
-    members[member].period = tick.period;
-    members[member].throttles = tick.throttles;
-    group_throttled |= tick.throttled;
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    Member& member = group.members[index];
+    member.sampler.observe({now, counters.count(index), false, throttled_anew, kernel_limit_});
+    members[index].period = member.sampler.close_tick();
+    members[index].throttles = std::exchange(member.throttles, 0);
+    members[index].throttled = throttled;
   }
-  // Newer kernels stop the whole group, and report it on its leader alone.
-  for (EventTick& member : members) member.throttled = group_throttled;
+}
+
+bool SampleEngine::advance(CounterGroup& group, std::span<EventTick> members) {
+  const bool alive = group.advance(members);
+  close_tick(group, members);
+  return alive;
 }
 
 }  // namespace llc

@@ -1,52 +1,68 @@
 #pragma once
 
+#include <fstream>
 #include <map>
-#include <optional>
 #include <vector>
 
 #include "base/event_loop.h"
-#include "kernel/bpf_object.h"
+#include "kernel/bpf_programs.h"
 #include "kernel/engine.h"
-#include "kernel/period.h"
 #include "kernel/ring.h"
+#include "kernel/sampler.h"
 #include "kernel/table.h"
 
 namespace llc {
 
-// Runs a sampler at each overflow of each counter, and steers the periods.
+// Runs a BPF sampler at each overflow of each counter, and steers the periods.
 class SampleEngine : public Engine {
  public:
-  SampleEngine(const BpfObject& bpf, const Table& table, const std::vector<Event>& events,
+  SampleEngine(const BpfPrograms& bpf, Table& table, const std::vector<Event>& events,
                SamplingSettings settings, const Paths& paths, EventLoop& loop);
   ~SampleEngine() override;
 
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
-  void complete(const CounterGroup& group, std::span<EventTick> members) override;
+  void flush(const CpuList& attached, const CpuList& online) override;
+  bool advance(CounterGroup& group, std::span<EventTick> members) override;
+
+  // The rest is for the automatic mode, in which a CPU's samplers run only at times.
+
+  // Attaches the samplers, and leaves them parked and the group disabled.
+  Result<> attach_parked(const CounterGroup& group);
+  void start_sampling(int cpu);
+  void park(int cpu);
+
+  // Adds the periods and the throttling to a group's tick, just after the group has advanced.
+  void close_tick(const CounterGroup& group, std::span<EventTick> members);
 
  private:
-  struct Sampler {
-    const CounterGroup* group;
-    std::size_t member;
+  struct Member {
     Ring ring;
-    PeriodController controller;
-    EventTick tick;  // its period and throttling, so far in this tick
+    Sampler sampler;
+    std::uint64_t throttles = 0;  // so far in this tick
   };
+  struct Group {
+    const CounterGroup* counters;
+    std::vector<Member> members;
+    bool throttled = false;  // at any time in this tick
+  };
+  using GroupKey = std::pair<int, std::size_t>;  // the CPU and the first event
 
-  llc_meter& meter(const Sampler& sampler) const;
-  bool drain_ring(Sampler& sampler);
-  void look(Sampler& sampler, PeriodController::Look look);
-  void on_wake(Sampler& sampler);
+  static GroupKey key_of(const CounterGroup& group) { return {group.cpu(), group.first_event()}; }
+  std::vector<Group*> groups_on(int cpu);
+  void start_sampling(Group& group);
+  bool drain_rings(Group& group);
+  void on_wake(Group& group, std::size_t member);
   void read_kernel_limit();
 
-  const BpfObject& bpf_;
-  const Table& table_;
+  const BpfPrograms& bpf_;
+  Table& table_;
   const std::vector<Event>& events_;
   SamplingSettings settings_;
-  std::string limit_file_;
-  double kernel_limit_ = PeriodController::Look{}.kernel_limit;
+  std::ifstream kernel_limit_file_;
+  double kernel_limit_ = Sampler::Observation{}.kernel_limit;
   EventLoop& loop_;
-  std::map<int, Sampler> samplers_;  // by descriptor
+  std::map<GroupKey, Group> groups_;
 };
 
 }  // namespace llc

@@ -4,6 +4,7 @@
 #include <memory_resource>
 #include <thread>
 #include <unordered_map>
+#include <utility>
 
 #include "events/roles.h"
 
@@ -14,8 +15,9 @@ static_assert(LLC_NO_PID == kNoPid && LLC_ANCESTORS == CgroupTrail{}.ancestors.s
 static_assert(LLC_MAX_EVENTS >= kMaxCoreEvents);
 
 Comm comm_of(const llc_row& row) {
-  // Each CPU's idle task has a name of its own, and old kernels leave bytes behind a name's end.
+  // Each CPU's idle task has its own name, such as swapper/3, and all are shown as one.
   const std::string_view name = row.task == 0 ? "swapper" : reinterpret_cast<const char*>(row.comm);
+  // Old kernels leave stray bytes after a name's end, so only the text is copied.
   Comm comm{};
   name.copy(comm.data(), comm.size() - 1);
   return comm;
@@ -35,6 +37,24 @@ llc_row& Table::row(std::size_t index) const {
   return *reinterpret_cast<llc_row*>(rows_ + index * row_bytes(events_));
 }
 
+llc_method Table::method(int cpu) const {
+  return static_cast<llc_method>(shared(cpus_[cpu].method).load());
+}
+
+void Table::set_method(int cpu, llc_method method) { shared(cpus_[cpu].method) = method; }
+
+void Table::turn_off(int cpu) {
+  // A program that is running now may still write a method of its own, so this tries again.
+  do {
+    set_method(cpu, LLC_OFF);
+    wait_for_programs(cpu);
+  } while (method(cpu) != LLC_OFF);
+  for (llc_meter& own : cpus_[cpu].meters) {
+    own = {
+        .samples = own.samples, .table_full = own.table_full, .period_change = own.period_change};
+  }
+}
+
 void Table::flip(const CpuList& online) {
   std::vector<std::size_t> wanted(cpus_.size());
   std::size_t all_wanted = 0;
@@ -50,7 +70,7 @@ void Table::flip(const CpuList& online) {
   for (std::size_t cpu = 0; cpu < cpus_.size(); ++cpu) {
     const bool has_share = all_wanted > 0 && wanted[cpu] > 0;
     const std::size_t size = has_share ? half / online.size() + half * wanted[cpu] / all_wanted : 0;
-    // Without rows of its own, a CPU would still use the first as a bucket, but only to read.
+    // A CPU without rows still reads its first row as a bucket, so that index must be valid.
     cpus_[cpu].slices[filling_] = {.first = static_cast<__u32>(size > 0 ? first : 0),
                                    .size = static_cast<__u32>(size)};
     shared(cpus_[cpu].copy) = filling_;
@@ -58,7 +78,8 @@ void Table::flip(const CpuList& online) {
   }
 }
 
-void Table::await(int cpu) const {
+// Returns once no program that began before the call is at work on `cpu`.
+void Table::wait_for_programs(int cpu) const {
   // A program takes a microsecond. The bound is for a virtual CPU that its host has paused.
   const Time limit = Clock::now() + std::chrono::milliseconds(200);
   while (shared(cpus_[cpu].running) != 0 && Clock::now() < limit) std::this_thread::yield();
@@ -80,7 +101,7 @@ void Table::drain(Tick& tick) {
   const auto slice_of = [&](int cpu) { return cpus_[cpu].slices[filling_ ^ 1]; };
   std::size_t used = 0;
   for (CpuTick& cpu : tick.cpus) {
-    await(cpu.cpu);
+    wait_for_programs(cpu.cpu);
     drain_meters(cpu);
     used += slice_of(cpu.cpu).used;
   }

@@ -1,21 +1,15 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "base/cpu_list.h"
+#include "kernel/shared.h"
 #include "model/tick.h"
 #include "types.h"
 
 namespace llc {
-
-// A field that a BPF program reads or writes at any moment.
-template <typename T>
-std::atomic_ref<T> shared(T& field) {
-  return std::atomic_ref<T>(field);
-}
 
 // The daemon's side of the table that the BPF programs fill, in memory that both see. It has two
 // copies: flip() turns the programs to one, and drain() empties the other.
@@ -27,20 +21,26 @@ class Table {
     return sizeof(llc_row) + events * sizeof(llc_tally);
   }
 
+  llc_cpu& cpu(int id) const { return cpus_[id]; }
   llc_meter& meter(int cpu, std::size_t event) const { return cpus_[cpu].meters[event]; }
 
-  // Shares out the next copy's rows among `online`: half evenly, and half by what each CPU has just
-  // wanted, so that one busy CPU can use what idle ones do not.
+  llc_method method(int cpu) const;
+  void set_method(int cpu, llc_method method);
+
+  // Stops the programs on a CPU, and readies its meters for new counters, which start at zero.
+  void turn_off(int cpu);
+
+  // Turns the programs to the other copy, and shares out its rows among `online`. Half of the rows
+  // go evenly, and half by each CPU's demand in the last tick, so that a busy CPU can use the rows
+  // that idle ones do not.
   void flip(const CpuList& online);
 
-  // Returns once no program that began before the call is at work on `cpu`.
-  void await(int cpu) const;
-
-  // Moves the rows and the meters' gains into `tick`, whose CPUs are filled in.
+  // Moves the rows and the meters' gains into `tick`, whose `cpus` must be filled in already.
   void drain(Tick& tick);
 
  private:
   llc_row& row(std::size_t index) const;
+  void wait_for_programs(int cpu) const;
   void drain_meters(CpuTick& cpu);
 
   std::span<llc_cpu> cpus_;
@@ -48,7 +48,7 @@ class Table {
   std::size_t rows_per_copy_;
   std::size_t events_;
   unsigned filling_ = 0;
-  std::vector<llc_meter> drained_;  // by CPU and event
+  std::vector<llc_meter> drained_;  // the meters' totals at the last drain, by CPU and event
 };
 
 }  // namespace llc

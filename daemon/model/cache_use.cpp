@@ -28,7 +28,7 @@ void CacheUse::open_tick(const Tick& tick, std::optional<std::size_t> l2_prefetc
   for (const CpuTick& cpu : tick.cpus) {
     if (!cpu.cache_id) continue;
     bool& whole_cache = reliable.try_emplace(*cpu.cache_id, true).first->second;
-    if (!cpu.reliable()) whole_cache = false;
+    if (!cpu.reliable() || tick.lacks_a_cpu) whole_cache = false;
     if (l2_prefetch_event && !cpu.events[*l2_prefetch_event].reliable()) whole_cache = false;
   }
   for (const auto& [id, open] : reliable) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/cpu_list.h"
 #include "base/duration.h"
 #include "model/ratio.h"
 #include "model/trend.h"
@@ -29,18 +30,27 @@ struct SeriesFigures {
   std::string comm;  // printable()
   WorkloadPtr workload;
   std::vector<double> totals;  // by event
+  bool complete = true;        // If not, the last tick missed some of its events.
   std::vector<WindowFigures> windows;
   Trend::Points trend;
 };
 
 struct EventHealth {
-  bool measured = false;  // ever; until then its totals mean nothing
+  bool measured = false;  // It has counted at some time. Until then its totals mean nothing.
+  bool complete = false;  // In the last tick it counted wherever references and misses did.
+  double incomplete_seconds = 0;  // the time in which it was not counting on every CPU
   std::optional<double> running_ratio;
   double samples = 0;
   double throttles = 0;
   double table_full = 0;
   double period_change = 0;
   double unreliable = 0;
+};
+
+struct CpuFigures {
+  Counts totals;
+  bool complete = true;       // If not, the last tick missed some of its events.
+  std::optional<bool> exact;  // in the whole of the last interval; empty if it is not measured now
 };
 
 struct CacheFigures {
@@ -53,14 +63,23 @@ struct CacheFigures {
 struct Figures {
   std::vector<Duration> windows;
   Duration trend_step{};
-  bool counting = false;  // references and misses, on at least one CPU in the last tick
+  bool counting = false;  // References and misses counted on at least one CPU in the last tick.
   std::vector<EventHealth> events;
-  std::map<int, Counts> cpus;
+  std::map<int, CpuFigures> cpus;
+  double method_changes = 0;
   SeriesFigures host;
   std::vector<SeriesFigures> cgroups;  // the busiest first, `other` last
   std::vector<SeriesFigures> processes;
   std::vector<CacheFigures> caches;
-  std::vector<WorkloadPtr> workloads;  // of those series, and of those that went lately
+  std::vector<WorkloadPtr> workloads;  // of the series above, and of those that went lately
+
+  CpuList exact_cpus() const {
+    CpuList exact;
+    for (const auto& [id, cpu] : cpus) {
+      if (cpu.exact.value_or(false)) exact.push_back(id);
+    }
+    return exact;
+  }
 };
 
 }  // namespace llc

@@ -5,6 +5,7 @@
 namespace llc {
 namespace {
 
+// The gap between two marks may be up to a thirtieth of their age.
 constexpr int kAgePerGap = 30;
 
 }  // namespace
@@ -13,7 +14,7 @@ void History::add(Time end, const Sums& sums, Duration reach) {
   total_.add(sums);
   if (marks_.size() == marks_.capacity()) {
     thin_out(reach);
-    // By a quarter: doubling would leave much of a steady series' memory unused.
+    // The vector grows by a quarter. Doubling would leave much of a steady series' memory unused.
     marks_.reserve(marks_.size() * 5 / 4 + 12);
   }
   marks_.push_back({end, total_});
@@ -42,10 +43,11 @@ const History::Mark& History::nearest(Duration age) const {
   return empty || wanted - before->at <= after->at - wanted ? *before : *after;
 }
 
-Sums History::last(Duration window) const {
-  Sums sums = total_;
-  sums.add(nearest(window).total, -1);
-  return sums;
+History::Window History::last(Duration length) const {
+  const Mark& start = nearest(length);
+  Window window{start.at, total_};
+  window.sums.add(start.total, -1);
+  return window;
 }
 
 }  // namespace llc

@@ -7,18 +7,23 @@
 
 namespace llc {
 
-// The past of one series, as running totals at past ticks; a window is the difference of two.
-// Older ticks are thinned out, so memory grows with the logarithm of the longest window, and a
-// long window may be off by a sixtieth of its length.
+// The past of one series, kept as its running totals at past ticks. A window is the difference of
+// two such totals. Older ticks are thinned out, so memory grows only with the logarithm of the
+// longest window. In return, a long window's length may be off by a sixtieth.
 class History {
  public:
+  struct Window {
+    Time start;
+    Sums sums;
+  };
+
   explicit History(Time start) : marks_{{start, {}}} {}
 
   // Adds the tick that ended at `end`. What is older than `reach` may be forgotten.
   void add(Time end, const Sums& sums, Duration reach);
 
-  // Up to the last tick's end, from the nearest tick that is kept.
-  Sums last(Duration window) const;
+  // The window that ends with the last tick, and whose length is nearest to `length`.
+  Window last(Duration length) const;
 
  private:
   struct Mark {
@@ -29,7 +34,7 @@ class History {
   void thin_out(Duration reach);
   const Mark& nearest(Duration age) const;
 
-  Sums total_;  // as in the last mark, which is a cache miss away
+  Sums total_;  // The last mark has the same total, but reading it there costs a cache miss.
   std::vector<Mark> marks_;
 };
 

@@ -8,33 +8,24 @@
 namespace llc {
 namespace {
 
-void add_health(EventHealth& health, const EventTick& event, double weight) {
-  health.measured |= weight > 0;
-  health.running_ratio = std::min(health.running_ratio.value_or(1), event.running_ratio());
-  health.samples += static_cast<double>(event.samples);
-  health.throttles += static_cast<double>(event.throttles);
-  health.table_full += static_cast<double>(event.table_full) * weight;
-  health.period_change += static_cast<double>(event.period_change) * weight;
-  if (weight == 0) health.unreliable += static_cast<double>(event.count);
-}
-
 SeriesKey process_key(const Task& task, std::span<const SeriesKey> cgroups) {
   return task.pid == kNoPid ? SeriesKey(other_workload())
                             : cgroups[task.cgroup_index].process(task);
 }
 
 // Any event gets a workload a series while there is room, but only references and misses score.
-double weight_of(std::span<const Tally> tallies, const CpuTick& cpu) {
-  return static_cast<double>(tallies[kReferences].count) * cpu.weight(kReferences) +
-         static_cast<double>(tallies[kMisses].count) * cpu.weight(kMisses);
+double score_of(std::span<const Tally> tallies, const CpuTick& cpu) {
+  return static_cast<double>(tallies[kReferences].count) * cpu.scale(kReferences) +
+         static_cast<double>(tallies[kMisses].count) * cpu.scale(kMisses);
 }
 
 std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Entry*>& entries,
-                                      const ModelSettings& settings) {
+                                      const ModelSettings& settings,
+                                      const MaxSampleErrors& errors) {
   std::vector<SeriesFigures> all;
   all.reserve(entries.size());
   for (const auto* entry : entries) {
-    SeriesFigures& figures = all.emplace_back(entry->series.figures(settings));
+    SeriesFigures& figures = all.emplace_back(entry->series.figures(settings, errors));
     figures.workload = entry->key.workload;
     const bool named = entry->key.pid != kNoPid;
     figures.pid = named ? std::to_string(entry->key.pid) : kOther;
@@ -53,52 +44,48 @@ Model::Model(ModelSettings settings, std::size_t events, Time start)
       processes_(events, start) {}
 
 void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
-  std::vector<int> unreliable;
-  for (const CpuTick& cpu : tick.cpus) {
-    if (!cpu.reliable()) unreliable.push_back(cpu.cpu);
-  }
-  std::ranges::sort(unreliable);
-  counting_ = unreliable.size() < tick.cpus.size();
+  counting_ = std::ranges::any_of(tick.cpus, &CpuTick::reliable);
+  method_changes_ = tick.method_changes;
+  health_.add(tick, settings_.interval);
 
-  add_counters(tick);
-  // A starved CPU counts nothing, so its share of the events cannot show what is missing.
-  if (unreliable.size() * 2 >= tick.cpus.size()) host_.blind();
-  host_.close_tick(tick, {}, settings_);
+  const Gaps gaps = gaps_in(tick);
+  // A window may start a little earlier than its length says, so twice that much is kept.
+  const Duration reach = 2 * settings_.longest_window();
+  max_sample_errors_.references.add(tick.end, gaps.max_sample_errors.references, reach);
+  max_sample_errors_.misses.add(tick.end, gaps.max_sample_errors.misses, reach);
 
+  add_host(tick, gaps);
   add_tasks(tick, workloads);
-  cgroups_.close_tick(tick, unreliable, settings_);
-  processes_.close_tick(tick, unreliable, settings_);
+  cgroups_.close_tick(tick, gaps, settings_);
+  processes_.close_tick(tick, gaps, settings_);
 }
 
-void Model::add_counters(const Tick& tick) {
-  for (EventHealth& health : health_) health.running_ratio.reset();
+// The host's figures come from the counters themselves, so it does not matter which task got what.
+void Model::add_host(const Tick& tick, const Gaps& gaps) {
   std::vector<Tally> tallies(tick.events);
   for (const CpuTick& cpu : tick.cpus) {
     for (std::size_t event = 0; event < tick.events; ++event) {
-      add_health(health_[event], cpu.events[event], cpu.weight(event));
       tallies[event].count = cpu.events[event].count;
     }
-    const Sums exact{
-        .references = {static_cast<double>(tallies[kReferences].count) * cpu.weight(kReferences)},
-        .misses = {static_cast<double>(tallies[kMisses].count) * cpu.weight(kMisses)}};
-    host_.charge(cpu, tallies, exact);
-    if (cpu.reliable()) cpus_[cpu.cpu] += {exact.references.count, exact.misses.count};
+    host_.charge(cpu, tallies, estimate_cpu(cpu));
   }
+  host_.close_tick(tick, {.unmeasured_cpu = gaps.unmeasured_cpu || gaps.any_throttled()},
+                   settings_);
 }
 
 void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) {
   const std::vector<SeriesKey> keys(workloads.begin(), workloads.end());
-  std::vector<std::optional<double>> weights(workloads.size());
+  std::vector<std::optional<double>> scores(workloads.size());
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     if (!cpu.reliable()) continue;
-    const double weight = weight_of(tick.tallies_of(i), cpu);
-    weights[task.cgroup_index] = weights[task.cgroup_index].value_or(0) + weight;
-    processes_.offer(process_key(task, keys), weight, tick.end);
+    const double score = score_of(tick.tallies_of(i), cpu);
+    scores[task.cgroup_index] = scores[task.cgroup_index].value_or(0) + score;
+    processes_.offer(process_key(task, keys), score, tick.end);
   }
   for (std::size_t i = 0; i < workloads.size(); ++i) {
-    if (weights[i]) cgroups_.offer(keys[i], *weights[i], tick.end);
+    if (scores[i]) cgroups_.offer(keys[i], *scores[i], tick.end);
   }
   const Limits& limits = settings_.limits;
   processes_.admit(tick, limits.processes, limits.retention);
@@ -112,7 +99,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     const auto tallies = tick.tallies_of(i);
-    const Sums sums = estimate(tallies[kReferences], tallies[kMisses], cpu);
+    const Sums sums = estimate_task(tallies[kReferences], tallies[kMisses], cpu);
     processes_.find(process_key(task, keys)).series.charge(cpu, tallies, sums);
     cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums, tallies);
@@ -138,18 +125,19 @@ Figures Model::figures() const {
   Figures figures{.windows = settings_.windows,
                   .trend_step = trend_step(settings_),
                   .counting = counting_,
-                  .events = health_,
-                  .cpus = cpus_,
-                  .host = host_.figures(settings_)};
+                  .events = health_.events(),
+                  .cpus = health_.cpus(),
+                  .method_changes = static_cast<double>(method_changes_),
+                  .host = host_.figures(settings_, {})};
   if (settings_.limits.cgroups > 0) {
     const auto entries = cgroups_.entries();
-    figures.cgroups = figures_of(entries, settings_);
+    figures.cgroups = figures_of(entries, settings_, max_sample_errors_);
     if (settings_.limits.cgroups_per_cache > 0) {
       figures.caches = cache_use_.figures(entries, settings_.limits.cgroups_per_cache);
     }
   }
   if (settings_.limits.processes > 0) {
-    figures.processes = figures_of(processes_.entries(), settings_);
+    figures.processes = figures_of(processes_.entries(), settings_, max_sample_errors_);
   }
   figures.workloads = workloads();
   return figures;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <vector>
 
 #include "model/cache_use.h"
+#include "model/counter_health.h"
 #include "model/figures.h"
 #include "model/series_table.h"
 #include "model/settings.h"
@@ -17,7 +17,7 @@ class Model {
  public:
   Model(ModelSettings settings, std::size_t events, Time start);
 
-  // No count is lost.
+  // Takes new settings without losing any count.
   void reconfigure(ModelSettings settings) { settings_ = std::move(settings); }
 
   // `workloads` are the owners of tick.cgroups.
@@ -31,14 +31,15 @@ class Model {
   std::size_t size() const { return cgroups_.size() + processes_.size(); }
 
  private:
-  void add_counters(const Tick& tick);
+  void add_host(const Tick& tick, const Gaps& gaps);
   void add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads);
   std::vector<WorkloadPtr> workloads() const;
 
   ModelSettings settings_;
   bool counting_ = false;
-  std::vector<EventHealth> health_;
-  std::map<int, Counts> cpus_;
+  std::uint64_t method_changes_ = 0;
+  CounterHealth health_;
+  MaxSampleErrors max_sample_errors_;
   Series host_;
   SeriesTable cgroups_;
   SeriesTable processes_;

@@ -4,13 +4,15 @@
 
 #include "model/tick.h"
 
+// Hit ratios and their margins. docs/metrics.md gives the formula.
 namespace llc {
 
-// A count, and what is known of its sampling error. Estimates of disjoint stretches add up.
+// A count, and what is known of its error. The estimates of separate ticks or tasks add up.
 struct Estimate {
   double count = 0;
   double variance = 0;
-  double grain = 0;  // what one sample stands for, weighted by the references
+  double weighted_sample_error = 0;  // EventTick::sample_error(), times the references
+  double in_doubt = 0;  // events of unknown owner, any number of which may belong in `count`
 };
 
 // The references and misses of a stretch of time.
@@ -20,18 +22,25 @@ struct Sums {
   Estimate misses;
 
   void add(const Sums& more, double factor = 1);
+  void add_doubt(const Counts& events);
 };
 
-// What a task's tallies on a reliable CPU come to.
-Sums estimate(const Tally& references, const Tally& misses, const CpuTick& cpu);
+// Turns a task's tallies on a reliable CPU into estimates.
+Sums estimate_task(const Tally& references, const Tally& misses, const CpuTick& cpu);
+
+// Does the same for the whole of a CPU, whose counters have no sampling error.
+Sums estimate_cpu(const CpuTick& cpu);
 
 struct HitRatio {
   double value = 0;
-  double margin = 0;  // half the width of its 95% interval
+  double margin = 0;  // half the width of its 95% interval; 0 only if the value is exact
 };
 
-// 1 - misses/references, held to 0..1; empty without references.
+// Returns 1 - misses/references, held between 0 and 1. It is empty without references.
 std::optional<double> hit_ratio(double references, double misses);
-std::optional<HitRatio> hit_ratio(const Sums& sums);
+
+// `max_sample_errors` are the largest on any CPU of the host during the same time. A workload may
+// have run on that CPU without getting a sample.
+std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_errors);
 
 }  // namespace llc

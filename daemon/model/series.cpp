@@ -1,6 +1,6 @@
 #include "model/series.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace llc {
 
@@ -10,43 +10,46 @@ Series::Series(std::vector<double> totals, Time start)
     : totals_(std::move(totals)), history_(start) {}
 
 void Series::charge(const CpuTick& cpu, std::span<const Tally> tallies, const Sums& sums) {
-  last_cpu_ = cpu.cpu;
-  if (!cpu.reliable()) {
-    dropped_ += static_cast<double>(tallies[kReferences].count + tallies[kMisses].count);
-    return;
-  }
+  if (!std::exchange(charged_, true)) cpus_.clear();
+  if (cpus_.empty() || cpus_.back() != cpu.cpu) cpus_.push_back(cpu.cpu);
+  if (!cpu.reliable()) return;
   open_.add(sums);
   for (std::size_t event = 0; event < tallies.size(); ++event) {
     if (tallies[event].count == 0) continue;
-    totals_[event] += static_cast<double>(tallies[event].count) * cpu.weight(event);
+    totals_[event] += static_cast<double>(tallies[event].count) * cpu.scale(event);
   }
 }
 
-void Series::close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
-                        const ModelSettings& settings) {
-  const double kept = open_.references.count + open_.misses.count;
-  const bool unseen = unreliable_cpus.size() == tick.cpus.size() ||
-                      std::ranges::binary_search(unreliable_cpus, last_cpu_);
-  was_blind_ = dropped_ > kept || (kept == 0 && unseen);
+void Series::close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings) {
+  complete_ = !gaps.unmeasured_cpu;
   open_.seconds = to_seconds(tick.length);
-  if (was_blind_) open_ = {};
+  open_.add_doubt(gaps.table_full);
+  if (!gaps.cpus.empty()) {
+    for (const int cpu : cpus_) {
+      const auto gap = gaps.cpus.find(cpu);
+      if (gap == gaps.cpus.end()) continue;
+      complete_ &= !gap->second.throttled;
+      open_.add_doubt(gap->second.in_doubt);
+    }
+  }
+  if (!complete_) open_ = {};
 
-  history_.add(tick.end, open_, settings.windows.empty() ? Duration{} : settings.windows.back());
+  history_.add(tick.end, open_, settings.longest_window());
   trend_.add(tick.end.time_since_epoch() / trend_step(settings),
              {open_.references.count, open_.misses.count});
   open_ = {};
-  dropped_ = 0;
+  charged_ = false;
 }
 
-SeriesFigures Series::figures(const ModelSettings& settings) const {
-  SeriesFigures figures{.totals = totals_, .trend = trend_.points()};
+SeriesFigures Series::figures(const ModelSettings& settings, const MaxSampleErrors& errors) const {
+  SeriesFigures figures{.totals = totals_, .complete = complete_, .trend = trend_.points()};
   figures.windows.reserve(settings.windows.size());
   for (const Duration length : settings.windows) {
-    const Sums sums = history_.last(length);
+    const auto [start, sums] = history_.last(length);
     WindowFigures& window = figures.windows.emplace_back();
     if (sums.seconds <= 0) continue;
     window.rates = {sums.references.count / sums.seconds, sums.misses.count / sums.seconds};
-    if (!was_blind_) window.ratio = hit_ratio(sums);
+    if (complete_) window.ratio = hit_ratio(sums, errors.after(start));
   }
   return figures;
 }

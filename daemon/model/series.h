@@ -5,37 +5,45 @@
 #include <vector>
 
 #include "model/figures.h"
+#include "model/gaps.h"
 #include "model/history.h"
+#include "model/running_max.h"
 #include "model/settings.h"
 #include "model/tick.h"
 
 namespace llc {
+
+// The past of Gaps::max_sample_errors, which all series share.
+struct MaxSampleErrors {
+  RunningMax references;
+  RunningMax misses;
+
+  Counts after(Time start) const { return {references.after(start), misses.after(start)}; }
+};
 
 // The counters and the past of the host, one cgroup or one process.
 class Series {
  public:
   Series(std::vector<double> totals, Time start);
 
-  // Adds to the open tick what was counted on one CPU; `sums` is its main pair.
+  // Adds what was counted on one CPU to the open tick. `sums` are its references and misses.
+  // The calls of a tick come in the order of their CPUs.
   void charge(const CpuTick& cpu, std::span<const Tally> tallies, const Sums& sums);
 
-  // A series is blind in a tick in which most of its events were unreliable or, if it had none, the
-  // CPU that it last used was. What is left of such a tick would be a wrong rate, so the tick stays
-  // out of the windows, and no hit ratio is served.
-  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
-                  const ModelSettings& settings);
-  void blind() { dropped_ = std::numeric_limits<double>::infinity(); }
+  // A tick is incomplete for a series if it may have run on a CPU that was not counting. The rest
+  // of such a tick would give a wrong rate, so the tick stays out of the series' windows.
+  void close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings);
 
   const std::vector<double>& totals() const { return totals_; }
-  SeriesFigures figures(const ModelSettings& settings) const;
+  SeriesFigures figures(const ModelSettings& settings, const MaxSampleErrors& errors) const;
 
  private:
   std::vector<double> totals_;
   History history_;
   Sums open_;
-  double dropped_ = 0;
-  int last_cpu_ = -1;
-  bool was_blind_ = false;
+  bool charged_ = false;   // in the open tick
+  std::vector<int> cpus_;  // where it ran in the last tick in which it was charged
+  bool complete_ = true;
   Trend trend_;
 };
 

@@ -163,15 +163,14 @@ SeriesTable::Entry& SeriesTable::find(const SeriesKey& key) {
   return found == entries_.end() ? other_ : found->second;
 }
 
-void SeriesTable::close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
-                             const ModelSettings& settings) {
+void SeriesTable::close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings) {
   const double decay = std::exp(-to_seconds(tick.length) / kScoreDecaySeconds);
   for (auto& [key, entry] : entries_) {
-    entry.series.close_tick(tick, unreliable_cpus, settings);
+    entry.series.close_tick(tick, gaps, settings);
     entry.score *= decay;
   }
   for (Candidate& candidate : candidates_) candidate.score *= decay;
-  other_.series.close_tick(tick, unreliable_cpus, settings);
+  other_.series.close_tick(tick, gaps, settings);
 }
 
 std::vector<const SeriesTable::Entry*> SeriesTable::unsorted_entries() const {

@@ -34,8 +34,7 @@ class SeriesTable {
   void admit(const Tick& tick, std::size_t limit, Duration retention);
   // Returns the entry of `other` for a workload that has none of its own.
   Entry& find(const SeriesKey& key);
-  void close_tick(const Tick& tick, std::span<const int> unreliable_cpus,
-                  const ModelSettings& settings);
+  void close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings);
 
   // Returns the entries with the busiest first and `other` last.
   std::vector<const Entry*> entries() const;

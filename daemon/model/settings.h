@@ -21,13 +21,14 @@ struct Limits {
 
 struct ModelSettings {
   Duration interval = std::chrono::seconds(1);
-  // Ascending, without repeats, none shorter than the interval.
+  // The windows are in ascending order, without repeats, and none is shorter than the interval.
   std::vector<Duration> windows{std::chrono::seconds(10), std::chrono::minutes(1),
                                 std::chrono::minutes(5)};
   Limits limits;
   // Where the L2 prefetch misses are among a tick's events, on CPUs whose misses leave them out.
   std::optional<std::size_t> l2_prefetch_event;
 
+  Duration longest_window() const { return windows.empty() ? Duration{} : windows.back(); }
   bool operator==(const ModelSettings&) const = default;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -27,6 +28,10 @@ struct Counts {
     references += more.references;
     misses += more.misses;
   }
+  void raise_to(const Counts& floor) {
+    references = std::max(references, floor.references);
+    misses = std::max(misses, floor.misses);
+  }
 };
 
 // What one counter did during a tick.
@@ -35,18 +40,24 @@ struct EventTick {
   Duration enabled{};
   Duration running{};  // less than `enabled` when the counter was shared
   std::uint64_t samples = 0;
-  std::uint64_t period = 1;  // the longest that was in force; 1 when counting
+  std::uint64_t period = 0;  // the longest that was in force; 0 if it was not sampled at all
   std::uint64_t throttles = 0;
-  bool throttled = false;  // it, or another of its group
+  bool throttled = false;  // The kernel stopped this event, or another one of its group.
+
+  // These events were counted, but charged to no task.
   std::uint64_t table_full = 0;
   std::uint64_t period_change = 0;
 
   double running_ratio() const {
     return running.count() > 0 ? to_seconds(running) / to_seconds(enabled) : 0;
   }
-  bool reliable() const { return running.count() > 0 && !throttled; }
+  bool starved() const { return running.count() == 0; }
+  bool reliable() const { return !starved() && !throttled; }
 
-  // What `counted` of these events stand for under multiplexing; empty if the counter never ran.
+  // A sample is charged to one task, and this many of its events may have been another task's.
+  double sample_error() const { return period > 0 ? static_cast<double>(period - 1) : 0; }
+
+  // Corrects a count of these events for multiplexing. It is empty if the counter never ran.
   std::optional<double> scaled(std::uint64_t counted) const {
     if (running.count() == 0) return std::nullopt;
     return static_cast<double>(counted) / running_ratio();
@@ -60,15 +71,22 @@ struct CpuTick {
 
   bool reliable() const { return events[kReferences].reliable() && events[kMisses].reliable(); }
 
-  // As the counters read, uncorrected.
+  // Whether every task's events were counted, and none were sampled, scaled or lost.
+  bool exact() const {
+    const EventTick& references = events[kReferences];
+    return reliable() && references.period == 0 && references.running == references.enabled &&
+           references.table_full == 0 && events[kMisses].table_full == 0;
+  }
+
+  // The references and misses as the counters read, without any correction.
   Counts counted() const {
     return {static_cast<double>(events[kReferences].count),
             static_cast<double>(events[kMisses].count)};
   }
 
-  // What one counted event stands for under multiplexing; 0 where the count must be left out.
-  // Nothing counts without the main pair, so that any ratio of two events stays true.
-  double weight(std::size_t event) const {
+  // The factor that corrects an event's count for multiplexing, or 0 if the count must be left out.
+  // When references or misses are left out, so are the other events, to keep their ratios true.
+  double scale(std::size_t event) const {
     const EventTick& own = events[event];
     if (!reliable() || !own.reliable()) return 0;
     return own.running == own.enabled ? 1 : 1 / own.running_ratio();
@@ -82,10 +100,10 @@ inline std::string_view comm_text(const Comm& comm) {
   return {comm.data(), strnlen(comm.data(), comm.size())};
 }
 
-// For a task outside the daemon's PID namespace.
+// The id of a task that is outside the daemon's PID namespace.
 constexpr std::uint32_t kNoPid = std::numeric_limits<std::uint32_t>::max();
 
-// A process on one CPU and in one cgroup. The same one may come more than once.
+// A process on one CPU and in one cgroup. A tick may list the same one more than once.
 struct Task {
   std::uint32_t cpu_index = 0;     // into Tick::cpus
   std::uint32_t cgroup_index = 0;  // into Tick::cgroups
@@ -104,7 +122,9 @@ struct Tick {
   Time end;
   Duration length{};
   std::size_t events = 0;
-  std::vector<CpuTick> cpus;
+  std::vector<CpuTick> cpus;  // in ascending order
+  bool lacks_a_cpu = false;   // A CPU is online and not measured, because its events did not open.
+  std::uint64_t method_changes = 0;  // between counting and sampling, on all CPUs since the start
   std::vector<CgroupTrail> cgroups;
   std::vector<Task> tasks;
   std::vector<Tally> tallies;  // `events` for each task

@@ -9,6 +9,7 @@
 #include "export/web_server.h"
 #include "helper/helper.h"
 #include "helper/privileges.h"
+#include "kernel/excluded_cpus.h"
 #include "kernel/level_probe.h"
 #include "service/journal.h"
 #include "service/monitor.h"
@@ -19,7 +20,7 @@ namespace {
 Privileges needed_privileges(const Config& config) {
   Privileges needed;
   // Older kernels refuse every bpf() call without CAP_BPF, even on a map that is already open.
-  if (config.mode == Mode::count && !kernel_is_at_least(5, 19)) {
+  if (config.collection.mode != Mode::sample && !kernel_is_at_least(5, 19)) {
     needed.capabilities.push_back(CAP_BPF);
   }
   const std::uint16_t port = config.web.listen_address.port;
@@ -127,7 +128,8 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
   block_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD});
   std::signal(SIGPIPE, SIG_IGN);
 
-  const Plan plan = plan_and_probe_events(config.events, config.paths);
+  const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
+                                      config.collection.excluded_cpus);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
   return Helper::start({encodings_of(plan), config.paths.resctrl, slots})
       .and_then([&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });

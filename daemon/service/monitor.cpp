@@ -28,8 +28,7 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
                  ResctrlManager::Assign assign, EventLoop& loop)
     : config_(config),
       cpu_model_(plan.cpu_model),
-      collector_(
-          Collector::start(plan, {config.mode, config.sampling, config.paths}, open_group, loop)),
+      collector_(Collector::start(plan, {config.collection, config.paths}, open_group, loop)),
       resolver_(config.cgroups, config.paths),
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
@@ -118,7 +117,7 @@ Snapshot Monitor::snapshot() {
   Snapshot snapshot{.taken = now_,
                     .timestamp = unix_time(),
                     .interval = config_.model.interval,
-                    .mode = config_.mode,
+                    .mode = collector_ ? (*collector_)->mode() : config_.collection.mode,
                     .cpu_model = cpu_model_,
                     .figures = {.windows = config_.model.windows},
                     .uncore = uncore_.read()};
@@ -127,6 +126,11 @@ Snapshot Monitor::snapshot() {
   } else {
     snapshot.topology = initial_topology_;
     mark_pair_missing(snapshot, collector_.error());
+  }
+  for (const CpuPlace& place : snapshot.topology.cpus) {
+    if (std::ranges::binary_search(config_.collection.excluded_cpus, place.cpu)) {
+      snapshot.excluded.push_back(place.cpu);
+    }
   }
   append(snapshot.missing, uncore_.missing());
   append(snapshot.problems, resolver_.problems());

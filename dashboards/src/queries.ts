@@ -18,9 +18,13 @@ export function hitRatio(scope: string, labels: string, by = ""): string {
   return `clamp_min(1 - ${quotient(misses, references)}, 0)`;
 }
 
+/** Leaves out hosts that lack instructions or lost some of them, where the quotient would be too high. */
 export function missesPerKilo(scope: string, labels: string, by = ""): string {
-  const misses = rate(`llc_${scope}_misses_total`, labels, by);
-  return `1000 * ${quotient(misses, rate(`llc_${scope}_instructions_total`, labels, by))}`;
+  const rateOf = (event: string): string => `rate(llc_${scope}_${event}_total{${labels}}[$__rate_interval])`;
+  const hosts = labels.replace(WORKLOAD, HOST);
+  const incomplete = `rate(llc_event_incomplete_seconds_total{${hosts}, event="instructions"}[$__rate_interval]) > 0.01`;
+  const instructions = `(${rateOf("instructions")} unless on (instance) ${incomplete})`;
+  return `1000 * ${quotient(`sum by (${by}) (${rateOf("misses")} and ${instructions})`, `sum by (${by}) ${instructions}`)}`;
 }
 
 /** A gauge over the last minute, which is right for young series too. */

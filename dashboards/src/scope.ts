@@ -1,6 +1,6 @@
 // The panels that a host and a workload have alike.
 
-import { bandChart, chart, figure, LACKING, list, type Panel } from "./panels.js";
+import { bandChart, chart, figure, heatMap, LACKING, list, type Panel } from "./panels.js";
 import { hitRatio, HOST, minute, missesPerKilo, quotient, rate } from "./queries.js";
 
 export function headline(scope: string, labels: string): Panel[] {
@@ -124,12 +124,13 @@ export function quality(): Panel[] {
     ),
     chart({
       title: "Coverage",
-      description: "The share of the CPUs that are measured, and of the time that the counters run on the worst one.",
+      description: "The shares of the CPUs that are measured and that are exact, and the share of the time that the counters run on the worst CPU.",
       unit: "percentunit",
       lacking: LACKING.exporter,
       width: 8,
       queries: {
         "CPUs attached": `llc_cpus_attached{${HOST}} / llc_cpus_online{${HOST}}`,
+        "CPUs exact": `llc_cpus_exact{${HOST}} / llc_cpus_online{${HOST}}`,
         "counters running": `min(llc_event_running_ratio{${HOST}, event=~"references|misses"})`,
       },
     }).height(9),
@@ -144,6 +145,14 @@ export function quality(): Panel[] {
         throttles: rate("llc_event_throttles_total", HOST),
       },
     }).height(9),
+    heatMap({
+      title: "Exact CPUs",
+      description: "1 where a CPU was counted exactly. 0 where it was sampled, or its counters were shared with other events.",
+      unit: "short",
+      lacking,
+      width: 24,
+      queries: { "{{cpu}}": `llc_cpu_exact{${HOST}}` },
+    }),
   ];
 }
 

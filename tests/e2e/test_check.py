@@ -66,7 +66,7 @@ def test_a_lowered_sample_rate_is_explained(rig):
 
 def test_tickless_cpus_are_named(rig):
     name = "devices/system/cpu/nohz_full"
-    assert on_host(rig, sysfs={name: "2-5,9"})[2]["tickless"]["detail"].endswith(": 2-5,9")
+    assert "(nohz_full): 2-5,9" in on_host(rig, sysfs={name: "2-5,9"})[2]["tickless"]["detail"]
     assert "tickless" not in on_host(rig, sysfs={name: "(null)"})[2]
 
 

@@ -84,7 +84,7 @@ def test_bad_usage_and_bad_files_exit_with_2(rig):
     for words, text in [(["--config.file", file], f"{file}:2: unknown key \"intervall\""),
                         (["--config.check", "--config.file", file], f"{file}:2:"),
                         (["--config.file", "/no/such.yaml"], "/no/such.yaml"),
-                        (["--mode", "fast"], "--mode: expected sample or count"),
+                        (["--mode", "fast"], "--mode: expected auto, sample or count"),
                         (["--events.misses", "cache-mises"], "is not an event"),
                         (["--frobnicate"], "--frobnicate"), (["frobnicate"], "frobnicate")]:
         done = run(EXPORTER, *words)

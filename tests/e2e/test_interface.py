@@ -1,6 +1,7 @@
 """Whatever a release offered is still offered. The interface may grow, but never shrink."""
 
 import json
+import re
 
 import pytest
 from harness import EXPORTER, interface, output
@@ -18,7 +19,13 @@ def releases(pattern):
 def test_the_metrics_page_has_every_released_series(rig, mode):
     page = interface.metrics_page(rig, mode)
     for golden in releases(f"metrics-*-{mode}.txt"):
-        assert interface.differences(Page(golden.read_text()), page) == []
+        text = golden.read_text()
+        if mode == "sample":
+            # A fixed period no longer applies to instructions and cycles, so their series must be
+            # there, but a period of 1 does not make their values exact.
+            text = re.sub(r'^(llc_(\w+_(instructions|cycles)_total|event_samples_total'
+                          r'\{event="(instructions|cycles)").*) \S+$', r"\1 NaN", text, flags=re.M)
+        assert interface.differences(Page(text), page) == []
 
 
 @pytest.mark.parametrize("part", interface.PARTS)

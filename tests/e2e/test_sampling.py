@@ -3,9 +3,10 @@
 import time
 
 import pytest
-from harness import CPUS
+from harness import CPUS, eventually, hosts
 
 STAMP = "llc_exporter_last_collection_timestamp_seconds"
+SAMPLE = "mode: sample\n"
 
 
 def samples(page):
@@ -18,7 +19,7 @@ def rate_between(before, after):
 
 @pytest.mark.parametrize("events", [10, 300])
 def test_steady_load_keeps_to_the_sample_rate(rig, events):
-    daemon = rig.daemon()
+    daemon = rig.daemon(SAMPLE)
     rig.steady("steady", events, events // 5, cpu=CPUS[0])
     time.sleep(2)
     before = daemon.page()
@@ -27,7 +28,7 @@ def test_steady_load_keeps_to_the_sample_rate(rig, events):
 
 
 def test_a_billion_events_a_second_keep_to_it_too(rig):
-    daemon = rig.daemon(flags=["--events.references=cpu-clock", "--events.misses=cpu-clock"])
+    daemon = rig.daemon(SAMPLE, flags=["--events.references=cpu-clock", "--events.misses=cpu-clock"])
     for cpu in CPUS:
         rig.spawn("sh", "-c", "while :; do :; done", cpu=cpu)
     time.sleep(2)
@@ -38,7 +39,7 @@ def test_a_billion_events_a_second_keep_to_it_too(rig):
 
 
 def test_a_step_from_idle_to_flat_out_costs_few_samples(rig):
-    daemon = rig.daemon(interval="1s")
+    daemon = rig.daemon(SAMPLE, interval="1s")
     start = time.monotonic()
     rig.load(200_000, 0, cpu=CPUS[0]).finish()
     allowed = 125 * (time.monotonic() - start)
@@ -48,15 +49,33 @@ def test_a_step_from_idle_to_flat_out_costs_few_samples(rig):
 
 
 def test_unlike_workloads_on_one_cpu_get_their_own_ratios(rig):
-    daemon = rig.daemon()
+    daemon = rig.daemon(SAMPLE + "sampling: {rate: 400}")
     truths = {"low": 0.10, "middle": 0.75, "high": 0.99}
     for name, ratio in truths.items():
         rig.load("-n", name, "-r", 0, 1000, round(1000 * (1 - ratio)), cpu=CPUS[0])
-    time.sleep(6)
-    page = daemon.page()
+    widest = {"low": 0.06, "middle": 0.025, "high": 0.005}
+
+    def margin_of(page, name):
+        return page.value("llc_process_hit_ratio_margin", comm=name, window="1m")
+
+    def page_with_narrow_margins():
+        page = daemon.page()
+        return all(0 < (margin_of(page, name) or 0) < widest[name] for name in truths) and page
+    page = eventually(page_with_narrow_margins, 55, pause=0.5)
     for name, truth in truths.items():
-        margin = page.value("llc_process_hit_ratio_margin", comm=name, window="1m")
-        assert 0 < margin < 0.25
         # Twice a 95% margin is four standard errors.
         assert page.value("llc_process_hit_ratio", comm=name, window="1m") == pytest.approx(
-            truth, abs=2 * margin)
+            truth, abs=2 * margin_of(page, name))
+
+
+def test_a_fixed_period_leaves_instructions_and_cycles_steered(rig):
+    host = hosts.skylake(rig, "0:2=references 0:3=misses 0:1=clock 0:0=clock")
+    daemon = rig.daemon(SAMPLE + "sampling: {period: 1}", ready=False, **host)
+    rig.load(500, 100).finish()
+    time.sleep(2)
+    before = daemon.page()
+    time.sleep(2)
+    after = daemon.page()
+    cycles = [page.value("llc_event_samples_total", event="cycles") for page in (before, after)]
+    assert samples(after) == 500
+    assert 0 < cycles[1] - cycles[0] <= 125 * len(CPUS) * (after.value(STAMP) - before.value(STAMP))

@@ -7,7 +7,10 @@ from pathlib import Path
 from . import EXPORTER, STAND_IN, eventually
 from .page import Page
 
-EXACT = {"sample": "sampling: {period: 1}\n", "count": "mode: count\n"}
+# Settings under which each mode gives exact counts of the stand-in events. The automatic mode gets
+# the whole CPU as its budget, so that a slow or emulated machine does not make it sample.
+EXACT = {"sample": "mode: sample\nsampling: {period: 1}\n", "count": "mode: count\n",
+         "auto": "counting: {budget: 100%}\n"}
 
 
 def get(port, path, method="GET"):

@@ -99,6 +99,10 @@ class Rig(contextlib.ExitStack):
         """That many events every 10 ms, until the test ends."""
         return self.load("-n", name, "-r", 0, "-p", 10_000, references, misses, **options)
 
+    def switch_storm(self, cpu):
+        """Two processes that hand the CPU to each other without pause, and make no event."""
+        return [self.load("-n", "storm", "-y", "-r", 0, 0, 0, cpu=cpu) for _ in range(2)]
+
     def daemon(self, *arguments, **options):
         return Daemon(self, *arguments, **options)
 

@@ -20,13 +20,14 @@ def healthy(story):
         story.gauge("llc_event_available", 1, event=event)
         story.gauge("llc_event_info", 1, event=event, level="l3")
         story.gauge("llc_event_running_ratio", 0.5, event=event)
-        story.counter("llc_event_throttles_total", {0: 0, 20: 1, 21: 0}, event=event)
+        story.counter("llc_event_throttles_total", 0.1, event=event)
     story.gauge("llc_event_available", 0, event="cycles")
     story.gauge("llc_event_info", 1, event="cycles", level="unknown")
-    story.gauge("llc_cpus_online", {0: 7, 20: 8})
+    story.gauge("llc_cpus_online", {0: 9, 20: 10})
+    story.gauge("llc_cpus_excluded", 2)
     story.gauge("llc_cpus_attached", {0: 7, 21: 8})
     story.counter("llc_host_references_total", 1e7)
-    for reason, rate in (("period_change", 1e4), ("unreliable", 0), ("table_full", 0)):
+    for reason, rate in (("period_change", 1e4), ("unreliable", 5e4), ("table_full", 0)):
         story.counter("llc_event_unattributed_total", rate, event="references", reason=reason)
 
 
@@ -37,7 +38,8 @@ FAULTS = {
     "LLCWindowMissing": ("gauge", "llc_exporter_window_seconds", None, {"window": "5m"}),
     "LLCEventsUnavailable": ("gauge", "llc_event_available", 0, {"event": "misses"}),
     "LLCCountersStarved": ("gauge", "llc_event_running_ratio", 0, {"event": "misses"}),
-    "LLCCountersThrottled": ("counter", "llc_event_throttles_total", 3, {"event": "misses"}),
+    "LLCCountersThrottled": ("counter", "llc_event_unattributed_total", 3e5,
+                             {"event": "references", "reason": "unreliable"}),
     "LLCCPUsUnattached": ("gauge", "llc_cpus_attached", 6, {}),
     "LLCTooMuchUnattributed": ("counter", "llc_event_unattributed_total", 1e6,
                                {"event": "references", "reason": "table_full"}),
@@ -60,6 +62,33 @@ def test_a_healthy_host_is_silent_through_a_restart(story):
     story.gaps = {30, 31}
     story.gauge("up", {0: 1, 30: 0, 32: 1})
     story.ever(".*")
+    story.check()
+
+
+@pytest.mark.parametrize("kept", [1e9, None], ids=["some", "all"])
+def test_throttled_instructions_alert_by_the_share_that_is_lost(story, kept):
+    healthy(story)
+    story.counter("llc_event_unattributed_total", 1e9, event="instructions", reason="unreliable")
+    if kept:
+        story.counter("llc_host_instructions_total", kept)
+    story.says("LLCCountersThrottled", 60,
+               f"Throttling loses at least {50 if kept else 100}% of an event on h1.")
+    story.check()
+
+
+def test_no_rate_or_ratio_is_recorded_from_a_counter_that_fell_short(story):
+    story.minutes = 30
+    story.workload("/a", (1000, 0.75))
+    for event, rate in (("references", 1000), ("misses", 250), ("instructions", 1e6)):
+        story.counter(f"llc_host_{event}_total", rate)
+        story.counter(f"llc_cgroup_{event}_total", rate, cgroup="/a")
+        story.counter("llc_event_incomplete_seconds_total",
+                      {0: 0, 10 if event == "instructions" else 20: 0.5}, event=event)
+    for name, until in (("misses_per_thousand_instructions", 10), ("references", 20),
+                        ("misses", 20), ("hit_ratio", 20)):
+        both = f'count({{__name__=~"(host|cgroup):llc_{name}:rate5m"}})'
+        story.expect(both, until - 1, ({}, 2))
+        story.expect(both, until + 1)
     story.check()
 
 

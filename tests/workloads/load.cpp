@@ -25,6 +25,7 @@ Makes one round of that many events, evenly mixed, then prints "PID REFERENCES M
   -f N       make each round in N child processes, one after the other
   -r N       make N rounds; 0 goes on until killed
   -p MICROS  start a round this often, and sleep in between
+  -y         give up the CPU after each round; two of these on one CPU switch without pause
   -s         stepwise: wait for a line on standard input before each round, print after each,
              and end with the input
 )";
@@ -36,6 +37,7 @@ struct Options {
   long children = 0;
   long rounds = 1;
   std::chrono::microseconds pace{0};
+  bool yields = false;
   bool stepwise = false;
 };
 
@@ -122,13 +124,14 @@ bool read_step() {
 
 int main(int argc, char** argv) {
   Options options;
-  for (int flag = 0; (flag = getopt(argc, argv, "n:t:f:r:p:s")) != -1;) {
+  for (int flag = 0; (flag = getopt(argc, argv, "n:t:f:r:p:sy")) != -1;) {
     if (flag == 'n') prctl(PR_SET_NAME, optarg);
     if (flag == 't') options.threads = std::max(number(optarg), 1L);
     if (flag == 'f') options.children = number(optarg);
     if (flag == 'r') options.rounds = number(optarg);
     if (flag == 'p') options.pace = std::chrono::microseconds(number(optarg));
     if (flag == 's') options.stepwise = true;
+    if (flag == 'y') options.yields = true;
     if (flag == '?') argc = 0;
   }
   if (argc - optind != 2) {
@@ -151,6 +154,7 @@ int main(int argc, char** argv) {
     std::this_thread::sleep_until(next);
     next += options.pace;
     run_round(options);
+    if (options.yields) std::this_thread::yield();
   }
   report(options, options.rounds);
 }

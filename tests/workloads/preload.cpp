@@ -1,6 +1,7 @@
 // An LD_PRELOAD library that gives an unmodified program stand-ins for the hardware events that it
 // asks for. LLC_STAND_INS lists them as TYPE:CONFIG=WHAT, in decimal and separated by spaces. WHAT
-// is references, misses, clock, faults, or the number of an error to fail with.
+// is references, misses, clock, faults, or the number of an error to fail with. If
+// LLC_CANNOT_INTERRUPT is set, no event can be opened for sampling.
 
 #include <dlfcn.h>
 #include <linux/hw_breakpoint.h>
@@ -57,6 +58,10 @@ extern "C" long syscall(long number, ...) noexcept {
     const std::string what = replacement_of(event);
     if (const long code = std::strtol(what.c_str(), nullptr, 10); code > 0) {
       errno = static_cast<int>(code);
+      return -1;
+    }
+    if (event.sample_period != 0 && std::getenv("LLC_CANNOT_INTERRUPT") != nullptr) {
+      errno = EOPNOTSUPP;
       return -1;
     }
     if (!what.empty()) {

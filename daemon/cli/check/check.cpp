@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "export/json.h"
+#include "kernel/excluded_cpus.h"
 #include "kernel/level_probe.h"
 #include "service/monitor.h"
 
@@ -68,7 +69,8 @@ std::string checks_text(const std::vector<Check>& checks) {
 }  // namespace
 
 Result<int> check_command(const Config& config, const CheckOptions& options) {
-  const Plan plan = plan_and_probe_events(config.events, config.paths);
+  const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
+                                      config.collection.excluded_cpus);
   const Snapshot trial = trial_run(config, plan);
   std::vector<Check> checks = host_checks(config, trial);
   std::ranges::copy(perf_checks(config, plan), std::back_inserter(checks));

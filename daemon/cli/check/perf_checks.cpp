@@ -29,14 +29,20 @@ std::optional<Check> sample_rate_check(const Paths& paths) {
                            kDefaultRate)};
 }
 
-std::optional<Check> tickless_check(const Paths& paths) {
+std::optional<Check> tickless_check(const Paths& paths, Mode mode) {
   // Without tickless CPUs the file is missing, is empty, or says "(null)".
   const auto cpus = read_cpu_list(paths.sysfs + "/devices/system/cpu/nohz_full");
   if (!cpus || cpus->empty()) return std::nullopt;
-  return Check{"tickless", Check::Status::warn,
-               "these CPUs are tickless (nohz_full): " + format_cpu_list(*cpus),
+  const std::string detail = "these CPUs are tickless (nohz_full): " + format_cpu_list(*cpus);
+  if (mode != Mode::sample) {
+    return Check{"tickless", Check::Status::ok,
+                 detail +
+                     ". They are never sampled. To spare them one interrupt a second too, list "
+                     "them in cpus.exclude"};
+  }
+  return Check{"tickless", Check::Status::warn, detail,
                "On a tickless CPU the kernel throttles sampling even at low rates, and the events "
-               "of those moments are lost. Set mode: count, which takes no samples"};
+               "of those moments are lost. Set mode: auto, which never samples such a CPU"};
 }
 
 // The fault came with Linux 6.19 and was copied into 6.18.2. It is in the x86 driver only.
@@ -103,10 +109,8 @@ std::vector<Check> perf_checks(const Config& config, const Plan& plan) {
     if (check) checks.push_back(*check);
   };
   add(sample_rate_check(config.paths));
-  if (config.mode != Mode::count) {
-    add(tickless_check(config.paths));
-    add(throttling_crash_check(config.paths));
-  }
+  add(tickless_check(config.paths, config.collection.mode));
+  if (config.collection.mode != Mode::count) add(throttling_crash_check(config.paths));
   add(mediated_pmu_check(config.paths, plan));
   return checks;
 }

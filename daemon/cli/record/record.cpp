@@ -16,7 +16,8 @@ namespace {
 constexpr Duration kBetweenWrites = std::chrono::milliseconds(20);
 constexpr Duration kBetweenCpuChecks = std::chrono::seconds(1);
 
-// False if one of the signals came first. EventLoop counts in milliseconds, which is too coarse.
+// Returns false if one of the signals came first. An interval can be as short as 10 microseconds,
+// so this makes one system call and does not go through the event loop.
 bool sleep_until(Time deadline, const sigset_t& signals) {
   for (;;) {
     const auto left = std::max(deadline - Clock::now(), Duration{}).count();
@@ -26,9 +27,11 @@ bool sleep_until(Time deadline, const sigset_t& signals) {
   }
 }
 
-Result<CpuList> chosen_cpus(const RecordOptions& options, const Paths& paths) {
-  auto online = online_cpus(paths.sysfs);
-  if (!online || !options.cpus) return online;
+// CPUs that the user names with --cpus are recorded even if the configuration excludes them.
+Result<CpuList> chosen_cpus(const RecordOptions& options, const Config& config) {
+  auto online = online_cpus(config.paths.sysfs);
+  if (!online) return online;
+  if (!options.cpus) return without(*online, config.collection.excluded_cpus);
   CpuList both;
   std::ranges::set_intersection(*online, *options.cpus, std::back_inserter(both));
   return both;
@@ -84,7 +87,7 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
     }
     if (now - checked < kBetweenCpuChecks) continue;
     checked = now;
-    counters.follow(chosen_cpus(options, config.paths).value_or(counters.attached()), plain);
+    counters.follow(chosen_cpus(options, config).value_or(counters.attached()), plain);
   }
   if (late_intervals > 0) {
     log(LogLevel::warn,
@@ -101,14 +104,15 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
 
 Result<int> record_command(const Config& config, const RecordOptions& options) {
   std::signal(SIGPIPE, SIG_IGN);
-  const auto cpus = chosen_cpus(options, config.paths);
+  const auto cpus = chosen_cpus(options, config);
   if (!cpus) return fail(cpus.error());
   if (options.cpus && *cpus != *options.cpus) {
     return fail(fmt::format("not all of the CPUs {} are online", format_cpu_list(*options.cpus)));
   }
   const Plan plan = plan_and_probe_events(config.events, config.paths);
   auto counters = reserve_descriptors(descriptors_for(plan, config.paths)).and_then([&] {
-    return Counters::open(plan, *cpus, [](const Event&) { return 0; }, open_on_cpu, config.paths);
+    return Counters::open(
+        plan, *cpus, [](int /*cpu*/) { return false; }, open_on_cpu, config.paths);
   });
   if (!counters) return fail(counters.error());
   for (const Error& problem : counters->problems()) log(LogLevel::warn, problem.text());

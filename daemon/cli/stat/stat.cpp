@@ -13,7 +13,8 @@
 namespace llc {
 namespace {
 
-constexpr std::size_t kStatRows = 65'536;  // in each second
+// `stat` has no limit on its rows, so the kernel's table takes this many tasks in each second.
+constexpr std::size_t kStatRows = 65'536;
 
 // Applies --pid and --cgroup, and names the cgroups.
 class StatFilter {
@@ -41,13 +42,9 @@ class StatFilter {
       const std::string* path = paths[task.cgroup_index];
       if (!options_.pids.empty() && std::ranges::count(options_.pids, task.pid) == 0) continue;
       if (options_.cgroup && (path == nullptr || !(*path + "/").starts_with(below_))) continue;
-      const CpuTick& cpu = tick.cpus[task.cpu_index];
-      const auto count = [&](std::size_t event) {
-        return cpu.events[event].scaled(tick.tallies_of(i)[event].count).value_or(0);
-      };
       const WorkloadPtr workload =
           path != nullptr ? resolver_.name(*path, tick.end) : other_workload();
-      table.add(task, cpu.cpu, workload->path, {count(kReferences), count(kMisses)});
+      table.add(task, tick.cpus[task.cpu_index], workload->path, tick.tallies_of(i));
     }
   }
 
@@ -72,27 +69,29 @@ void show_time_left(Duration left) {
 Result<int> stat_command(Config config, const StatOptions& options) {
   StatFilter filter(config, options);
   if (const auto prepared = filter.prepare(); !prepared) return fail(prepared.error());
-  if (options.period) config.sampling.period = options.period;
+  if (options.period) {
+    config.collection.sampling.period = options.period;
+    if (config.collection.mode == Mode::automatic) config.collection.mode = Mode::sample;
+  }
   EventLoop loop;
   loop.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { loop.stop(); });
   const Plan plan =
       plan_and_probe_events({config.events.references, config.events.misses, false}, config.paths);
   const auto started = Collector::start(
-      plan, {config.mode, config.sampling, config.paths, options.threads, kStatRows}, open_on_cpu,
-      loop);
+      plan, {config.collection, config.paths, options.threads, kStatRows}, open_on_cpu, loop);
   if (!started) return fail(started.error());
   Collector& collector = **started;
   const std::vector<Event>& events = collector.counters().events();
   log(LogLevel::debug,
       fmt::format("{} on CPUs {}, in {} mode", specs_of(events),
-                  format_cpu_list(collector.counters().attached()), mode_name(config.mode)));
+                  format_cpu_list(collector.counters().attached()), mode_name(collector.mode())));
   if (!options.json) {
     std::ignore =
         write_text(fmt::format("Running for {} seconds or hit Ctrl-C to end.\n", options.seconds));
   }
 
   StatTable table(options.by, options.threads);
-  std::vector<Error> warnings = collector.counters().problems();
+  std::vector<Error> problems = collector.counters().problems();
   Counts counted;
   const Time start = collector.last_tick();
   const Time end =
@@ -102,20 +101,21 @@ Result<int> stat_command(Config config, const StatOptions& options) {
     going = loop.run_until(std::min(end, collector.last_tick() + kMaxTick));
     const Tick tick = collector.collect();
     filter.add(tick, table);
+    table.add_gaps(gaps_in(tick));
     for (const CpuTick& cpu : tick.cpus) counted += cpu.counted();
     for (const Error& problem : problems_in(tick)) {
-      if (std::ranges::count(warnings, problem) == 0) warnings.push_back(problem);
+      if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
     }
   }
   show_time_left({});
 
   Json json{{"seconds", to_seconds(collector.last_tick() - start)},
-            {"mode", mode_name(config.mode)},
+            {"mode", mode_name(collector.mode())},
             {"level", level_name(pair_level(events[kReferences], events[kMisses]))},
             {"warnings", Json::array()}};
-  for (const Error& warning : warnings) {
-    log(LogLevel::warn, warning.text());
-    json["warnings"].push_back(warning.text());
+  for (const Error& problem : problems) {
+    log(LogLevel::warn, problem.text());
+    json["warnings"].push_back(problem.text());
   }
   if (const auto silent = silent_counters(events, counted)) return fail(*silent);
   if (options.json) table.add_to(json);

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "cli/commands.h"
 #include "export/json.h"
-#include "model/figures.h"
+#include "model/gaps.h"
+#include "model/ratio.h"
 
 namespace llc {
 
@@ -15,14 +17,17 @@ class StatTable {
  public:
   StatTable(StatBy by, bool threads) : by_(by), threads_(threads) {}
 
-  void add(const Task& task, int cpu, const std::string& cgroup, Counts counts);
+  // Call add() for each task of a tick, and add_gaps() once for the tick.
+  void add(const Task& task, const CpuTick& cpu, const std::string& cgroup,
+           std::span<const Tally> tallies);
+  void add_gaps(const Gaps& gaps);
 
-  // In llcstat's layout, from the header to the totals.
+  // The table from its header to its totals. Without --by, the layout is llcstat's.
   std::string text() const;
   void add_to(Json& json) const;
 
  private:
-  // What `by_` leaves out is the same in every key.
+  // The fields that `by_` leaves out are the same in every key.
   struct Key {
     std::uint32_t pid = 0;
     std::uint32_t tid = 0;
@@ -32,16 +37,27 @@ class StatTable {
 
     auto operator<=>(const Key&) const = default;
   };
-  using Row = std::pair<Key, Counts>;
+  struct Figures {
+    Sums sums;
+    std::set<int> cpus;
+    bool throttled = false;  // Some of its events were lost, so it has no ratio.
+
+    Counts rounded() const;
+  };
+  using Row = std::pair<Key, Figures>;
 
   bool has_tasks() const { return by_ == StatBy::process || by_ == StatBy::process_and_cpu; }
   bool has_cpus() const { return by_ == StatBy::cpu || by_ == StatBy::process_and_cpu; }
   std::vector<Row> most_misses_first() const;
-  static Counts total(const std::vector<Row>& rows);
+  Figures total() const;
+  std::optional<HitRatio> ratio_of(const Figures& figures) const;
+  std::string percent_of(const Figures& figures) const;
+  Json json_of(Json object, const Figures& figures) const;
 
   StatBy by_;
   bool threads_;
-  std::map<Key, Counts> rows_;
+  std::map<Key, Figures> rows_;
+  Gaps gaps_;  // of all ticks together
 };
 
 }  // namespace llc

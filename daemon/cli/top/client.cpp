@@ -88,6 +88,11 @@ Result<Remote> parse_remote(std::string_view body) try {
                             misses.contains("level") ? text_at(misses, "level") : "none",
                             text_at(json, "mode"), json.at("cpus_attached").get<int>(),
                             json.at("cpus_online").get<int>())};
+  // A daemon of version 0.1 does not say which CPUs are exact.
+  if (json.contains("exact_cpus") && !json.at("host").is_null()) {
+    const CpuList exact = json.at("exact_cpus");
+    remote.summary += ", exact: " + (exact.empty() ? "none" : format_cpu_list(exact));
+  }
   for (const Json& problem : json.at("problems")) {
     remote.problems.push_back(
         Error{text_at(problem, "message"), text_at(problem, "remedy")}.text());

@@ -28,6 +28,12 @@ spec:
         # The share of the references that may be charged to nobody.
         - record: llc:threshold:unattributed
           expr: vector(0.05)
+        # The share of an event that may be lost to throttling.
+        - record: llc:threshold:lost
+          expr: vector(0.01)
+        # An event that was not counting on every CPU for this share of the time has no recorded rate.
+        - record: llc:threshold:incomplete
+          expr: vector(0.01)
         # To accept a lower ratio as normal, match those workloads here for two hours, as in
         # {workload=~"shop/cart-.*"}.
         - record: llc:relearn
@@ -35,14 +41,20 @@ spec:
 
     - name: llc-exporter-figures
       rules:
+        # The events whose counters fell short, so that a rate taken from them would be too low.
+        - record: llc:event:incomplete
+          expr: rate(llc_event_incomplete_seconds_total[5m]) > scalar(llc:threshold:incomplete)
+
         - record: host:llc_references:rate5m
-          expr: rate(llc_host_references_total[5m])
+          expr: rate(llc_host_references_total[5m]) unless on (job, instance) llc:event:incomplete{event="references"}
         - record: host:llc_misses:rate5m
-          expr: rate(llc_host_misses_total[5m])
+          expr: rate(llc_host_misses_total[5m]) unless on (job, instance) llc:event:incomplete{event="misses"}
         - record: host:llc_hit_ratio:rate5m
           expr: clamp_min(1 - host:llc_misses:rate5m / (host:llc_references:rate5m > 0), 0)
         - record: host:llc_misses_per_thousand_instructions:rate5m
-          expr: 1000 * host:llc_misses:rate5m / (rate(llc_host_instructions_total[5m]) > 0)
+          expr: >-
+            1000 * host:llc_misses:rate5m / (rate(llc_host_instructions_total[5m]) > 0)
+            unless on (job, instance) llc:event:incomplete{event="instructions"}
         - record: host:llc_instructions_per_cycle:rate5m
           expr: rate(llc_host_instructions_total[5m]) / (rate(llc_host_cycles_total[5m]) > 0)
 
@@ -51,15 +63,19 @@ spec:
             rate(llc_cgroup_references_total[5m])
             * on (job, instance, cgroup) group_left (workload, unit, workload_namespace, workload_pod)
             llc:workload:info
+            unless on (job, instance) llc:event:incomplete{event="references"}
         - record: cgroup:llc_misses:rate5m
           expr: >-
             rate(llc_cgroup_misses_total[5m])
             * on (job, instance, cgroup) group_left (workload, unit, workload_namespace, workload_pod)
             llc:workload:info
+            unless on (job, instance) llc:event:incomplete{event="misses"}
         - record: cgroup:llc_hit_ratio:rate5m
           expr: clamp_min(1 - cgroup:llc_misses:rate5m / (cgroup:llc_references:rate5m > 0), 0)
         - record: cgroup:llc_misses_per_thousand_instructions:rate5m
-          expr: 1000 * rate(llc_cgroup_misses_total[5m]) / (rate(llc_cgroup_instructions_total[5m]) > 0)
+          expr: >-
+            1000 * rate(llc_cgroup_misses_total[5m]) / (rate(llc_cgroup_instructions_total[5m]) > 0)
+            unless on (job, instance) llc:event:incomplete{event="instructions"}
         - record: cgroup:llc_instructions_per_cycle:rate5m
           expr: rate(llc_cgroup_instructions_total[5m]) / (rate(llc_cgroup_cycles_total[5m]) > 0)
 
@@ -324,17 +340,32 @@ spec:
             summary: Another program holds the hardware counters on {{ $labels.instance }}.
             runbook: docs/runbook.md#llccountersstarved
 
+        # The events of throttled intervals, which are left out of every total.
+        - record: llc:event:left_out
+          expr: >-
+            sum without (reason) (
+              rate(llc_event_unattributed_total{event=~"references|instructions", reason="unreliable"}[5m]))
+        # While throttling never lets up, the host's totals are absent, and then the share is 1.
+        - record: llc:event:lost_share
+          expr: >-
+            (llc:event:left_out > 0) / (llc:event:left_out + (
+              label_replace(rate(llc_host_references_total[5m]), "event", "references", "", "")
+              or label_replace(rate(llc_host_instructions_total[5m]), "event", "instructions", "", "")
+              or llc:event:left_out * 0))
+
         - alert: LLCCountersThrottled
-          expr: sum without (event) (rate(llc_event_throttles_total[5m])) > 0
+          expr: >-
+            max without (event) (llc:event:lost_share) > scalar(llc:threshold:lost)
+            and on (job, instance) rate(llc_event_throttles_total[5m]) > 0
           for: 10m
           labels:
             severity: warning
           annotations:
-            summary: The kernel keeps throttling the samplers on {{ $labels.instance }}.
+            summary: "Throttling loses at least {{ $value | humanizePercentage }} of an event on {{ $labels.instance }}."
             runbook: docs/runbook.md#llccountersthrottled
 
         - alert: LLCCPUsUnattached
-          expr: llc_cpus_online - (llc_cpus_attached > 0) > 0
+          expr: llc_cpus_online - (llc_cpus_excluded or llc_cpus_online * 0) - (llc_cpus_attached > 0) > 0
           for: 10m
           labels:
             severity: warning

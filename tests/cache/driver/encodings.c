@@ -3,7 +3,7 @@
 
 #include "driver.h"
 
-#define LAST_LEVEL(operation, result)                                  \
+#define LAST_LEVEL(operation, result)                                 \
   (PERF_COUNT_HW_CACHE_LL | PERF_COUNT_HW_CACHE_OP_##operation << 8 | \
    PERF_COUNT_HW_CACHE_RESULT_##result << 16)
 
@@ -68,10 +68,10 @@ PMU_FORMAT_ATTR(umask, "config:8-15");
 static struct attribute* formats[] = {&format_attr_event.attr, &format_attr_umask.attr, NULL};
 const struct attribute_group format_group = {.name = "format", .attrs = formats};
 
-#define NAMED_EVENT(label, terms)                                                        \
-  &(struct perf_pmu_events_attr){                                                        \
+#define NAMED_EVENT(label, terms)                                                     \
+  &(struct perf_pmu_events_attr){                                                     \
       .attr = {.attr = {.name = label, .mode = 0444}, .show = perf_event_sysfs_show}, \
-      .event_str = terms}                                                                \
+      .event_str = terms}                                                             \
        .attr.attr
 
 static struct attribute* intel_names[] = {

@@ -8,10 +8,43 @@ namespace llc {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+void add_task(StatTable& table, const Task& task, int cpu, Tally references, Tally misses,
+              EventTick event = {}) {
+  event.enabled = event.running = 1s;
+  const Tick tick{.cpus = {{cpu, 0, {event, event}}}};
+  table.add(task, tick.cpus.front(), "/", {{references, misses}});
+  table.add_gaps(gaps_in(tick));
+}
+
+}  // namespace
+
+TEST(StatTable, ShowsAMarginWhenSamplingButNeverInLlcstatsLayout) {
+  for (const StatBy by : {StatBy::process, StatBy::process_and_cpu}) {
+    StatTable table(by, false);
+    add_task(table, {.pid = 7}, 0, {101'000, 1000}, {10'100, 100},
+             {.samples = 2000, .period = 101});
+    Json json;
+    table.add_to(json);
+    EXPECT_NEAR(json["rows"][0]["hit_ratio_margin"], 0.02, 0.001);
+    EXPECT_EQ(table.text().find("90.00%   2.0") != std::string::npos, by == StatBy::process);
+  }
+}
+
+TEST(StatTable, ShowsNoRatioOfThrottledCounts) {
+  StatTable table(StatBy::cpu, false);
+  add_task(table, {}, 0, {100}, {90}, {.throttled = true});
+  EXPECT_EQ(table.text(),
+            "CPU     REFERENCE         MISS    HIT%\n"
+            "0             100           90       -\n"
+            "Total References: 100 Total Misses: 90 Hit Rate: -\n");
+}
+
 TEST(StatTable, HasLlcstatsColumns) {
   StatTable table(StatBy::process_and_cpu, true);
-  table.add({.pid = 4242, .tid = 4243, .comm = {'d', 'b'}}, 17, "/", {1000, 250});
-  table.add({.pid = 7, .tid = 7, .comm = {'s', 'h'}}, 0, "/", {100, 300});
+  add_task(table, {.pid = 4242, .tid = 4243, .comm = {'d', 'b'}}, 17, {1000}, {250});
+  add_task(table, {.pid = 7, .tid = 7, .comm = {'s', 'h'}}, 0, {100}, {300});
   EXPECT_EQ(table.text(),
             "PID      TID      NAME             CPU     REFERENCE         MISS    HIT%\n"
             "7        7        sh               0             100          300   0.00%\n"

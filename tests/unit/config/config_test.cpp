@@ -22,8 +22,7 @@ Result<Config> load(const std::string& text, Flags flags = {}) {
 }
 
 auto fields(const Config& c) {
-  return std::tuple(c.web, c.mode, c.model, c.sampling, c.events, c.cgroups, c.resctrl,
-                    c.log_level);
+  return std::tuple(c.web, c.collection, c.model, c.events, c.cgroups, c.resctrl, c.log_level);
 }
 
 std::string stored() { return read_file(LLC_SOURCE_DIR "/tests/fixtures/config-0.1.yaml").value(); }
@@ -41,9 +40,8 @@ TEST(Config, TheShippedFileAndAnEmptyOneAreTheDefaults) {
 TEST(Config, AStoredFileOpensWhole) {
   const Config expected{
       {{"::1", 9999}, "/cache/metrics"},
-      Mode::count,
+      {Mode::count, {50, 1009}},
       {500ms, {2s, 5min}, {0, 7, 3, 4, 90s}},
-      {50, 1009},
       {"generic", "cpu/event=0x2e,umask=0x41/", false, true, true, {{"tlb", "dTLB-load-misses:u"}}},
       {2, {"^/system\\.slice/"}, {"cron", "session-"}, {"postgres"}},
       {false, 5},
@@ -115,13 +113,29 @@ TEST(Config, DefaultWindowsShorterThanTheIntervalDropOut) {
   EXPECT_THAT(load("interval: 30s").value().model.windows, ElementsAre(1min, 5min));
 }
 
+TEST(Config, TheBudgetIsAPercentageWithItsUnit) {
+  EXPECT_DOUBLE_EQ(load("counting: {budget: 2 %}").value().collection.counting_budget, 0.02);
+  for (const char* bad : {"0.5", "0%", "101%", "-1%", "nan%", "0,5%"}) {
+    EXPECT_THAT(load(fmt::format("counting:\n  budget: {}", bad)).error().message,
+                HasSubstr(":2: counting.budget: expected a percentage"));
+  }
+}
+
+TEST(Config, ExcludedCpusAreInTheKernelsNotationOrAList) {
+  for (const char* text : {"4-6,1", "'1, 4-6'", "[4-6, 1, 5]"}) {
+    EXPECT_THAT(load(fmt::format("cpus:\n  exclude: {}", text)).value().collection.excluded_cpus,
+                ElementsAre(1, 4, 5, 6));
+  }
+  EXPECT_THAT(load("cpus: {exclude: 7-4}").error().message, HasSubstr("such as 0-3,8"));
+}
+
 TEST(Config, FlagsBeatTheFile) {
   const Config config =
       load(stored(), {.listen_address = ":1", .mode = "sample", .misses = "AUTO"}).value();
   EXPECT_EQ(config.web.listen_address, (ListenAddress{"", 1}));
   EXPECT_EQ(load("", {.listen_address = "[10.0.0.7]:1"}).value().web.listen_address.text(),
             "10.0.0.7:1");
-  EXPECT_EQ(config.mode, Mode::sample);
+  EXPECT_EQ(config.collection.mode, Mode::sample);
   EXPECT_EQ(config.events.misses, "auto");
   EXPECT_EQ(config.events.references, "generic");
 }

@@ -52,7 +52,7 @@ Result<Counters> open_fake(const FixtureHost& host, FakePerf& perf,
                            const EventSettings& settings = {.efficiency = false}) {
   return Counters::open(
       plan_events(settings, host.paths()), online_cpus(host.paths().sysfs).value(),
-      [](const Event&) { return 0; }, perf.opener(), host.paths());
+      [](int) { return false; }, perf.opener(), host.paths());
 }
 
 }  // namespace
@@ -102,12 +102,31 @@ TEST(Counters, ReopensACpuWhoseTimeStandsStillThoughItIsListedAsOnline) {
   EXPECT_TRUE(counters.read(engine).empty());
   perf.refuses = [](const Encoding&, int) { return true; };
   counters.follow({0}, engine);
-  EXPECT_TRUE(counters.attached().empty());
+  EXPECT_TRUE(counters.attached().empty() && counters.lacks_a_cpu());
   EXPECT_THAT(counters.problems().back().message, HasSubstr("on CPU 0"));
   perf.refuses = {};
   counters.follow({0}, engine);
   perf.queue(0, 7, 1, 1);
   EXPECT_EQ(counters.read(engine).at(0).events[kReferences].count, 7U);
+}
+
+TEST(Counters, AnOptionalGroupThatFailsAfterHotplugIsTriedAgain) {
+  const FixtureHost host(2);
+  host.cpu_list("online", "0");
+  FakePerf perf;
+  IdleEngine engine;
+  Counters counters = open_fake(host, perf, {}).value();
+  perf.refuses = [](const Encoding& event, int) { return event.config == 1; };
+  counters.follow({0, 1}, engine);
+  EXPECT_THAT(counters.attached(), ElementsAre(0, 1));
+  EXPECT_FALSE(counters.lacks_a_cpu());
+  EXPECT_THAT(counters.problems().back().message, HasSubstr("instructions with cycles on CPU 1"));
+  const std::size_t problems = counters.problems().size();
+  const int opened = perf.opened;
+  perf.refuses = {};
+  counters.follow({0, 1}, engine);
+  EXPECT_EQ(perf.opened, opened + 1);
+  EXPECT_EQ(counters.problems().size(), problems - 1);
 }
 
 TEST(Counters, AnEventThatOneCpuLacksIsUsedOnNone) {

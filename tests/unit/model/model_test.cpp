@@ -68,16 +68,6 @@ TEST(Model, AStarvedOrThrottledCounterGivesNoRatioAndAddsToNeitherCounter) {
   }
 }
 
-TEST(Model, OneStarvedCpuBlindsOnlyItsOwnWorkloads) {
-  Ticker ticker({}, 4);
-  const std::vector<Activity> both{{1, "a", "/a", 100, 50, 0}, {2, "b", "/b", 100, 10, 3}};
-  ticker.tick(both);
-  ticker.tick({both[1]}, running(0, kMisses, 0s));
-  EXPECT_FALSE(ticker.cgroup("/a")->windows[0].ratio);
-  EXPECT_EQ(ratio_of(ticker.cgroup("/b")), 0.9);
-  EXPECT_EQ(ticker.model.figures().events[kMisses].running_ratio, 0);
-}
-
 TEST(Model, AReusedPidStartsAfresh) {
   Ticker ticker;
   ticker.tick({{500, "old", "/a", 1'000'000}});

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
+// Sampling: each time a counter overflows, what it gained is charged to the current task.
+#pragma once
+
+#include "meter.h"
+#include "table.h"
+
+// Returning 1 puts a record into the event's ring, which wakes the daemon.
+static __always_inline int on_overflow(void* context, __u32 event) {
+  struct llc_cpu* cpu = this_cpu();
+  if (!cpu || LLC_SHARED(cpu->method) != LLC_SAMPLING) return 0;
+  struct bpf_perf_event_value value;
+  if (bpf_perf_prog_read_value(context, &value, sizeof value)) return 0;
+
+  set_running(cpu, 1);
+  struct llc_meter* meter = &cpu->meters[event];
+  const __u64 gain = llc_take_sample(meter, value.counter);
+  if (gain) {
+    struct llc_tally* tallies = current_tallies();
+    charge(cpu, tallies, event, gain);
+    if (tallies) tallies[event].samples++;
+  }
+  const int wake = llc_should_wake(meter);
+  set_running(cpu, 0);
+  return wake;
+}
+
+// Before Linux 5.15 a program cannot tell which event called it, so each event has its own.
+#define SAMPLER(event) \
+  SEC("perf_event") int llc_sample_##event(void* context) { return on_overflow(context, event); }
+
+// clang-format off
+SAMPLER(0)  SAMPLER(1)  SAMPLER(2)  SAMPLER(3)  SAMPLER(4)
+SAMPLER(5)  SAMPLER(6)  SAMPLER(7)  SAMPLER(8)  SAMPLER(9)
+SAMPLER(10) SAMPLER(11) SAMPLER(12) SAMPLER(13) SAMPLER(14)
+SAMPLER(15) SAMPLER(16) SAMPLER(17) SAMPLER(18) SAMPLER(19)

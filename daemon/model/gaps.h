@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+
+#include "model/tick.h"
+
+namespace llc {
+
+// What a tick failed to measure, or could not charge to the right task.
+struct Gaps {
+  struct OnCpu {
+    bool throttled = false;
+    Counts in_doubt;  // These may belong to any task that ran on this CPU.
+  };
+
+  // A CPU counted nothing, so nobody knows which workloads ran there.
+  bool unmeasured_cpu = false;
+  std::map<int, OnCpu> cpus;  // only those that have a gap
+  Counts table_full;          // These may belong to any task at all.
+  Counts max_sample_errors;
+
+  bool any_throttled() const;
+};
+
+Gaps gaps_in(const Tick& tick);
+
+}  // namespace llc

@@ -1,0 +1,43 @@
+"""How often a tick interrupts another CPU, by the kernel's own count of function calls."""
+
+import time
+from pathlib import Path
+
+import pytest
+
+TICKS = 50
+FOUR_EVENTS = "events: {extra: {faults: major-faults, moves: alignment-faults}}\n"
+
+
+def calls_to_cpu_1():
+    line, = (line for line in Path("/proc/interrupts").read_text().splitlines() if "CAL:" in line)
+    return int(line.split()[2])
+
+
+def calls_per_tick(rig, config=""):
+    daemon = rig.daemon(FOUR_EVENTS + config, cpu=0)
+    daemon.settled()
+    before, start = calls_to_cpu_1(), time.monotonic()
+    time.sleep(TICKS / 10)
+    calls = (calls_to_cpu_1() - before) / (10 * (time.monotonic() - start))
+    print(f"{calls:.2f} calls to CPU 1 in each tick")
+    return calls, daemon
+
+
+@pytest.fixture
+def busy(rig):
+    rig.spawn("sh", "-c", "while :; do :; done", cpu=1)
+
+
+def test_a_busy_cpu_gets_one_call(rig, busy):
+    assert 0.5 < calls_per_tick(rig)[0] < 1.5
+
+
+def test_an_idle_cpu_gets_none(rig):
+    calls, daemon = calls_per_tick(rig)
+    assert calls < 0.5
+    assert daemon.page().value("llc_cpu_exact", cpu=1) == 1
+
+
+def test_an_excluded_cpu_gets_none_however_busy(rig, busy):
+    assert calls_per_tick(rig, "cpus: {exclude: 1}")[0] < 0.5
