@@ -28,7 +28,7 @@ std::optional<Error> level_problem(const Event& references, const Event& misses)
   if (level == Level::stand_in) return Error{pair + " are stand-in events, and describe no cache"};
   if (level == Level::unknown) {
     return Error{"it is not known which cache " + pair + " count",
-                 "Run llc-exporter check --calibrate"};
+                 "Run llc-exporter check --calibrate to find out"};
   }
   return Error{
       fmt::format("{} count the {} cache, not the last level", pair, level_name(level)),

@@ -52,7 +52,7 @@ Result<Encoding> pfm_encoding(const std::string& name, bool this_cpu_only) {
 }  // namespace
 
 bool libpfm_knows(const std::string& name) {
-  // The library reads only up to a comma or a NUL, and would take what comes before for the whole.
+  // The library stops reading at a comma or a NUL, so it would accept a name with junk after one.
   if (name.find_first_of(std::string_view(",\0", 2)) != std::string::npos) return false;
   if (libpfm_encode_for_model(name)) return true;
   for (int model = PFM_PMU_NONE; model < PFM_PMU_MAX; ++model) {

@@ -122,6 +122,23 @@ Result<> plan_extra(const std::string& name, const std::string& spec, const Host
   return {};
 }
 
+// Moves the groups for which the BPF programs have no room to the missing events.
+void keep_to_event_limit(Plan& plan) {
+  std::size_t events = 2;  // The references and the misses come first.
+  std::vector<EventGroup> kept;
+  for (EventGroup& group : plan.optional) {
+    if (events + group.size() <= kMaxCoreEvents) {
+      events += group.size();
+      kept.push_back(std::move(group));
+      continue;
+    }
+    const Error reason{fmt::format("at most {} events can be open on a CPU", kMaxCoreEvents),
+                       "Remove an event from events.extra"};
+    for (const Event& event : group) plan.missing.push_back({event.name, reason});
+  }
+  plan.optional = std::move(kept);
+}
+
 std::vector<Event*> events_to_probe(Plan& plan) {
   std::vector<Event*> events;
   for (auto* groups : {&plan.pairs, &plan.optional}) {
@@ -154,6 +171,7 @@ Plan plan_events(const EventSettings& settings, const Paths& paths) {
     const auto planned = plan_extra(name, spec, host, plan);
     if (!planned) plan.missing.push_back({name, planned.error()});
   }
+  keep_to_event_limit(plan);
   plan_level_probe(host, plan);
   return plan;
 }

@@ -21,7 +21,8 @@ struct Term {
 
 Result<std::vector<Term>> parse_terms(std::string_view text);
 
-// Spreads `value` over the bits that a file of format/ names, such as "config:0-7,32-35".
+// Writes `value` into the bits that `format` lists. A format is the text of a file in the PMU's
+// format/ folder, such as "config:0-7,32-35".
 Result<> apply_format(std::string_view format, std::uint64_t value, Encoding& encoding);
 
 // A PMU as sysfs describes it.

@@ -20,7 +20,8 @@ std::vector<Variant> on_every_core(const Encoding& encoding, const Host& host) {
   std::vector<Variant> variants;
   for (const Pmu& pmu : host.cores) {
     Encoding own = encoding;
-    // Arm's driver picks the PMU by the CPU, and before Linux 6.6 refuses a type in the code.
+    // Arm is the exception. Its driver finds the PMU from the CPU, and before Linux 6.6 it refuses
+    // a code that names one.
     if (host.cores.size() > 1 && host.model.vendor != Vendor::arm) {
       if (own.type == PERF_TYPE_RAW) {
         own.type = pmu.type;
@@ -33,7 +34,7 @@ std::vector<Variant> on_every_core(const Encoding& encoding, const Host& host) {
   return variants;
 }
 
-// "cpu" stands for the cores' PMUs, whatever they are called here.
+// In a spec, "cpu" stands for the cores' PMUs, whatever they are called on this host.
 Result<std::vector<Variant>> from_sysfs(const Spec& spec, const Host& host) {
   std::vector<Variant> variants;
   for (const Pmu& pmu : spec.name == "cpu" ? host.cores : find_pmus(host.paths, spec.name)) {

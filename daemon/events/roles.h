@@ -104,9 +104,8 @@ std::vector<std::size_t> events_in_bytes_family(std::string_view family,
 // Zen 2 to 4 the misses leave out prefetched lines, which are most of a streaming program's.
 std::optional<std::size_t> l2_prefetch_position(std::span<const Event> events);
 
-// This many events are open on each CPU when every switch is on and events.extra is full.
-constexpr std::size_t kMaxCoreEvents =
-    kRoles.size() - std::ranges::count(kRoles, Placement::uncore, &RoleRow::placement) +
-    kMaxExtraEvents;
+// The BPF programs have room for this many events on each CPU. No CPU has an event for every role,
+// so the built-in events leave room for all of events.extra. A plan never holds more than this.
+constexpr std::size_t kMaxCoreEvents = 20;
 
 }  // namespace llc

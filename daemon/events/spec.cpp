@@ -58,7 +58,7 @@ const Codes kCacheNames{
     {"node", PERF_COUNT_HW_CACHE_NODE},
 };
 
-// The operation is the second byte of a cache event's code, and "miss" the third.
+// In a cache event's code, the second byte is the operation and the third is 1 for misses.
 const Codes kCacheOperations{
     {"loads", 0x00000},        {"load-misses", 0x10000}, {"stores", 0x00100},
     {"store-misses", 0x10100}, {"prefetches", 0x00200},  {"prefetch-misses", 0x10200},

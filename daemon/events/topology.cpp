@@ -41,7 +41,7 @@ std::vector<CpuCache> data_caches(const std::string& cpu_folder) {
   }
 }
 
-// Where firmware gives no id, the first CPU that shares the cache names it.
+// If the firmware gives the cache no id, the number of the first CPU that uses it serves as one.
 std::optional<int> cache_id(const CpuCache& cache) {
   if (const auto id = read_id(cache.folder + "/id")) return id;
   const auto sharers = read_cpu_list(cache.folder + "/shared_cpu_list");

@@ -5,7 +5,8 @@ import shutil
 import signal
 import subprocess
 
-from harness import EXPORTER, LOAD, MISSES, REFERENCES, STAND_IN, hosts, run
+import pytest
+from harness import EXPORTER, LOAD, MISSES, REFERENCES, STAND_IN, hosts, run, write_tree
 
 RUN = [EXPORTER, "run", *STAND_IN]
 
@@ -31,6 +32,18 @@ def test_the_report_has_every_figure_that_the_cpu_gives(rig):
     for line in ("4,000  references", "75.00%  hit ratio", "250.00  misses per thousand",
                  "4.00  instructions per cycle", "of stores miss", "GB/s  access bandwidth"):
         assert line in done.stderr
+
+
+@pytest.mark.parametrize("last_level_event, l2_event, level", [
+    ("references", "clock", "system"), ("clock", "clock", "l2"), ("references", "2", "unknown")])
+def test_on_arm_the_level_is_measured(rig, last_level_event, l2_event, level):
+    # The clock ticks several times for each load of the probe, and a breakpoint never does.
+    host = hosts.skylake(rig, f"3:2={last_level_event} 3:65538=misses 4:22={l2_event}")
+    write_tree(host["flags"][3], {"cpuinfo": "CPU implementer: 0x41\nCPU part: 0xd0c"})
+    done = run(EXPORTER, "run", *host["flags"], "--json", "--", LOAD, 40, 10, env=host["env"])
+    report = json.loads(done.stderr)
+    assert report["level"] == level
+    assert (report["fill_bytes_per_second"] is not None) == (level == "system")
 
 
 def test_exit_status_and_arguments_pass_through(rig):

@@ -92,6 +92,21 @@ TEST(Plan, AMissingOptionalEventLeavesThePair) {
   EXPECT_THAT(missing_in(plan), ElementsAre("odd"));
 }
 
+TEST(Plan, EveryExtraEventFitsAndOneBeyondTheLimitIsMissing) {
+  const FixtureHost host;  // On a CPU outside the catalogue, the most built-in events are tried.
+  EventSettings settings = kEverything;
+  while (settings.extra.size() < kMaxExtraEvents) {
+    settings.extra[fmt::format("e{}", settings.extra.size())] = "r1";
+  }
+  EXPECT_EQ(plan_events(settings, host.paths()).optional.back()[0].name, "e7");
+
+  settings = {.efficiency = false};
+  for (std::size_t i = 2; i <= kMaxCoreEvents; ++i) settings.extra[fmt::format("e{:02}", i)] = "r1";
+  const Plan plan = plan_events(settings, host.paths());
+  EXPECT_EQ(plan.optional.size(), kMaxCoreEvents - 2);
+  EXPECT_THAT(missing_in(plan), ElementsAre(fmt::format("e{}", kMaxCoreEvents)));
+}
+
 TEST(Plan, SkylakeServerReadsEachBoxOncePerSocket) {
   const FixtureHost host(8, 2);
   host.intel(0x55);
