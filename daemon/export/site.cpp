@@ -1,5 +1,6 @@
 #include "export/site.h"
 
+#include <future>
 #include <utility>
 
 #include "export/json.h"
@@ -34,7 +35,12 @@ class Site::Pages {
   class CachedPage {
    public:
     std::shared_ptr<const std::string> get(const auto& render) {
-      std::call_once(rendered_, [&] { body_ = std::make_shared<const std::string>(render()); });
+      std::call_once(rendered_, [&] {
+        // glibc keeps a cache of freed blocks for each thread until the thread ends. Rendering on a
+        // temporary thread keeps those of the web server's 64 threads from filling. In
+        // tests/stress/test_churn.py, 1.6 MiB then stay resident instead of 2.6.
+        body_ = std::make_shared<const std::string>(std::async(render).get());
+      });
       return body_;
     }
 

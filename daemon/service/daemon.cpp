@@ -11,6 +11,7 @@
 #include "helper/privileges.h"
 #include "kernel/excluded_cpus.h"
 #include "kernel/level_probe.h"
+#include "service/allocator.h"
 #include "service/journal.h"
 #include "service/monitor.h"
 
@@ -46,6 +47,7 @@ class Daemon {
     loop_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
                         [this](int signal) { on_signal(signal); });
     if (auto dropped = keep_only(needed_privileges(config_)); !dropped) return dropped;
+    limit_retained_memory(loop_);
     // The site is never destroyed, because the server's threads use it until the process ends.
     static Site& site = *new Site(config_.web.telemetry_path, monitor_.snapshot());
     auto server = WebServer::start(config_.web.listen_address, site);
