@@ -71,6 +71,10 @@ std::string checks_text(const std::vector<Check>& checks) {
 Result<int> check_command(const Config& config, const CheckOptions& options) {
   const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
                                       config.collection.excluded_cpus);
+  // The calibration comes first, because the kernel frees the trial run's counters only after a
+  // delay.
+  std::optional<Result<Calibration>> attempt;
+  if (options.calibrate) attempt = calibrate(plan, config.paths);
   const Snapshot trial = trial_run(config, plan);
   std::vector<Check> checks = host_checks(config, trial);
   std::ranges::copy(perf_checks(config, plan), std::back_inserter(checks));
@@ -82,8 +86,8 @@ Result<int> check_command(const Config& config, const CheckOptions& options) {
   if (ready) {
     json["level"] = level_name(pair_level(trial.events[kReferences], trial.events[kMisses]));
   }
-  if (options.calibrate) {
-    if (const auto calibration = calibrate(plan, config.paths)) {
+  if (attempt) {
+    if (const Result<Calibration>& calibration = *attempt) {
       std::ranges::copy(calibration_checks(*calibration), std::back_inserter(checks));
       json["calibration"] = calibration_json(*calibration);
       passed = ready && calibration->verdict.is_last_level();
