@@ -72,7 +72,7 @@ def test_every_event_at_once(rig, mode):
     assert page.value("llc_process_references_total", comm="db") == 100
     assert page.value("llc_host_instructions_total") == 100
     # sampling.period does not apply to instructions, and a hundred are too few for a sample.
-    charged = {"count": 100, "sample": 0}[mode]
+    charged = 0 if mode == "sample" else 100
     assert page.value("llc_process_instructions_total", comm="db") == charged
     assert page.value("llc_process_events_total", comm="db", event="e7") > 0
     assert page.value("llc_host_access_bytes_total") > 0
