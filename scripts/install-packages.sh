@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian packages given, as root. The tests start their own Prometheus and nginx on
+# Installs the Debian packages given, as root. The tests start their own servers on
 # loopback, so a policy keeps the packages from starting theirs, and their units are not enabled.
 set -euo pipefail
 exec 9>/run/lock/llc-exporter-packages
@@ -12,7 +12,7 @@ if [[ ! -e $policy ]]; then
   chmod +x $policy
 fi
 
-servers() { find /etc/systemd/system -regex '.*\.wants/\(prometheus\|nginx\)[^/]*' 2>/dev/null | sort; }
+servers() { find /etc/systemd/system -regex '.*\.wants/\(prometheus\|nginx\|redis\)[^/]*' 2>/dev/null | sort; }
 enabled_before=$(servers || true)
 
 export DEBIAN_FRONTEND=noninteractive

@@ -6,28 +6,28 @@ import signal
 import statistics
 import time
 
-from harness import CPUS
+from harness import CPUS, STAND_IN
 from harness.rig import Rig
-from peers import start_llcstat
+from peers import start_exporter, start_llcstat
 from report import row
 
 TRIO = (0.10, 0.75, 0.99)
-TRIO_RUNS, MIX_RUNS, SECONDS = 40, 80, 5
+DEFAULT_RUNS, SAMPLING_RUNS, SECONDS = 10, 20, 5
+LLCSTAT_DEFAULT_PERIOD = 100
 
 
-def measure(period, mixes):
-    """Each mix has a CPU, and both watch the same seconds.
+def measure(config, period):
+    """The trio runs on each of two CPUs, and the daemon and llcstat watch the same seconds.
 
-    Returns the period that would give llcstat our number of samples, and each mix's errors.
+    Returns the period that would give llcstat our number of samples, and each trio's errors.
     """
-    named = [{f"w{place}-{number}": truth for number, truth in enumerate(mix)}
-             for place, mix in enumerate(mixes)]
+    named = [{f"w{place}-{number}": truth for number, truth in enumerate(TRIO)}
+             for place in range(len(CPUS[:2]))]
     with Rig() as rig:
-        for cpu, mix in zip(CPUS, named):
-            for name, truth in mix.items():
+        for cpu, trio in zip(CPUS, named):
+            for name, truth in trio.items():
                 rig.load("-n", name, "-r", 0, 1000, round(1000 * (1 - truth)), cpu=cpu)
-        daemon = rig.daemon(f"windows: [{SECONDS}s]")
-        time.sleep(1.2)  # the period settles
+        daemon = start_exporter(rig, f"{config}\nwindows: [{SECONDS}s]", STAND_IN)
         peer = start_llcstat(rig, period, "0:2=references 0:3=misses")
         before = daemon.page()
         time.sleep(SECONDS)
@@ -35,24 +35,17 @@ def measure(period, mixes):
         peer.send_signal(signal.SIGINT)
         rows = {words[1]: words for words in map(str.split, peer.communicate()[0].splitlines())}
     events = sum(page.counts("host")) - sum(before.counts("host"))
-    samples = page.total("llc_event_samples_total") - before.total("llc_event_samples_total")
-    return round(events / samples), [
-        [{"truth": truth, "ours": page.value("llc_process_hit_ratio", comm=name) - truth,
+    samples = sum(page.total("llc_event_samples_total", event=event)
+                  - before.total("llc_event_samples_total", event=event)
+                  for event in ("references", "misses"))
+    return round(events / max(samples, 1)), [
+        [{"ours": page.value("llc_process_hit_ratio", comm=name) - truth,
           "margin": page.value("llc_process_hit_ratio_margin", comm=name),
-          "peer": float(rows[name][-1].rstrip("%")) / 100 - truth} for name, truth in mix.items()]
-        for mix in named]
+          "peer": float(rows[name][-1].rstrip("%")) / 100 - truth} for name, truth in trio.items()]
+        for trio in named]
 
 
-def trials(runs, draw):
-    """The errors of each mix that `draw` gives, two CPUs at a time."""
-    period, found = 1000, []
-    for run in range(runs + 1):
-        period, more = measure(period, [draw() for _ in CPUS[:2]])
-        found += more if run > 0 else []  # the first only finds the period
-    return found
-
-
-def compare(what, found):
+def compare(what, trials, most):
     """Root-mean-square errors. The spread of their ratio comes from resampling the trials."""
     def error(some, who):
         return 100 * math.sqrt(statistics.fmean(one[who] ** 2 for trial in some for one in trial))
@@ -60,40 +53,23 @@ def compare(what, found):
     def ratio(some):
         return error(some, "ours") / error(some, "peer")
     chance = random.Random(1)
-    noise = statistics.stdev(ratio(chance.choices(found, k=len(found))) for _ in range(500))
-    row(f"Hit-ratio error at equal samples, {what}",
-        *(f"{error(found, who):.2f} points" for who in ("ours", "peer")),
-        f"{ratio(found):.2f}× ± {noise:.2f}, for no worse", ratio(found) <= 1)
-
-
-def coverage(what, found):
-    inside = [abs(one["ours"]) <= one["margin"] for trial in found for one in trial]
-    row(f"Truth inside the margin, {what}", f"{statistics.mean(inside):.0%} of {len(inside)}",
-        "no margin", "90% or more", statistics.mean(inside) >= 0.9)
-
-
-def random_mixes():
-    """Two to six workloads, with any hit ratios from 5% to 99%."""
-    chance = random.Random(1)
-    found = trials(MIX_RUNS,
-                   lambda: [chance.randint(5, 99) / 100 for _ in range(chance.randint(2, 6))])
-    compare("random mixes", found)
-    coverage("random mixes", found)
-
-
-def trio():
-    found = trials(TRIO_RUNS, lambda: TRIO)
-    compare("the trio", found)
-    coverage("the trio", found)
-    for truth, own in zip(TRIO, zip(*found)):
-        compare(f"at {truth:.0%}", [[one] for one in own])
-        bias, peer_bias = (100 * statistics.mean(one[who] for one in own)
-                           for who in ("ours", "peer"))
-        noise = 100 * statistics.stdev(one["ours"] for one in own) / math.sqrt(len(own))
-        row(f"Bias at {truth:.0%}", f"{bias:+.2f} ± {noise:.2f} points",
-            f"{peer_bias:+.2f} points", "within three standard errors", abs(bias) <= 3 * noise)
+    noise = statistics.stdev(ratio(chance.choices(trials, k=len(trials))) for _ in range(500))
+    row(what, *(f"{error(trials, who):.3g} points" for who in ("ours", "peer")),
+        f"{ratio(trials):.3g}× ± {noise:.2g}, for {most:.3g}× or less", ratio(trials) <= most)
 
 
 def accuracy():
-    random_mixes()
-    trio()
+    trials = [trial for _ in range(DEFAULT_RUNS)
+              for trial in measure("", LLCSTAT_DEFAULT_PERIOD)[1]]
+    compare("Hit-ratio error, both at their defaults", trials, 1 / 20)
+
+
+def sampled_accuracy():
+    period, trials = measure("mode: sample", 1000)[0], []
+    for _ in range(SAMPLING_RUNS):
+        period, more = measure("mode: sample", period)
+        trials += more
+    compare("Hit-ratio error when sampling, at equal samples", trials, 1)
+    inside = [abs(one["ours"]) <= one["margin"] for trial in trials for one in trial]
+    row("Truth inside the margin when sampling", f"{statistics.mean(inside):.0%} of {len(inside)}",
+        "no margin", "93% or more", statistics.mean(inside) >= 0.93)

@@ -8,7 +8,7 @@ from harness import BUILD, output
 from harness.daemon import get
 from harness.page import Page
 from harness.rig import Rig
-from peers import CLOCK, start_node_exporter
+from peers import start_exporter, start_node_exporter
 from report import beside, row, spread
 from usage import cpu_seconds, fd_total, memory
 
@@ -30,7 +30,7 @@ def start_busy_processes(rig, count, cgroups):
 def footprint():
     with Rig() as rig:
         start_busy_processes(rig, 1000, cgroups=250)
-        daemon = rig.daemon("", CLOCK, interval="1s")
+        daemon = start_exporter(rig)
         helper = daemon.helper()
         peer, port = start_node_exporter(rig)
 

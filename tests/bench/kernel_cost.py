@@ -8,13 +8,13 @@ import struct
 import subprocess
 import time
 
-from harness import BUILD, CPUS, EXPORTER, MISSES, REFERENCES, STAND_IN, output
+from harness import BUILD, CPUS, EXPORTER, MISSES, REFERENCES, STAND_IN, output, preloaded, run
 from harness.rig import Rig
-from peers import CLOCK, start_llcstat
-from report import beside
+from peers import CLOCK, start_exporter, start_llcstat
+from report import beside, row, spread
 from usage import cpu_seconds, fd_total
 
-ROUNDS = 9
+ROUNDS = 7
 
 
 def keep_bpf_statistics(rig):
@@ -31,9 +31,9 @@ def work(rig, *words, **options):
 
 
 def watch_compute(start):
-    """Samples per second and CPU, BPF time per sample, the loop's slowdown, and the CPU share."""
+    """What a monitor does while every CPU runs a compute loop. Shares are in percent of one CPU."""
     with Rig() as rig:
-        alone = work(rig, "compute")
+        alone = min(work(rig, "compute") for _ in range(2))
         keep_bpf_statistics(rig)
         pid = start(rig).pid
         for cpu in CPUS[:-1]:
@@ -45,60 +45,99 @@ def watch_compute(start):
                     cpu_seconds(pid))
         before = totals()
         watched = statistics.median(work(rig, "compute") for _ in range(8))
-        seconds, samples, nanoseconds, cpu = (new - old for new, old in zip(totals(), before))
-    return {"rate": samples / seconds / len(CPUS), "bpf": nanoseconds / samples,
-            "slowdown": 100 * (watched / alone - 1), "cpu": 100 * cpu / seconds / len(CPUS)}
+        seconds, runs, nanoseconds, cpu = (new - old for new, old in zip(totals(), before))
+    return {"rate": runs / seconds / len(CPUS), "bpf": nanoseconds / runs,
+            "bpf share": nanoseconds / 1e7 / seconds / len(CPUS),
+            "slowdown": 100 * (watched / alone - 1), "daemon": 100 * cpu / seconds}
 
 
-def sampling():
+def compute():
     contestants = {
-        "default": lambda rig: rig.daemon("", CLOCK, interval="1s"),
-        "equal": lambda rig: rig.daemon("sampling: {period: 200000}", CLOCK, interval="1s"),
+        "default": start_exporter,
+        "sampling": lambda rig: start_exporter(rig, "mode: sample"),
+        "equal": lambda rig: rig.daemon("mode: sample\nsampling: {period: 200000}", CLOCK,
+                                        interval="1s"),
         "llcstat": lambda rig: start_llcstat(rig, 200_000, "0:2=clock 0:3=clock")}
     runs = [{name: watch_compute(start) for name, start in contestants.items()}
             for _ in range(ROUNDS)]
 
     def all_of(name, figure):
-        return [run[name][figure] for run in runs]
-    beside("Samples per second and CPU, at defaults", all_of("default", "rate"),
-           all_of("llcstat", "rate"), "", most=1 / 40)
-    # Too small to resolve directly: our samples times what one costs at llcstat's period.
-    slowdown = [run["equal"]["slowdown"] * run["default"]["rate"] / run["equal"]["rate"]
-                + run["default"]["cpu"] for run in runs]
-    beside("Slowdown of a compute loop", slowdown, all_of("llcstat", "slowdown"), "%", most=1 / 20)
-    beside("BPF time per sample", all_of("equal", "bpf"), all_of("llcstat", "bpf"), " ns", most=2)
+        return [one[name][figure] for one in runs]
+
+    def cost_of_interrupts(one, per_second):
+        return one["equal"]["slowdown"] * per_second / one["equal"]["rate"]
+    # Our slowdown is too small to resolve, so it is added up from parts. All of the daemon's time
+    # is laid on the loop's CPU, and each tick's call costs as much as a sample.
+    default = [one["default"]["bpf share"] + one["default"]["daemon"] + cost_of_interrupts(one, 1)
+               for one in runs]
+    sampling = [one["sampling"]["daemon"] + cost_of_interrupts(one, one["sampling"]["rate"])
+                for one in runs]
+    peer = all_of("llcstat", "slowdown")
+    beside("Slowdown of a compute loop, computed", default, peer, "%", most=1 / 60)
+    beside("The same on a CPU that samples, computed", sampling, peer, "%", most=1 / 20)
+    beside("Samples per second on a CPU that samples", all_of("sampling", "rate"),
+           all_of("llcstat", "rate"), "", most=1 / 20)
+    beside("BPF time per sample", all_of("equal", "bpf"), all_of("llcstat", "bpf"), " ns", most=1.3)
 
 
 def switching():
     def perf(rig, cgroups):
-        process = rig.spawn("perf", "stat", "-a", "-I", 1000, "-e", "page-faults,minor-faults",
+        process = rig.spawn("perf", "stat", "-a", "-I", 1000, "-e", ",".join(["cpu-clock"] * 4),
                             "--for-each-cgroup", ",".join(cgroups), stderr=subprocess.PIPE)
         assert "time" in process.stderr.readline()
         return process
 
-    def ours(rig, _):
-        flags = ["--events.references=page-faults", "--events.misses=minor-faults"]
-        return rig.daemon("mode: count", flags, interval="1s").process
+    def charging(rig, _):
+        return start_exporter(rig, "counting: {budget: 100%}").process
+
+    def past_the_budget(rig, _):
+        daemon = start_exporter(rig)
+        while daemon.page().value("llc_method_changes_total") == 0:
+            per_switch()
+        return daemon.process
+
+    def per_switch():
+        return work(rig, "switch", rig.mount + cgroups[1], cgroup=cgroups[0])
+
+    def added_by(start):
+        """Against the mean of before and after, since the machine's speed drifts."""
+        before = per_switch()
+        process = start(rig, [cgroup.lstrip("/") for cgroup in cgroups])
+        watched = per_switch()
+        process.terminate()
+        process.wait()
+        time.sleep(0.2)
+        return watched - (before + per_switch()) / 2
 
     with Rig() as rig:
         cgroups = [rig.cgroup(f"c{number}") for number in range(100)]
+        alone = statistics.median(per_switch() for _ in range(5))
+        charged, peer, past = zip(*[
+            [added_by(start) for start in (charging, perf, past_the_budget)] for _ in range(15)])
+    beside("Time added to a charged switch", charged, peer, " ns", most=1 / 6)
+    row("Time added to a switch past the budget", spread(past, " ns"),
+        f"the switch: {alone:,.0f} ns", "40 ns, or 3% of the switch",
+        statistics.median(past) <= max(40, 0.03 * alone))
 
-        def per_switch():
-            """The best of several, since whatever else the machine does only adds time."""
-            return min(work(rig, "switch", rig.mount + cgroups[1], cgroup=cgroups[0])
-                       for _ in range(9))
 
-        def added_by(start):
-            """Against the mean of before and after, since the machine's speed drifts."""
-            before = per_switch()
-            process = start(rig, [cgroup.lstrip("/") for cgroup in cgroups])
-            watched = per_switch()
-            process.terminate()
-            process.wait()
-            time.sleep(0.2)
-            return watched - (before + per_switch()) / 2
-        runs = [(added_by(ours), added_by(perf)) for _ in range(25)]
-    beside("Count mode: time added per switch", *zip(*runs), " ns", most=1 / 4)
+def calls():
+    """The system calls that make the kernel interrupt another CPU, in each tick of the default."""
+    def to_last_cpu(busy):
+        with Rig() as rig:
+            # Page faults stop while a CPU is idle, as cache events do and the clock does not.
+            flags = ["--events.references=page-faults", "--events.misses=minor-faults"]
+            daemon = rig.daemon("", flags, interval="1s", env=preloaded("0:1=faults 0:0=faults"),
+                                cpu=CPUS[0])
+            if busy:
+                rig.spawn("sh", "-c", "while :; do :; done", cpu=CPUS[-1])
+            time.sleep(3)
+            trace = run("timeout", 10, "strace", "-yqe", "trace=bpf,read,ioctl", "-p", daemon.pid,
+                        preexec_fn=lambda: os.sched_setaffinity(0, {CPUS[0]})).stderr
+        assert "BPF_PROG_TEST_RUN" in trace
+        return (trace.count(f"cpu={CPUS[-1]}}}") + trace.count("[perf_event]")) / 10
+    busy, idle = to_last_cpu(True), to_last_cpu(False)
+    row("Calls in each tick to a busy CPU, and to an idle one", f"{busy:.1f} and {idle:.1f}", "",
+        "1 and 0", round(busy) <= 1 and round(idle) == 0)
 
 
 def record():

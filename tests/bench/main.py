@@ -3,12 +3,14 @@
 import os
 import sys
 
-from accuracy import accuracy
+from accuracy import accuracy, sampled_accuracy
 from daemon_cost import footprint, scrape, tick
-from kernel_cost import record, sampling, switching
+from kernel_cost import calls, compute, record, switching
+from server_cost import server
 
 ROWS = {measure.__name__: measure
-        for measure in (sampling, switching, accuracy, footprint, scrape, tick, record)}
+        for measure in (compute, server, switching, calls, accuracy, sampled_accuracy, footprint,
+                        scrape, tick, record)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(ROWS):

@@ -1,4 +1,4 @@
-"""The programs that the benchmarks run beside ours."""
+"""The programs that the benchmarks compare."""
 
 import subprocess
 
@@ -7,6 +7,14 @@ from harness.daemon import get
 from harness.servers import free_port
 
 CLOCK = ["--events.references=cpu-clock", "--events.misses=cpu-clock"]
+
+
+def start_exporter(rig, config="", flags=CLOCK):
+    """The daemon with the four events that it has on a real PMU. The CPU clock stands in for
+    instructions and cycles, and by default for references and misses too."""
+    daemon = rig.daemon(config, flags, interval="1s", env=preloaded("0:1=clock 0:0=clock"))
+    assert daemon.page().total("llc_event_available") == 4
+    return daemon
 
 
 def start_llcstat(rig, period, stand_ins):

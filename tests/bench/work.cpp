@@ -5,26 +5,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
+#include <limits>
 #include <string>
 
 namespace {
 
 template <typename Step>
-int time_steps(long steps, long units_per_step, Step step) {
+double time_steps(long steps, long units_per_step, Step step) {
   const auto start = std::chrono::steady_clock::now();
   for (long i = 0; i < steps; ++i) {
-    if (!step()) return 1;
+    if (!step()) std::exit(1);
   }
   const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
-  std::printf("%f\n", took.count() / static_cast<double>(steps * units_per_step));
-  return 0;
+  return took.count() / static_cast<double>(steps * units_per_step);
 }
 
-int compute() {
+double compute() {
   unsigned long state = 1;
   return time_steps(200'000'000, 1, [&] {
     state = state * 6364136223846793005 + 1442695040888963407;
@@ -32,11 +34,11 @@ int compute() {
   });
 }
 
-int ping_pong(const std::string& cgroup) {
+double ping_pong(const std::string& cgroup) {
   std::array<int, 2> there{};
   std::array<int, 2> back{};
   char ball = 0;
-  if (pipe(there.data()) != 0 || pipe(back.data()) != 0) return 1;
+  if (pipe(there.data()) != 0 || pipe(back.data()) != 0) std::exit(1);
   if (fork() == 0) {
     close(there[1]);
     if (!(std::ofstream(cgroup + "/cgroup.procs") << 0 << std::flush)) _exit(1);
@@ -46,12 +48,14 @@ int ping_pong(const std::string& cgroup) {
   }
   close(back[1]);
   const auto rally = [&] { return write(there[1], &ball, 1) == 1 && read(back[0], &ball, 1) == 1; };
-  const int status = rally() ? time_steps(10'000, 2, rally) : 1;
+  // Whatever else the machine does only adds time, so the fastest of many short rounds is taken.
+  double best = std::numeric_limits<double>::infinity();
+  for (int round = 0; round < 200; ++round) best = std::min(best, time_steps(500, 2, rally));
   close(there[1]);
   wait(nullptr);
-  return status;
+  return best;
 }
 
 }  // namespace
 
-int main(int argc, char** argv) { return argc > 2 ? ping_pong(argv[2]) : compute(); }
+int main(int argc, char** argv) { std::printf("%f\n", argc > 2 ? ping_pong(argv[2]) : compute()); }
