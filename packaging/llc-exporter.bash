@@ -10,7 +10,7 @@ _llc_exporter() {
   done
   case ${COMP_WORDS[COMP_CWORD - 1]} in
     --config.file | --path.*) return ;;
-    --mode) words='sample count' ;;
+    --mode) words='auto sample count' ;;
     --log.level) words='debug info warn error' ;;
     --events.*) words='auto generic' ;;
     --by) words='process cgroup cpu' ;;
