@@ -27,8 +27,8 @@ TEST(StatTable, ShowsAMarginWhenSamplingButNeverInLlcstatsLayout) {
              {.samples = 2000, .period = 101});
     Json json;
     table.add_to(json);
-    EXPECT_NEAR(json["rows"][0]["hit_ratio_margin"], 0.02, 0.001);
-    EXPECT_EQ(table.text().find("90.00%   2.0") != std::string::npos, by == StatBy::process);
+    EXPECT_NEAR(json["rows"][0]["hit_ratio_margin"], 0.0199, 0.0001);
+    EXPECT_EQ(table.text().find("90.00%   1.99%") != std::string::npos, by == StatBy::process);
   }
 }
 
