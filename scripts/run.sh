@@ -1,11 +1,19 @@
 #!/usr/bin/env bash
 # ./dev run [FLAGS]: the daemon. Without cache counters: on stand-in events, with demo workloads.
+# ./dev run --modelled [FLAGS]: the daemon in a guest whose cache is modelled.
 set -euo pipefail
 . scripts/common.sh
 
-build release llc-exporter llc-load
 sudo=()
 ((EUID == 0)) || sudo=(sudo)
+if [[ ${1:-} == --modelled ]]; then
+  need "${MODELLED_GUEST[@]}"
+  build release llc-exporter llc-traffic
+  exec "${sudo[@]}" env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests "PATH=$PATH" \
+    "$PYTHON" tests/cache/demo.py "${@:2}"
+fi
+
+build release llc-exporter llc-load
 # Events of the user's own choosing, and flags that measure nothing, are never replaced.
 if [[ " $* " =~ \ (--events\.|--config\.check|--help|-h\ |--version) ]] ||
   as_root build/llc-exporter check >/dev/null; then

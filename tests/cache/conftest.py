@@ -7,6 +7,7 @@ import pytest
 
 pytest.register_assert_rewrite("modelled")
 
+from harness.rig import PlainRig  # noqa: E402
 from modelled.guest import Guest  # noqa: E402
 from modelled.machine import Machine  # noqa: E402
 
@@ -51,3 +52,9 @@ def guest(booted, machine_name):
         yield opened
     log = machine.log()[already_logged:]
     assert not re.search(r"WARNING|BUG|NMI received", log), log
+
+
+@pytest.fixture
+def host_rig():
+    with PlainRig() as opened:
+        yield opened

@@ -14,6 +14,9 @@ PROGRAMS = {
 }
 PERF_NAMES = {"references": "cache-references", "misses": "cache-misses",
               "instructions": "instructions", "cycles": "cycles"}
+# On two counters, the daemon's two groups and perf's each count for a quarter of the time, and the
+# rest is extrapolated. These are the errors allowed then.
+MULTIPLEXED_HOST, MULTIPLEXED_PROCESS, MULTIPLEXED_RATIO = 0.12, 0.2, 0.05
 
 
 @pytest.fixture(autouse=True)
@@ -38,32 +41,45 @@ def assert_counts(page, programs, tolerance):
     print("served / ledger:", {key: round(ratio, 4) for key, ratio in ratios.items()})
     assert ratios == pytest.approx(dict.fromkeys(ratios, 1), abs=tolerance)
     for process in programs.values():
+        # A cgroup lacks what its process did between its fork and its move into that cgroup.
         assert served(page, "cgroup", cgroup=process.cgroup) == pytest.approx(
             process.truth().of(EVENTS), rel=tolerance + 0.01)
 
 
 def ratio_errors(page, programs):
     """For each program, how far its hit ratio is from the ledger's, and the margin served."""
-    errors = {}
+    errors = []
     for name, process in programs.items():
         ratio, margin = (page.value(f"llc_cgroup_hit_ratio{suffix}", cgroup=process.cgroup,
                                     window="5m") for suffix in ("", "_margin"))
         print(f"{name}: {ratio:.4f} ± {margin:.4f} for a true {process.truth().hit_ratio:.4f}")
-        errors[name] = abs(ratio - process.truth().hit_ratio), margin
+        errors.append((abs(ratio - process.truth().hit_ratio), margin))
     return errors
+
+
+def assert_inside_margins(page, programs, tolerance=0):
+    """A true 95% interval misses one time in twenty, so one of the four may miss, narrowly."""
+    errors = ratio_errors(page, programs)
+    assert sum(error > margin + tolerance for error, margin in errors) <= 1
+    assert all(error <= 2 * margin + tolerance for error, margin in errors)
+    # A margin that covers everything would pass too. The chase has the most samples.
+    assert 0 < min(margin for _, margin in errors) < 0.1
 
 
 def run_beside_perf(guest, daemon, tolerance):
     """Runs the programs, and holds the host's totals against those of `perf stat -a`."""
+    def tell_perf(command):
+        guest.output(f"echo {command} >/tmp/control && read -r _ </tmp/done")
     guest.output("rm -f /tmp/control /tmp/done && mkfifo /tmp/control /tmp/done")
     perf = guest.spawn("perf stat -a -x, -D -1 --control fifo:/tmp/control,/tmp/done "
-                       f"-e {','.join(PERF_NAMES.values())}")
-    guest.output("echo ping >/tmp/control && read -r _ </tmp/done")
+                       "-e '{cache-references,cache-misses},{instructions,cycles}'")
+    tell_perf("ping")
+    # perf starts and stops just after a page, so that both cover the same span.
     before = daemon.settled()
-    guest.output("echo enable >/tmp/control && read -r _ </tmp/done")
+    tell_perf("enable")
     programs = run_programs(guest)
-    guest.output("echo disable >/tmp/control && read -r _ </tmp/done")
     page = daemon.settled()
+    tell_perf("disable")
     perf.signal("INT")
     guest.run(f"wait {perf.pid}")
     counts = perf_counts(perf.text())
@@ -71,6 +87,16 @@ def run_beside_perf(guest, daemon, tolerance):
               for event, name in PERF_NAMES.items()}
     print("host / perf:", ratios)
     assert ratios == pytest.approx(dict.fromkeys(EVENTS, 1), abs=tolerance)
+    return page, programs
+
+
+def run_multiplexed(guest, config):
+    guest.limit_counters(2)
+    # By default the groups rotate once a tick, and so do tasks that share a CPU. A task can then
+    # keep meeting the same group, which no scaling corrects. This interval does not keep step.
+    guest.set_file("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms", 3)
+    page, programs = run_beside_perf(guest, guest.daemon(config), MULTIPLEXED_HOST)
+    assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(0.25, abs=0.1)
     return page, programs
 
 
@@ -83,32 +109,33 @@ def test_default_settings_are_within_half_a_percent(guest):
 
 @pytest.mark.on("intel-6.1")
 def test_count_mode_is_within_half_a_percent(guest):
-    page, programs = run_beside_perf(guest, guest.daemon("mode: count"), 0.02)
+    page, programs = run_beside_perf(guest, guest.daemon("mode: count"), 0.01)
     assert_counts(page, programs, 0.005)
-    for error, margin in ratio_errors(page, programs).values():
+    for error, margin in ratio_errors(page, programs):
         assert error < 0.005 and margin == 0
 
 
-@pytest.mark.on("intel-6.1", "hybrid-6.12")
+@pytest.mark.on("intel-6.1")
 def test_the_truth_is_inside_the_margin_when_sampling(guest):
-    page, programs = run_beside_perf(guest, guest.daemon("mode: sample"), 0.02)
-    for error, margin in ratio_errors(page, programs).values():
-        assert error <= margin
+    assert_inside_margins(*run_beside_perf(guest, guest.daemon("mode: sample"), 0.01))
+
+
+@pytest.mark.on("hybrid-6.12")
+def test_both_kinds_of_core_are_sampled(guest):
+    daemon = guest.daemon("mode: sample")
+    programs = run_programs(guest)
+    page = daemon.settled()
+    assert len({labels["core_type"] for labels, _ in page.series("llc_cpu_info")}) == 2
+    assert_inside_margins(page, programs)
 
 
 @pytest.mark.on("intel-6.12")
 def test_count_mode_on_two_counters(guest):
-    guest.limit_counters(2)
-    page, programs = run_beside_perf(guest, guest.daemon("mode: count"), 0.1)
-    assert 0.3 < page.value("llc_event_running_ratio", event="misses") < 0.7
-    ratio_errors(page, programs)
-    assert_counts(page, programs, 0.1)
+    page, programs = run_multiplexed(guest, "mode: count")
+    assert_counts(page, programs, MULTIPLEXED_PROCESS)
+    assert all(error < MULTIPLEXED_RATIO for error, _ in ratio_errors(page, programs))
 
 
 @pytest.mark.on("intel-6.12")
 def test_sample_mode_on_two_counters(guest):
-    guest.limit_counters(2)
-    page, programs = run_beside_perf(guest, guest.daemon("mode: sample"), 0.1)
-    assert 0.3 < page.value("llc_event_running_ratio", event="misses") < 0.7
-    for error, margin in ratio_errors(page, programs).values():
-        assert error <= margin
+    assert_inside_margins(*run_multiplexed(guest, "mode: sample"), MULTIPLEXED_RATIO)

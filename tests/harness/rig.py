@@ -107,6 +107,13 @@ class Rig(contextlib.ExitStack):
         return Daemon(self, *arguments, **options)
 
 
+class PlainRig(Rig):
+    """A rig for tests that use neither stand-in events nor cgroups, and so take no lock."""
+
+    def __enter__(self):
+        return self
+
+
 def _end(process):
     if process.poll() is None:
         os.killpg(process.pid, signal.SIGKILL)

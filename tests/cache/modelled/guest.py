@@ -50,12 +50,13 @@ class Process:
 
 
 class Daemon(Listener):
-    """Without `config`, every setting is the default but for the address to listen on."""
+    """Without `config` and `flags`, every setting is the default but for the address to listen on."""
 
-    def __init__(self, guest, config, ready):
+    def __init__(self, guest, config, flags, ready):
         self.guest = guest
         self.port = guest.machine.port
-        flags = f"--config.file {guest.write('config.yaml', config)}" if config else ""
+        if config:
+            flags += f" --config.file {guest.write('config.yaml', config)}"
         self.process = guest.spawn(f"llc-exporter --web.listen-address :{EXPORTER_PORT} {flags}",
                                    "llc-exporter.service")
         self.pid = self.process.pid
@@ -97,15 +98,15 @@ class Guest(contextlib.ExitStack):
         self.output(f"printf '%s\\n' {shlex.quote(text)} >/tmp/{name}")
         return f"/tmp/{name}"
 
-    def _set(self, file, value):
+    def set_file(self, file, value):
         old = self.output(f"cat {file} && echo {value} >{file}").strip()
         self.callback(self.output, f"echo {old} >{file}")
 
     def limit_samples(self, per_second):
-        self._set("/proc/sys/kernel/perf_event_max_sample_rate", per_second)
+        self.set_file("/proc/sys/kernel/perf_event_max_sample_rate", per_second)
 
     def limit_counters(self, per_cpu):
-        self._set("/sys/module/modelled_pmu/parameters/counters_per_cpu", per_cpu)
+        self.set_file("/sys/module/modelled_pmu/parameters/counters_per_cpu", per_cpu)
 
     def spawn(self, command, cgroup="test.service", cpu=None):
         if cgroup not in self._cgroups:
@@ -116,8 +117,8 @@ class Guest(contextlib.ExitStack):
                                        f"until rmdir {folder}; do sleep 0.05; done")
         return Process(self, command, cgroup, cpu)
 
-    def daemon(self, config="", ready=True):
-        return Daemon(self, config, ready)
+    def daemon(self, config="", flags="", ready=True):
+        return Daemon(self, config, flags, ready)
 
     def check(self, flags=""):
         """Returns the exit status and the report of `llc-exporter check`."""

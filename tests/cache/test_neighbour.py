@@ -1,0 +1,72 @@
+"""The main job: a neighbour really evicts a service's data, and Prometheus says who did it."""
+
+import math
+import re
+import time
+
+import pytest
+from harness import ROOT, eventually
+from harness.servers import Prometheus, job
+from modelled.machine import INSTRUCTIONS_PER_SECOND
+
+# Each duration in the shipped rules becomes this many of the guest's seconds.
+SHORTER = {"1m": 2, "2m": 3, "3m": 3, "5m": 3, "10m": 8, "15m": 8, "30m": 8, "1h": 40}
+
+
+def host_seconds_per_guest_second(guest):
+    """Prometheus lives by the host's clock, and a busy guest's clock is slower."""
+    start, instructions = time.monotonic(), guest.ledger.host().instructions
+    guest.sleep(1)
+    passed = (guest.ledger.host().instructions - instructions) / INSTRUCTIONS_PER_SECOND
+    return math.ceil((time.monotonic() - start) / passed)
+
+
+def shortened_rules(rig, pace):
+    """Nothing changes but time. The rules read the daemon's shortest default window."""
+    text = (ROOT / "deploy/prometheus/llc-exporter.rules.yml").read_text()
+    text = re.sub(r'"[15]m"', '"10s"', text)
+    file = rig.folder() / "rules.yml"
+    file.write_text(re.sub(r"\b\d+[mh]\b", lambda found: f"{SHORTER[found[0]] * pace}s", text))
+    return str(file)
+
+
+@pytest.mark.on("intel-6.12")
+def test_a_streaming_neighbour_raises_the_alerts_and_is_named(guest, host_rig):
+    # The service's 10 MiB fit the last-level cache of 16 MiB, and not the L2 of 4 MiB.
+    web = guest.spawn("llc-traffic -n web -k 10240 chase", "web.service", cpu=0)
+    web.await_instructions(5e7)
+    daemon = guest.daemon()
+    pace = host_seconds_per_guest_second(guest)
+    prometheus = Prometheus(host_rig, [job(daemon.port, scrape_interval=f"{pace}s")],
+                            rule_files=[shortened_rules(host_rig, pace)])
+
+    def soon(probe):
+        return eventually(probe, 120 * pace, pause=0.5)
+
+    def alerts(state):
+        return {(labels["alertname"], labels.get("suspect")) for labels, _ in prometheus.query(
+            f'ALERTS{{cgroup="{web.cgroup}", alertstate=~"{state}"}}')}
+
+    def hit_ratio():
+        return daemon.page().value("llc_cgroup_hit_ratio", cgroup=web.cgroup, window="10s")
+
+    soon(lambda: prometheus.values(f'llc:workload:baseline{{cgroup="{web.cgroup}"}}'))
+    guest.sleep(SHORTER["10m"])
+    alone = hit_ratio()
+    assert alone > 0.97 and prometheus.query("ALERTS") == []
+
+    before = web.truth()
+    batch = guest.spawn("llc-traffic -n batch -k 65536 stream", "batch.service", cpu=1)
+    expected = {("LLCHitRatioDrop", None), ("LLCNoisyNeighbor", batch.cgroup)}
+    soon(lambda: alerts("firing") == expected)
+    crowded, truth = hit_ratio(), web.truth() - before
+    print(f"{alone:.1%} alone, then {crowded:.1%}; truly {truth.hit_ratio:.1%} since the start")
+    assert max(crowded, truth.hit_ratio) < alone - 0.1
+    summary, = (alert["annotations"]["summary"] for alert in prometheus.api("alerts")["alerts"]
+                if alert["labels"]["alertname"] == "LLCNoisyNeighbor")
+    assert summary.startswith("batch.service is the likely cause") and "web.service" in summary
+
+    batch.kill()
+    # Alerts also clear when the figures vanish, so the ratio itself must be back as well.
+    soon(lambda: alerts("firing|pending") == set() and hit_ratio() > 0.97)
+    assert prometheus.values("up") == [1]

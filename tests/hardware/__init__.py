@@ -1,0 +1,1 @@
+"""./dev test hardware: the tests that need cache counters."""
