@@ -51,7 +51,7 @@ def test_a_streaming_neighbour_raises_the_alerts_and_is_named(guest, host_rig):
         return daemon.page().value("llc_cgroup_hit_ratio", cgroup=web.cgroup, window="10s")
 
     soon(lambda: prometheus.values(f'llc:workload:baseline{{cgroup="{web.cgroup}"}}'))
-    guest.sleep(SHORTER["10m"])
+    guest.sleep(2)
     alone = hit_ratio()
     assert alone > 0.97 and prometheus.query("ALERTS") == []
 

@@ -24,8 +24,8 @@ def counts_in_table(table, pid):
 def test_stat_agrees_with_llcstat(guest):
     guest.ledger.resize_caches(256 * KIB, 4 * MIB)
     # Each is interrupted long before its time is up.
-    tools = [guest.spawn(f"llcstat -c {PERIOD} 600"),
-             guest.spawn(f"llc-exporter stat -c {PERIOD} 600"), guest.spawn("llc-exporter stat 600")]
+    tools = [guest.spawn(f"{command} 600") for command in (
+        f"llcstat -c {PERIOD}", f"llc-exporter stat -c {PERIOD}", "llc-exporter stat")]
     # llcstat buffers what it prints, so only its sleep shows that it has started.
     guest.output(f"timeout 60 sh -c 'until grep -q ^{CLOCK_NANOSLEEP} /proc/{tools[0].pid}/syscall "
                  f"&& grep -q Running {tools[1].file} && grep -q Running {tools[2].file}; "
@@ -47,9 +47,10 @@ def test_stat_agrees_with_llcstat(guest):
 def test_run_agrees_with_perf_stat(guest):
     guest.limit_counters(12)
     guest.ledger.resize_caches(256 * KIB, 4 * MIB)
-    # One child mostly loads and the other mostly stores, so that the two cannot be mistaken.
+    # One child mostly loads and the others mostly store, so that these cannot be mistaken. The two
+    # runs find different lines in the cache, so they are long enough for that not to matter.
     command = ("sh -c 'llc-traffic -k 8192 -s 3000000 chase && "
-               "llc-traffic -k 8192 -s 1000000 stream && llc-traffic -k 2048 -s 1000000 stream'")
+               "llc-traffic -k 8192 -s 4000000 stream && llc-traffic -k 2048 -s 1000000 stream'")
     ours = guest.run(f"taskset -c 1 llc-exporter run --json -- {command}")
     perf = guest.run(f"taskset -c 1 perf stat -x, -e {','.join(PERF_NAMES.values())} {command}")
     report, perfs = json.loads(ours.stderr), perf_counts(perf.stderr)

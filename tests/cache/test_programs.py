@@ -24,7 +24,7 @@ def inputs(guest):
     # The programs are small, so the caches are too.
     guest.ledger.resize_caches(64 * KIB, 2 * MIB)
     guest.output("[ -e /tmp/bytes ] || { head -c 2000000 /usr/bin/perf >/tmp/bytes && "
-                 "head -c 3000000 /usr/bin/python3 | tr '\\0' '\\n' | head -n 150000 >/tmp/lines; }")
+                 "tr '\\0' '\\n' </usr/bin/python3 | head -n 150000 >/tmp/lines; }")
 
 
 def run_programs(guest):

@@ -40,7 +40,7 @@ def main():
     try:
         bench = Bench()
     except Unusable as reason:
-        print(f"Nothing was tested: this machine has no cache counters that can be used.\n{reason}\n"
+        print(f"Nothing was tested: this machine has no usable cache counters.\n{reason}\n"
               "./dev test cache runs on a modelled cache instead.")
         return NOT_RUN
 

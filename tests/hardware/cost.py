@@ -10,7 +10,7 @@ SAMPLES_PER_SECOND = 8000
 def of_a_sample(bench):
     steps = bench.steps_for(SECONDS_PER_RUN, "spin")
     alone = bench.seconds_of(steps, "spin")
-    perf = bench.traffic("-s", steps, "spin", before=["perf", "stat", "-x,", "-e", "instructions:u"])
+    perf = bench.traffic("-s", steps, "spin", before="perf stat -x, -e instructions:u".split())
     instructions = sum(perf_counts(perf.communicate()[1]).values())
     # Both events count the loop's own instructions, so the number of samples in a run is known.
     period = int(2 * instructions / (SAMPLES_PER_SECOND * alone))

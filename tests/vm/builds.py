@@ -75,5 +75,6 @@ def cross_build(folder):
            "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_SYSROOT={sysroot}",
            "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DLLC_WERROR=ON",
            "-DCMAKE_CXX_FLAGS_RELEASE=-O1", env=environment)
-    output("cmake", "--build", build, "--parallel", os.cpu_count(), env=environment, timeout=1200)
+    jobs = os.environ.get("JOBS") or os.cpu_count()
+    output("cmake", "--build", build, "--parallel", jobs, env=environment, timeout=1200)
     shutil.copy(build / "llc-exporter", folder)

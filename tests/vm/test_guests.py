@@ -25,7 +25,7 @@ X86 = {
 }
 # Both CPUs on one thread: with one each, QEMU before 8.1 can keep running an int3 that the other
 # CPU has patched away. Opening perf events patches the kernel in that way, and the guest panics.
-X86_MACHINE = ["qemu-system-x86_64", "-cpu", "Nehalem", "-accel", "tcg,thread=single"]
+X86_MACHINE = ["qemu-system-x86_64", "-cpu", "Nehalem", "-accel", "tcg,thread=single", "-smp", 2]
 ARM64_MACHINE = ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a57,pmu=on", "-accel", "tcg"]
 PASSED = "the guest's tests ended with status 0"
 
@@ -86,16 +86,13 @@ def x86(request, payload):
 def arm64(payload):
     builds.cross_build(payload / "build")
     builds.workload(payload / "build", "aarch64-linux-gnu-g++")
-    setup = ("mount -t sysfs sys /sys; mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /run/lock; "
-             "ip link set lo up")
-    write_script(payload, setup, "vm/guest/test_pmu.py")
     return kernel(HOST_SUITE, "arm64"), builds.arm64_root()
 
 
 def boot(name, machine, vmlinuz, system, payload, command_line):
     disk = disk_of(system, payload, payload.with_suffix(".img"))
     log = CACHE / f"{name}.log"
-    qemu = [*machine, "-smp", 2, "-m", 1536, "-nic", "none", "-display", "none",
+    qemu = [*machine, "-m", 1536, "-nic", "none", "-display", "none",
             "-no-reboot", "-serial", f"file:{log}", "-device", "nvme,serial=llc,drive=root",
             "-drive", f"file={disk},format=raw,if=none,id=root,cache=unsafe", "-kernel", vmlinuz,
             "-append", "root=/dev/nvme0n1 rootwait rw quiet panic=-1 mitigations=off "
@@ -118,10 +115,25 @@ def test_x86(payload, x86):
     assert f"kernel {version}." in console
 
 
-@pytest.mark.xdist_group("a")
-def test_arm64(payload, arm64, machine_lock):
-    fcntl.flock(machine_lock, fcntl.LOCK_EX)  # the emulated PMU loses cycles while QEMU waits
+def boot_arm64(name, flags, arm64, payload, tests):
+    setup = ("mount -t sysfs sys /sys; mount -t cgroup2 none /sys/fs/cgroup; mkdir -p /run/lock; "
+             "ip link set lo up")
+    write_script(payload, setup, tests)
     start = ('"export PATH=/usr/bin:/bin:/usr/sbin:/sbin; mkdir -p /proc /sys /dev /tmp; '
              'mount -t proc proc /proc; mount -t devtmpfs dev /dev; '
              'exec sh /mnt/run </dev/null >/dev/ttyAMA0 2>&1"')
-    boot("arm64", ARM64_MACHINE, *arm64, payload, f"console=ttyAMA0 init=/bin/sh -- -c {start}")
+    boot(name, [*ARM64_MACHINE, *flags], *arm64, payload,
+         f"console=ttyAMA0 init=/bin/sh -- -c {start}")
+
+
+@pytest.mark.xdist_group("a")
+def test_arm64_with_instructions(payload, arm64):
+    # QEMU counts instructions only under -icount, and then it cannot tell two CPUs' apart.
+    boot_arm64("arm64-instructions", ["-smp", 1, "-icount", "shift=2"], arm64, payload,
+               "vm/guest/test_instructions.py")
+
+
+@pytest.mark.xdist_group("a")
+def test_arm64(payload, arm64, machine_lock):
+    fcntl.flock(machine_lock, fcntl.LOCK_EX)  # the emulated PMU loses cycles while QEMU waits
+    boot_arm64("arm64", ["-smp", 2], arm64, payload, "vm/guest/test_pmu.py")

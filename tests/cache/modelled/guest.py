@@ -50,7 +50,7 @@ class Process:
 
 
 class Daemon(Listener):
-    """Without `config` and `flags`, every setting is the default but for the address to listen on."""
+    """Without `config` and `flags`, only the address to listen on differs from the defaults."""
 
     def __init__(self, guest, config, flags, ready):
         self.guest = guest

@@ -9,7 +9,8 @@ from machine import CONFIG, PACKAGE, UNIT, Service, apt, set_online
 def in_a_guest():
     assert Path("/mnt/run").exists(), "these tests change the machine; use ./dev test vm"
     yield
-    set_online(1, True)
+    if Path("/sys/devices/system/cpu/cpu1").exists():
+        set_online(1, True)
 
 
 @pytest.fixture

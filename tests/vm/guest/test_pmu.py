@@ -14,9 +14,9 @@ STAMP = "llc_exporter_last_collection_timestamp_seconds"
 PERF_EVENT_OPEN = 241
 
 
-def start(rig, config="", event="cycles", ready=True):
+def start(rig, config, event="cycles", ready=True):
     flags = [f"--events.references={event}", f"--events.misses={event}"]
-    return rig.daemon(f"{config}\nevents: {{efficiency: false}}", flags, interval="1s", ready=ready)
+    return rig.daemon(config, flags, interval="1s", ready=ready)
 
 
 def spin(rig, cpus=(0, 1)):
@@ -69,7 +69,7 @@ def test_multiplexed_totals_are_within_5_percent(rig, mode):
 def test_a_throttled_fixed_period_is_counted_and_gives_no_ratio(rig):
     limit_sample_rate(rig)
     spin(rig)
-    daemon = start(rig, "sampling: {period: 1000003}", ready=False)
+    daemon = start(rig, "mode: sample\nsampling: {period: 1000003}", ready=False)
     throttles, = rates(daemon, 2, "llc_event_throttles_total")
     assert throttles > 0 and "throttling" in daemon.get("/-/ready")[1]
     page = daemon.page()
@@ -84,14 +84,19 @@ def test_a_throttled_fixed_period_is_counted_and_gives_no_ratio(rig):
 def test_the_automatic_period_settles_unthrottled(rig):
     limit_sample_rate(rig)
     spin(rig)
-    daemon = start(rig, "sampling: {rate: 1000}")
+    daemon = start(rig, "mode: sample\nsampling: {rate: 1000}")
     eventually(lambda: rates(daemon, 3, "llc_event_throttles_total") == [0], 40)
-    assert daemon.page().value("llc_host_hit_ratio", window="10s") == pytest.approx(0, abs=0.01)
-    assert rates(daemon, 2, "llc_event_samples_total")[0] > 4 * 10
+    # The hit ratio is held at 0 however far the misses overshoot, so the counts are compared.
+    samples, references, *others = rates(
+        daemon, 4, "llc_event_samples_total", "llc_host_references_total", "llc_host_misses_total",
+        "llc_process_references_total", "llc_process_misses_total")
+    assert others == pytest.approx([references] * 3, rel=0.03) and references > 1e9
+    assert daemon.page().value("llc_host_hit_ratio", window="10s") < 0.01
+    assert samples > 4 * 10
 
 
 def test_a_step_from_idle_to_busy_does_not_storm(rig):
-    daemon = start(rig, event="cycles:u")
+    daemon = start(rig, "mode: sample", "cycles:u")
     time.sleep(4)
     before = daemon.page()
     spin(rig, [1])
