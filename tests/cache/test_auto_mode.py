@@ -3,7 +3,7 @@
 import pytest
 from modelled.guest import EVENTS, served
 from modelled.ledger import CPUS
-from modelled.machine import KIB, MIB
+from modelled.machine import KIB
 
 
 def exact_cpus(page):
@@ -38,15 +38,16 @@ def test_a_storm_moves_its_cpu_alone_to_sampling_and_it_returns(guest):
 
 @pytest.mark.on("amd-6.12")
 def test_a_thousand_changes_of_method_count_each_event_once(guest):
-    # With so small an L2 the storms make references, and the short period turns those into NMIs.
-    guest.ledger.resize_caches(8 * KIB, 1 * MIB)
-    daemon = guest.daemon("interval: 100ms\nsampling: {period: 101}")
-    await_calm(daemon)
+    # With such small caches the storms miss often, and the short period turns that into NMIs.
+    guest.ledger.resize_caches(4 * KIB, 8 * KIB)
+    daemon = guest.daemon("interval: 100ms\nsampling: {period: 401}")
 
     def reading():
         """A page, and the model's counts of each CPU from before and after its figures."""
+        await_calm(daemon)
         earlier = [guest.ledger.cpu(cpu) for cpu in CPUS]
-        page = await_calm(daemon)
+        guest.sleep(0.25)  # Two collections pass meanwhile.
+        page = daemon.page()
         return page, earlier, [guest.ledger.cpu(cpu) for cpu in CPUS]
     first, before_first, after_first = reading()
     storms = [guest.spawn(f"llc-traffic -b 0.03 -p {pause} pingpong", "storm.service", cpu)

@@ -6,7 +6,6 @@ import socket
 import subprocess
 from collections import namedtuple
 
-from harness.roots import CACHE
 from harness.servers import free_port
 
 from . import parts
@@ -50,7 +49,6 @@ class Machine(contextlib.ExitStack):
         super().__init__()
         self.cpu, self.kernel, self.real_time = cpu, kernel, real_time
         self.port = port
-        self.console = CACHE / f"cache-{cpu}-{kernel}-{os.getpid()}.log"
 
     def __enter__(self):
         try:
@@ -92,13 +90,12 @@ class Machine(contextlib.ExitStack):
             "-device", "virtio-net-pci,netdev=net,romfile=",
             "-kernel", kernel / "vmlinuz", "-initrd", path(initramfs),
             "-append", f"{KERNEL_FLAGS} hybrid={int(self.cpu == 'hybrid')}"]
-        self.callback(self.console.unlink)
+        self._console = self._memory_file("console")
         # QEMU ends with this process even if that is killed, and does not hear the terminal's keys.
-        with self.console.open("w") as console:
-            self._qemu = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", *command], start_new_session=True,
-                stdin=subprocess.DEVNULL, stdout=console, stderr=console,
-                pass_fds=[file.fileno() for file in (memory, tasks, initramfs, far_end)])
+        self._qemu = subprocess.Popen(
+            ["setpriv", "--pdeathsig", "KILL", *command], start_new_session=True,
+            stdin=subprocess.DEVNULL, stdout=self._console, stderr=self._console,
+            pass_fds=[file.fileno() for file in (memory, tasks, initramfs, far_end)])
         self.enter_context(self._qemu)
         self.callback(self._qemu.kill)
         far_end.close()
@@ -121,7 +118,7 @@ class Machine(contextlib.ExitStack):
 
     def log(self):
         """What QEMU and the guest's console have printed."""
-        return self.console.read_text(errors="replace")
+        return os.pread(self._console.fileno(), MIB, 0).decode(errors="replace")
 
     def restore_caches(self):
         self.ledger.resize_caches(*CPU_MODELS[self.cpu][1:])
