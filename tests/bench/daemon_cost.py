@@ -10,7 +10,7 @@ from harness.page import Page
 from harness.rig import Rig
 from peers import start_exporter, start_node_exporter
 from report import beside, row, spread
-from usage import cpu_seconds, fd_total, memory
+from usage import cpu_seconds, fd_total, mapped_bpf_memory, memory
 
 MIB = 1 << 20
 
@@ -46,7 +46,7 @@ def footprint():
             cpu.append([100 * (new - old) / (time.monotonic() - start)
                         for new, old in zip(used(), before)])
             ours = (memory(daemon.pid, "Rss") + memory(helper, "Private_Clean", "Private_Dirty")
-                    + fd_total(daemon.pid, "memlock"))
+                    + fd_total(daemon.pid, "memlock") - mapped_bpf_memory(daemon.pid))
             resident.append((ours / MIB, memory(peer, "Rss") / MIB))
         assert len(page.series("llc_cgroup_misses_total")) == 201
     for what, pairs, unit, goal in (("Daemon CPU, 1,000 busy processes", cpu, "% of a core", 0.12),

@@ -27,3 +27,10 @@ def fd_total(pid, field):
 def memory(pid, *fields):
     text = Path(f"/proc/{pid}/smaps_rollup").read_text()
     return sum(int(re.search(rf"^{field}:\s+(\d+)", text, re.M)[1]) << 10 for field in fields)
+
+
+def mapped_bpf_memory(pid):
+    """The pages of BPF maps that are in the resident size, and so would be counted twice."""
+    text = Path(f"/proc/{pid}/smaps").read_text()
+    sizes = re.findall(r"bpf-map$.*?^Rss:\s+(\d+)", text, re.M | re.S)
+    return sum(int(size) << 10 for size in sizes)

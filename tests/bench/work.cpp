@@ -50,7 +50,7 @@ double ping_pong(const std::string& cgroup) {
   const auto rally = [&] { return write(there[1], &ball, 1) == 1 && read(back[0], &ball, 1) == 1; };
   // Whatever else the machine does only adds time, so the fastest of many short rounds is taken.
   double best = std::numeric_limits<double>::infinity();
-  for (int round = 0; round < 200; ++round) best = std::min(best, time_steps(500, 2, rally));
+  for (int round = 0; round < 100; ++round) best = std::min(best, time_steps(500, 2, rally));
   close(there[1]);
   wait(nullptr);
   return best;
