@@ -44,19 +44,40 @@ static __always_inline void read_counts_and_times(struct llc_cpu* cpu) {
   }
 }
 
+// Gives the current task a row, even though nothing is charged to it. While a CPU samples, this
+// tells the daemon which workloads ran there, so that all others can keep a margin of 0. The hashes
+// spare a task that switches often from searching the table each time.
+static __always_inline void list_current_task(struct llc_cpu* cpu) {
+  struct task_key key;
+  read_key(&key, settings.by_thread);
+  __u64 hash = (key.task >> 32) + key.task + key.comm[0] + 3 * key.comm[1] + (key.cgroup << 24);
+  hash = (hash * GOLDEN_RATIO + LLC_SHARED(cpu->ticks)) * GOLDEN_RATIO;
+  __u64* listed = &cpu->listed[hash >> 58];
+  _Static_assert(LLC_LISTED_TASKS == 1 << (64 - 58), "The hash's top bits must index the array.");
+  if (*listed == hash) return;
+  *listed = hash;
+  current_row();
+}
+
+// Nobody knows which tasks made the events since the last sample, so they are dropped.
+static __always_inline void resume_counting(struct llc_cpu* cpu) {
+  FOR_EACH_EVENT(event) {
+    struct llc_meter* meter = &cpu->meters[event];
+    llc_drop_pending(meter, meter->count);
+    meter->count = meter->charged;  // A failed read may have left an older value there.
+  }
+  current_row();
+  cpu->idle = 0;  // It was not kept up while the CPU sampled.
+  LLC_SHARED(cpu->method) = LLC_COUNTING;
+}
+
 // Charges the current task with what the meters' readings have gained. As a global function it is
 // verified once, and not again for each path that leads to it.
 __noinline int charge_readings(void) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return 0;
   if (LLC_SHARED(cpu->method) == LLC_RESUMING) {
-    // Nobody knows which tasks ran since the last sample.
-    FOR_EACH_EVENT(event) {
-      struct llc_meter* meter = &cpu->meters[event];
-      llc_drop_pending(meter, meter->count);
-      meter->count = meter->charged;  // A failed read may have left an older value there.
-    }
-    LLC_SHARED(cpu->method) = LLC_COUNTING;
+    resume_counting(cpu);
     return 0;
   }
   __u64 any_gain = 0;
@@ -71,9 +92,21 @@ __noinline int charge_readings(void) {
   return 0;
 }
 
-static __always_inline int is_counting(const struct llc_cpu* cpu) {
-  const __u32 method = LLC_SHARED(cpu->method);
-  return method == LLC_COUNTING || method == LLC_RESUMING;
+static __always_inline void count_switch(struct llc_cpu* cpu, int going_idle) {
+  const int timed = cpu->budget.ns_per_second && cpu->switches % LLC_SWITCHES_PER_TIMING == 0;
+  const __u64 start = timed ? bpf_ktime_get_ns() : 0;
+  if (going_idle) {
+    read_counts_and_times(cpu);
+  } else {
+    read_counts(cpu);
+  }
+  charge_readings();
+  LLC_SHARED(cpu->idle) = going_idle;
+  if (!timed || llc_pay_for_switches(&cpu->budget, start, bpf_ktime_get_ns())) return;
+
+  LLC_SHARED(cpu->method) = LLC_SAMPLING;
+  __u32 id = bpf_get_smp_processor_id();
+  bpf_ringbuf_output(&llc_over_budget, &id, sizeof id, 0);
 }
 
 // The tracepoint's third argument is the task that comes next. The one that leaves is still
@@ -83,44 +116,34 @@ int llc_switch(__u64* arguments) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return 0;
   cpu->switches++;
-  if (!is_counting(cpu)) return 0;
-
   set_running(cpu, 1);
-  const int timed = cpu->budget.ns_per_second && cpu->switches % LLC_SWITCHES_PER_TIMING == 0;
-  const __u64 start = timed ? bpf_ktime_get_ns() : 0;
-  const int going_idle = ((struct task_struct*)arguments[2])->pid == 0;
-  if (going_idle) {
-    read_counts_and_times(cpu);
-  } else {
-    read_counts(cpu);
+  const __u32 method = LLC_SHARED(cpu->method);
+  if (method == LLC_SAMPLING) {
+    list_current_task(cpu);
+  } else if (method != LLC_OFF) {
+    count_switch(cpu, ((struct task_struct*)arguments[2])->pid == 0);
   }
-  charge_readings();
-  LLC_SHARED(cpu->idle) = going_idle;
-  const int over_budget = timed && !llc_pay_for_switches(&cpu->budget, start, bpf_ktime_get_ns());
   set_running(cpu, 0);
-
-  if (over_budget && LLC_SHARED(cpu->method) == LLC_COUNTING) {
-    LLC_SHARED(cpu->method) = LLC_SAMPLING;
-    __u32 id = bpf_get_smp_processor_id();
-    bpf_ringbuf_output(&llc_over_budget, &id, sizeof id, 0);
-  }
   return 0;
 }
 
-// The daemon runs this on a busy CPU before each drain. It reads the counters, and charges a task
-// that has not left the CPU. It is attached to nothing.
+// The daemon runs this on a busy CPU before each drain. It reads the counters, and deals with a
+// task that has not left the CPU. It is attached to nothing.
 SEC("raw_tp")
 int llc_flush(void* context) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return 0;
-  // The samplers of software events can be interrupted, and then the table is theirs.
-  if (!is_counting(cpu) || LLC_SHARED(cpu->running)) {
-    read_counts_and_times(cpu);
-    return 0;
-  }
+  // This call can interrupt the sampler of a software event. It then only reads the counters.
+  const int interrupted_a_sampler = LLC_SHARED(cpu->running);
   set_running(cpu, 1);
   read_counts_and_times(cpu);
-  charge_readings();
+  if (interrupted_a_sampler) return 0;
+  const __u32 method = LLC_SHARED(cpu->method);
+  if (method == LLC_SAMPLING) {
+    current_row();
+  } else if (method != LLC_OFF) {
+    charge_readings();
+  }
   set_running(cpu, 0);
   return 0;
 }

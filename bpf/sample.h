@@ -9,10 +9,16 @@
 static __always_inline int on_overflow(void* context, __u32 event) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu || LLC_SHARED(cpu->method) != LLC_SAMPLING) return 0;
-  struct bpf_perf_event_value value;
-  if (bpf_perf_prog_read_value(context, &value, sizeof value)) return 0;
+  // Skipping a sample loses nothing, because the next one charges all that was gained.
+  if (LLC_SHARED(cpu->running)) return 0;
 
   set_running(cpu, 1);
+  struct bpf_perf_event_value value;
+  if (LLC_SHARED(cpu->method) != LLC_SAMPLING ||
+      bpf_perf_prog_read_value(context, &value, sizeof value)) {
+    set_running(cpu, 0);
+    return 0;
+  }
   struct llc_meter* meter = &cpu->meters[event];
   const __u64 gain = llc_take_sample(meter, value.counter);
   if (gain) {

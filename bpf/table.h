@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR BSD-2-Clause
 // The table that both methods fill. Nothing here takes a lock: each CPU writes only its own rows,
-// and llc_cpu.method lets only one kind of program write them at a time.
+// and llc_cpu.running lets only one program write them at a time.
 #pragma once
 
 #include "task.h"
 
 #define MAX_CHAIN 8
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15  // Multiplying by this mixes a hash into its high bits.
 #define NO_ROW (-1)
 
 const volatile struct llc_settings settings = {};
@@ -54,7 +55,7 @@ __noinline int current_row(void) {
   read_key(&key, settings.by_thread);
 
   struct llc_slice* slice = LLC_SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
-  const __u64 hash = ((key.task >> 32) + key.task + (key.cgroup << 16)) * 0x9e3779b97f4a7c15 >> 32;
+  const __u64 hash = ((key.task >> 32) + key.task + (key.cgroup << 16)) * GOLDEN_RATIO >> 32;
   struct llc_row* bucket = row_at(slice, hash * slice->size >> 32);
   if (!bucket) return NO_ROW;
 

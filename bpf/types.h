@@ -7,6 +7,7 @@
 
 #define LLC_MAX_EVENTS 20
 #define LLC_ANCESTORS 8
+#define LLC_LISTED_TASKS 64
 #define LLC_NO_PID 0xffffffffu
 
 // Makes the compiler really read or write a field that the other side may change at any moment.
@@ -60,15 +61,14 @@ struct llc_meter {
   // These totals only ever rise.
   __u64 samples;
   __u64 table_full;
-  __u64 period_change;
+  __u64 period_change;  // events that were dropped at a change of period or method
 
   // The daemon sets these.
   __u64 restart_at;  // the counter's value when its period last changed
   __u64 wake_at;     // the total of samples at which to wake the daemon
 };
 
-// Says which programs own a CPU's rows and meters. An overflow NMI can arrive in the middle of the
-// switch program, so at any time only one kind may write there.
+// Says which programs charge a CPU's events, so that no event is charged twice.
 enum llc_method {
   LLC_OFF,       // The CPU is not measured.
   LLC_COUNTING,  // The switch program charges tasks. It may change the method to LLC_SAMPLING.
@@ -85,13 +85,17 @@ struct llc_budget {
 };
 
 struct llc_cpu {
-  __u32 method;   // an llc_method
-  __u32 running;  // set while a program is changing this CPU's rows or meters
-  __u32 copy;     // the slice being filled; the daemon drains the other one
-  __u32 idle;     // whether the last counted switch went to the idle task
+  __u32 method;  // an llc_method
+  // An overflow NMI can arrive in the middle of another program. The program that set this flag
+  // owns the CPU's rows and meters, and any that interrupts it must leave them alone.
+  __u32 running;
+  __u32 copy;   // the slice being filled; the daemon drains the other one
+  __u32 ticks;  // how often `copy` has changed
+  __u32 idle;   // whether the last counted switch went to the idle task
   __u64 switches;
   __u64 times_read_at;  // when the meters' times were read, on the monotonic clock
   struct llc_budget budget;
   struct llc_slice slices[2];
   struct llc_meter meters[LLC_MAX_EVENTS];
+  __u64 listed[LLC_LISTED_TASKS];  // hashes of tasks that already have a row in this tick
 } __attribute__((aligned(64)));

@@ -90,7 +90,7 @@ bool AutoEngine::has_calmed_down(int cpu, CpuState& state) const {
   return state.calm_ticks >= kCalmTicks;
 }
 
-void AutoEngine::flush(const CpuList& attached, const CpuList& online) {
+int AutoEngine::flush(const CpuList& attached, const CpuList& online) {
   bool any_sampling = false;
   for (auto& [cpu, state] : cpus_) {
     if (state.sampling && has_calmed_down(cpu, state)) {
@@ -103,9 +103,10 @@ void AutoEngine::flush(const CpuList& attached, const CpuList& online) {
     any_sampling |= state.sampling;
   }
   if (any_sampling) sampling_->flush(attached, online);
-  counting_->flush(attached, online);
+  const int error = counting_->flush(attached, online);
   // A CPU may have stopped counting so recently that the news has not been handled.
   start_samplers_where_needed();
+  return error;
 }
 
 bool AutoEngine::advance(CounterGroup& group, std::span<EventTick> members) {

@@ -26,7 +26,7 @@ class AutoEngine : public Engine {
 
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
-  void flush(const CpuList& attached, const CpuList& online) override;
+  int flush(const CpuList& attached, const CpuList& online) override;
   bool advance(CounterGroup& group, std::span<EventTick> members) override;
   std::uint64_t method_changes() const override { return method_changes_; }
 

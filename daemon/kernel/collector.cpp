@@ -143,12 +143,14 @@ CpuList Collector::wanted_cpus() {
 
 Tick Collector::collect() {
   const CpuList wanted = wanted_cpus();
-  engine_->flush(counters_.attached(), wanted);
+  const int flush_error = engine_->flush(counters_.attached(), wanted);
   table_->flip(wanted);
   const Time now = Clock::now();
   Tick tick{.end = now, .length = now - std::exchange(last_tick_, now)};
-  tick.lacks_a_cpu = counters_.lacks_a_cpu();
   tick.cpus = counters_.read(*engine_);
+  tick.lacks_a_cpu = !std::ranges::includes(counters_.attached(), wanted);
+  tick.lists_every_task = mode() != Mode::sample;
+  tick.flush_error = flush_error;
   tick.method_changes = engine_->method_changes();
   table_->drain(tick);
   counters_.follow(wanted, *engine_);

@@ -45,7 +45,7 @@ class Collector {
 
   Counters counters_;
   CollectorSettings settings_;
-  std::ifstream online_file_;  // It stays open, since opening it would be a seventh of a tick.
+  std::ifstream online_file_;  // Reopening it would add a seventh to the cost of each tick.
   std::size_t cpu_ids_ = 0;    // one more than the highest possible id
   std::optional<BpfPrograms> bpf_;
   Mapping cpus_;

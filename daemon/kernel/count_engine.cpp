@@ -65,13 +65,13 @@ bool CountEngine::can_leave_alone(int cpu, CpuState& state, Time now) {
          !state.needs_flush && now - state.read_at < kMaxTimeUnread;
 }
 
-// It fails on a CPU that has just gone offline, whose last task was charged as it left.
-bool CountEngine::run_flush_program(int cpu) const {
+// Returns an errno, or 0.
+int CountEngine::run_flush_program(int cpu) const {
   bpf_test_run_opts options{};
   options.sz = sizeof options;
   options.flags = BPF_F_TEST_RUN_ON_CPU;
   options.cpu = cpu;
-  return bpf_prog_test_run_opts(bpf_.flush_program(), &options) == 0;
+  return bpf_prog_test_run_opts(bpf_.flush_program(), &options) == 0 ? 0 : errno;
 }
 
 // A counter whose CPU has been offline is dead, and its enabled time stands still. The clock then
@@ -85,15 +85,19 @@ bool CountEngine::time_has_kept_up(int cpu, CpuState& state) {
   return before && lead - *before < kMaxClockDrift;
 }
 
-void CountEngine::flush(const CpuList& attached, const CpuList& online) {
+int CountEngine::flush(const CpuList& attached, const CpuList& online) {
   const Time now = Clock::now();
   tick_length_ = now - std::exchange(last_flush_, now);
+  int failure = 0;
   for (const int cpu : attached) {
     CpuState& state = cpus_.at(cpu);
+    state.was_left_alone = state.source == Source::last_switch;
     state.source = Source::last_switch;
     if (!can_leave_alone(cpu, state, now)) {
-      const bool flushed = run_flush_program(cpu);
-      state.source = flushed && bpf_.reads_times() ? Source::flush : Source::kernel;
+      const int error = run_flush_program(cpu);
+      // ENXIO means that the CPU has just gone offline. Its last task was charged when it left.
+      if (error != 0 && error != ENXIO) failure = error;
+      state.source = error == 0 && bpf_.reads_times() ? Source::flush : Source::kernel;
       state.read_at = now;
     }
     if (!time_has_kept_up(cpu, state) || !std::ranges::binary_search(online, cpu)) {
@@ -101,6 +105,7 @@ void CountEngine::flush(const CpuList& attached, const CpuList& online) {
     }
     state.needs_flush = false;
   }
+  return failure;
 }
 
 CounterGroup::Reading CountEngine::reading_in_table(const CounterGroup& group) {
@@ -121,9 +126,18 @@ bool CountEngine::advance(CounterGroup& group, std::span<EventTick> members) {
   } else {
     group.advance_to(reading_in_table(group), members);
   }
-  // The reading may be old, but no counter was multiplexed, so each ran for the whole tick.
-  if (state.source == Source::last_switch) {
-    for (EventTick& member : members) member.enabled = member.running = tick_length_;
+  // A fresh reading in which no time has passed is of a dead counter.
+  if (state.source == Source::flush && members.front().enabled == Duration{}) alive = false;
+
+  for (EventTick& member : members) {
+    if (state.source == Source::last_switch) {
+      // The reading may be old, but no counter was multiplexed, so each ran for the whole tick.
+      member.enabled = member.running = tick_length_;
+    } else if (state.was_left_alone && member.enabled > tick_length_) {
+      // The times also cover the idle ticks before this one, but the events are of this tick.
+      member.running = std::max(member.running - (member.enabled - tick_length_), Duration{});
+      member.enabled = tick_length_;
+    }
   }
 
   const EventTick& leader = members.front();

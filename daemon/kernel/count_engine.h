@@ -19,7 +19,7 @@ class CountEngine : public Engine {
 
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
-  void flush(const CpuList& attached, const CpuList& online) override;
+  int flush(const CpuList& attached, const CpuList& online) override;
   bool advance(CounterGroup& group, std::span<EventTick> members) override;
 
  private:
@@ -32,8 +32,9 @@ class CountEngine : public Engine {
 
   struct CpuState {
     Source source = Source::kernel;
-    bool needs_flush = true;  // even if it is idle
-    Time read_at;             // when a switch or a flush was last seen to have read the counters
+    bool was_left_alone = false;  // in the tick before this one
+    bool needs_flush = true;      // even if it is idle
+    Time read_at;  // when a switch or a flush was last seen to have read the counters
     __u64 switches = 0;
     __u64 stopped_ns = 0;  // summed over its events
     std::optional<Duration> clock_lead;
@@ -41,7 +42,7 @@ class CountEngine : public Engine {
 
   __u32 slot(const CounterGroup& group, std::size_t member) const;
   bool can_leave_alone(int cpu, CpuState& state, Time now);
-  bool run_flush_program(int cpu) const;
+  int run_flush_program(int cpu) const;
   bool time_has_kept_up(int cpu, CpuState& state);
   CounterGroup::Reading reading_in_table(const CounterGroup& group);
 

@@ -23,7 +23,7 @@ Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, MaySample
   const auto problems = open_first_pair(
       plan, [&](const EventGroup& pair) { return counters.add_everywhere(pair, cpus); });
   if (!problems) return fail(problems.error());
-  counters.lasting_problems_ = *problems;
+  counters.startup_problems_ = *problems;
   for (const EventGroup& group : plan.optional) {
     const auto added = counters.add_everywhere(group, cpus);
     if (added) continue;
@@ -71,8 +71,8 @@ CpuList Counters::attached() const {
 }
 
 std::vector<Error> Counters::problems() const {
-  std::vector<Error> found = lasting_problems_;
-  if (late_failure_) found.push_back(*late_failure_);
+  std::vector<Error> found = startup_problems_;
+  if (reopen_failure_) found.push_back(*reopen_failure_);
   return found;
 }
 
@@ -130,17 +130,13 @@ void Counters::add_lacking_groups(int cpu, Engine& engine) {
     if (by_cpu_.contains(cpu) && by_cpu_.at(cpu).contains(first_event)) continue;
     const auto added = add_late(events, first_event, cpu, engine);
     if (added) continue;
-    late_failure_ = added.error();
-    if (first_event == kReferences) {
-      lacks_a_cpu_ = true;
-      return;
-    }
+    reopen_failure_ = added.error();
+    if (first_event == kReferences) return;
   }
 }
 
 void Counters::follow(const CpuList& cpus, Engine& engine) {
-  late_failure_.reset();
-  lacks_a_cpu_ = false;
+  reopen_failure_.reset();
   for (const int cpu : cpus) add_lacking_groups(cpu, engine);
   if (cpus != std::exchange(followed_, cpus)) topology_ = read_topology(paths_);
 }

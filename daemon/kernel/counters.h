@@ -25,12 +25,9 @@ class Counters {
   const Topology& topology() const { return topology_; }
   CpuList attached() const;
 
-  // Whether references and misses could not be opened on a CPU that should be measured.
-  bool lacks_a_cpu() const { return lacks_a_cpu_; }
-
   // Such as why the best pair is not in use, or why a CPU lacks a group.
   std::vector<Error> problems() const;
-  void add_problem(Error problem) { lasting_problems_.push_back(std::move(problem)); }
+  void add_problem(Error problem) { startup_problems_.push_back(std::move(problem)); }
 
   Result<> start(Engine& engine);
 
@@ -54,12 +51,11 @@ class Counters {
   std::vector<EventGroup> groups_;
   std::vector<Event> events_;
   std::vector<MissingEvent> missing_;
-  std::map<int, CpuGroups> by_cpu_;  // Each has the main pair.
+  std::map<int, CpuGroups> by_cpu_;  // Every CPU here has references and misses open.
   CpuList followed_;
   Topology topology_;
-  std::vector<Error> lasting_problems_;
-  std::optional<Error> late_failure_;  // of the last follow()
-  bool lacks_a_cpu_ = false;
+  std::vector<Error> startup_problems_;
+  std::optional<Error> reopen_failure_;  // from the last call of follow()
 };
 
 // How many descriptors the plan takes at most, with every CPU of the host online.

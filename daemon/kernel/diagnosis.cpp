@@ -47,6 +47,11 @@ std::vector<Error> problems_in(const Tick& tick) {
          "llc_event_running_ratio shows which one. Stop any other program that holds "
          "hardware counters"});
   }
+  if (tick.flush_error != 0) {
+    found.push_back(
+        {fail_errno("cannot charge the running tasks", tick.flush_error).value().message,
+         "Allow the bpf system call, or set mode: sample"});
+  }
   if (table_full) {
     found.push_back(
         {"more tasks ran than the kernel's table can hold, so some events are charged "

@@ -18,8 +18,9 @@ class Engine {
   virtual Result<> attach(const CounterGroup& group) { return group.enable(); }
   virtual void detach(const CounterGroup& /*group*/) {}
 
-  // Begins a tick, by charging whatever is outstanding on the attached CPUs.
-  virtual void flush(const CpuList& /*attached*/, const CpuList& /*online*/) {}
+  // Begins a tick, by charging whatever is outstanding on the attached CPUs. Returns an errno, or
+  // 0.
+  virtual int flush(const CpuList& /*attached*/, const CpuList& /*online*/) { return 0; }
 
   // Fills in what the group's members did in this tick. Returns false if the counters are dead.
   virtual bool advance(CounterGroup& group, std::span<EventTick> members) {

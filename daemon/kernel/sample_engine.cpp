@@ -124,8 +124,9 @@ void SampleEngine::on_wake(Group& group, std::size_t woken) {
   }
 }
 
-void SampleEngine::flush(const CpuList& /*attached*/, const CpuList& /*online*/) {
+int SampleEngine::flush(const CpuList& /*attached*/, const CpuList& /*online*/) {
   read_kernel_limit();
+  return 0;
 }
 
 void SampleEngine::close_tick(const CounterGroup& counters, std::span<EventTick> members) {

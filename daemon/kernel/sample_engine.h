@@ -22,7 +22,7 @@ class SampleEngine : public Engine {
 
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
-  void flush(const CpuList& attached, const CpuList& online) override;
+  int flush(const CpuList& attached, const CpuList& online) override;
   bool advance(CounterGroup& group, std::span<EventTick> members) override;
 
   // The rest is for the automatic mode, in which a CPU's samplers run only at times.

@@ -12,8 +12,8 @@ SamplerSettings SamplerSettings::of(const Event& event, bool in_main_pair,
                                     const SamplingSettings& sampling) {
   SamplerSettings settings{{static_cast<double>(sampling.rate), event.min_period, event.peak_rate}};
   if (in_main_pair || !event.counts_every_cycle) settings.fixed_period = sampling.period;
-  // For breakpoints and software events the kernel runs the old period once more after a change, so
-  // they would never wake from a long one. They raise no interrupt, and the program ignores them.
+  // Breakpoints and software events finish their old period after a change, so a long parked period
+  // would never end. They raise no interrupt, so they are parked at 1 and the program ignores them.
   if (event.peak_rate == 0) settings.parked_period = 1;
   return settings;
 }

@@ -74,6 +74,7 @@ void Table::flip(const CpuList& online) {
     cpus_[cpu].slices[filling_] = {.first = static_cast<__u32>(size > 0 ? first : 0),
                                    .size = static_cast<__u32>(size)};
     shared(cpus_[cpu].copy) = filling_;
+    ++shared(cpus_[cpu].ticks);
     first += size;
   }
 }
@@ -104,6 +105,7 @@ void Table::drain(Tick& tick) {
     wait_for_programs(cpu.cpu);
     drain_meters(cpu);
     used += slice_of(cpu.cpu).used;
+    if (slice_of(cpu.cpu).refused > 0) tick.lists_every_task = false;
   }
   tick.events = events_;
   tick.tasks.reserve(used);

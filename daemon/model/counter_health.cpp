@@ -12,7 +12,10 @@ constexpr Duration kTickTolerance = std::chrono::milliseconds(250);
 
 void CounterHealth::add(const Tick& tick, Duration interval) {
   for (std::size_t event = 0; event < events_.size(); ++event) add_event(tick, event);
-  for (auto& [id, cpu] : cpus_) cpu.exact.reset();
+  for (auto& [id, cpu] : cpus_) {
+    cpu.exact.reset();
+    cpu.complete = !tick.lacks_a_cpu;
+  }
   for (const CpuTick& cpu : tick.cpus) add_cpu(cpu, tick.end, interval);
 }
 

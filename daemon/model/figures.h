@@ -71,7 +71,7 @@ struct Figures {
   std::vector<SeriesFigures> cgroups;  // the busiest first, `other` last
   std::vector<SeriesFigures> processes;
   std::vector<CacheFigures> caches;
-  std::vector<WorkloadPtr> workloads;  // of the series above, and of those that went lately
+  std::vector<WorkloadPtr> workloads;  // of the series above, and of recently evicted series
 
   CpuList exact_cpus() const {
     CpuList exact;

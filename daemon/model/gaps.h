@@ -10,13 +10,15 @@ namespace llc {
 struct Gaps {
   struct OnCpu {
     bool throttled = false;
+    bool sampled = false;
     Counts in_doubt;  // These may belong to any task that ran on this CPU.
   };
 
   // A CPU counted nothing, so nobody knows which workloads ran there.
   bool unmeasured_cpu = false;
-  std::map<int, OnCpu> cpus;  // only those that have a gap
-  Counts table_full;          // These may belong to any task at all.
+  std::map<int, OnCpu> cpus;           // only those that have a gap
+  Counts in_doubt;                     // These may belong to any task at all.
+  bool sampled_unknown_tasks = false;  // Any workload may have run unseen on a sampled CPU.
   Counts max_sample_errors;
 
   bool any_throttled() const;

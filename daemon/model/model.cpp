@@ -13,6 +13,11 @@ SeriesKey process_key(const Task& task, std::span<const SeriesKey> cgroups) {
                             : cgroups[task.cgroup_index].process(task);
 }
 
+// On a CPU that samples, a task is listed just because it ran.
+bool has_events(std::span<const Tally> tallies) {
+  return std::ranges::any_of(tallies, [](const Tally& tally) { return tally.count > 0; });
+}
+
 // Any event gets a workload a series while there is room, but only references and misses score.
 double score_of(std::span<const Tally> tallies, const CpuTick& cpu) {
   return static_cast<double>(tallies[kReferences].count) * cpu.scale(kReferences) +
@@ -79,7 +84,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
-    if (!cpu.reliable()) continue;
+    if (!cpu.reliable() || !has_events(tick.tallies_of(i))) continue;
     const double score = score_of(tick.tallies_of(i), cpu);
     scores[task.cgroup_index] = scores[task.cgroup_index].value_or(0) + score;
     processes_.offer(process_key(task, keys), score, tick.end);

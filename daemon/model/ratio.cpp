@@ -60,6 +60,7 @@ double widened_variance(const Estimate& event, double references) {
 
 void Sums::add(const Sums& more, double factor) {
   seconds += more.seconds * factor;
+  sampled_ticks += more.sampled_ticks * factor;
   add_estimate(references, more.references, factor);
   add_estimate(misses, more.misses, factor);
 }
@@ -101,8 +102,9 @@ std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_err
   const double of_samples =
       kZ95 * std::sqrt(widened_variance(sums.misses, references) +
                        square(miss_ratio) * widened_variance(sums.references, references));
-  const double unseen = kMaxUnseenPeriods * std::max(max_sample_errors.misses,
-                                                     miss_ratio * max_sample_errors.references);
+  const double one_period =
+      std::max(max_sample_errors.misses, miss_ratio * max_sample_errors.references);
+  const double unseen = sums.sampled_ticks > 0 ? kMaxUnseenPeriods * one_period : 0;
   const double in_doubt = std::max(sums.misses.in_doubt, miss_ratio * sums.references.in_doubt);
   const double error = std::hypot(std::max(of_samples, unseen), in_doubt);
   return HitRatio{*value, std::min(error / references, 1.0)};

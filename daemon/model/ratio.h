@@ -20,6 +20,7 @@ struct Sums {
   double seconds = 0;  // that were measured
   Estimate references;
   Estimate misses;
+  double sampled_ticks = 0;  // It is above 0 if the workload may have run on a CPU that sampled.
 
   void add(const Sums& more, double factor = 1);
   void add_doubt(const Counts& events);
@@ -39,8 +40,8 @@ struct HitRatio {
 // Returns 1 - misses/references, held between 0 and 1. It is empty without references.
 std::optional<double> hit_ratio(double references, double misses);
 
-// `max_sample_errors` are the largest on any CPU of the host during the same time. A workload may
-// have run on that CPU without getting a sample.
+// `max_sample_errors` are the largest on any CPU of the host during the same time. They bound the
+// events that a workload may have made on a sampled CPU without getting a sample.
 std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_errors);
 
 }  // namespace llc

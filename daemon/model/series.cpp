@@ -23,12 +23,15 @@ void Series::charge(const CpuTick& cpu, std::span<const Tally> tallies, const Su
 void Series::close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings) {
   complete_ = !gaps.unmeasured_cpu;
   open_.seconds = to_seconds(tick.length);
-  open_.add_doubt(gaps.table_full);
+  open_.add_doubt(gaps.in_doubt);
+  if (gaps.sampled_unknown_tasks) open_.sampled_ticks = 1;
   if (!gaps.cpus.empty()) {
     for (const int cpu : cpus_) {
       const auto gap = gaps.cpus.find(cpu);
       if (gap == gaps.cpus.end()) continue;
       complete_ &= !gap->second.throttled;
+      if (!charged_ && !gaps.sampled_unknown_tasks) continue;  // It is known not to have run there.
+      if (gap->second.sampled) open_.sampled_ticks = 1;
       open_.add_doubt(gap->second.in_doubt);
     }
   }

@@ -13,7 +13,7 @@
 
 namespace llc {
 
-// The past of Gaps::max_sample_errors, which all series share.
+// The largest sampling error of each recent tick. All series share it.
 struct MaxSampleErrors {
   RunningMax references;
   RunningMax misses;

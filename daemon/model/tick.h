@@ -123,7 +123,10 @@ struct Tick {
   Duration length{};
   std::size_t events = 0;
   std::vector<CpuTick> cpus;  // in ascending order
-  bool lacks_a_cpu = false;   // A CPU is online and not measured, because its events did not open.
+  bool lacks_a_cpu = false;   // A CPU is online and not measured, for all or part of the tick.
+  bool lists_every_task =
+      false;            // Each task that ran on a sampled CPU is listed, even without a sample.
+  int flush_error = 0;  // If this errno is set, tasks that kept their CPU have not been charged.
   std::uint64_t method_changes = 0;  // between counting and sampling, on all CPUs since the start
   std::vector<CgroupTrail> cgroups;
   std::vector<Task> tasks;

@@ -22,7 +22,7 @@ export function hitRatio(scope: string, labels: string, by = ""): string {
 export function missesPerKilo(scope: string, labels: string, by = ""): string {
   const rateOf = (event: string): string => `rate(llc_${scope}_${event}_total{${labels}}[$__rate_interval])`;
   const hosts = labels.replace(WORKLOAD, HOST);
-  const incomplete = `rate(llc_event_incomplete_seconds_total{${hosts}, event="instructions"}[$__rate_interval]) > 0.01`;
+  const incomplete = `rate(llc_event_incomplete_seconds_total{${hosts}, event="instructions"}[$__rate_interval]) > 0`;
   const instructions = `(${rateOf("instructions")} unless on (instance) ${incomplete})`;
   return `1000 * ${quotient(`sum by (${by}) (${rateOf("misses")} and ${instructions})`, `sum by (${by}) ${instructions}`)}`;
 }

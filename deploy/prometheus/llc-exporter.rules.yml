@@ -50,7 +50,7 @@ groups:
       - record: host:llc_misses_per_thousand_instructions:rate5m
         expr: >-
           1000 * host:llc_misses:rate5m / (rate(llc_host_instructions_total[5m]) > 0)
-          unless on (job, instance) llc:event:incomplete{event="instructions"}
+          unless on (job, instance) rate(llc_event_incomplete_seconds_total{event="instructions"}[5m]) > 0
       - record: host:llc_instructions_per_cycle:rate5m
         expr: rate(llc_host_instructions_total[5m]) / (rate(llc_host_cycles_total[5m]) > 0)
 
@@ -71,7 +71,7 @@ groups:
       - record: cgroup:llc_misses_per_thousand_instructions:rate5m
         expr: >-
           1000 * rate(llc_cgroup_misses_total[5m]) / (rate(llc_cgroup_instructions_total[5m]) > 0)
-          unless on (job, instance) llc:event:incomplete{event="instructions"}
+          unless on (job, instance) rate(llc_event_incomplete_seconds_total{event="instructions"}[5m]) > 0
       - record: cgroup:llc_instructions_per_cycle:rate5m
         expr: rate(llc_cgroup_instructions_total[5m]) / (rate(llc_cgroup_cycles_total[5m]) > 0)
 

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import re
 import statistics
 import struct
 import subprocess
@@ -122,22 +123,23 @@ def switching():
 
 def calls():
     """The system calls that make the kernel interrupt another CPU, in each tick of the default."""
-    def to_last_cpu(busy):
+    def per_other_cpu(busy):
         with Rig() as rig:
             # Page faults stop while a CPU is idle, as cache events do and the clock does not.
             flags = ["--events.references=page-faults", "--events.misses=minor-faults"]
             daemon = rig.daemon("", flags, interval="1s", env=preloaded("0:1=faults 0:0=faults"),
                                 cpu=CPUS[0])
-            if busy:
-                rig.spawn("sh", "-c", "while :; do :; done", cpu=CPUS[-1])
+            for cpu in CPUS[1:] if busy else ():
+                rig.spawn("sh", "-c", "while :; do :; done", cpu=cpu)
             time.sleep(3)
             trace = run("timeout", 10, "strace", "-yqe", "trace=bpf,read,ioctl", "-p", daemon.pid,
                         preexec_fn=lambda: os.sched_setaffinity(0, {CPUS[0]})).stderr
-        assert "BPF_PROG_TEST_RUN" in trace
-        return (trace.count(f"cpu={CPUS[-1]}}}") + trace.count("[perf_event]")) / 10
-    busy, idle = to_last_cpu(True), to_last_cpu(False)
+        ticks = len(re.findall(r'/cpu/online>, "\d', trace))  # Each tick reads this file once.
+        made = trace.count("BPF_PROG_TEST_RUN") + trace.count("[perf_event]")
+        return (made / ticks - 1) / (len(CPUS) - 1)  # One flush is on the daemon's own CPU.
+    busy, idle = per_other_cpu(True), per_other_cpu(False)
     row("Calls in each tick to a busy CPU, and to an idle one", f"{busy:.1f} and {idle:.1f}", "",
-        "1 and 0", round(busy) <= 1 and round(idle) == 0)
+        "1 and 0", round(busy) == 1 and round(idle) == 0)
 
 
 def record():

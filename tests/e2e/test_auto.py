@@ -40,13 +40,14 @@ def test_on_default_settings_light_and_heavy_processes_are_exact_to_the_event(ri
 
 
 def test_a_storm_moves_only_its_cpu_to_sampling_and_the_cpu_comes_back(rig):
-    daemon = rig.daemon("windows: [1s]")
+    daemon = rig.daemon("windows: [3s]")
     storm = rig.switch_storm(STORMY)
     await_exact(daemon, CPUS[:-1])
     rig.load("-n", "sampled", "-r", 0, 400, 100, cpu=STORMY)
     truth = rig.load("-n", "counted", 500, 50, cpu=QUIET).finish()
     page = daemon.settled()
     assert page.counts("process", comm="counted") == truth
+    assert page.value("llc_process_hit_ratio_margin", comm="counted") == 0
     eventually(lambda: daemon.page().value("llc_process_hit_ratio_margin", comm="sampled"))
     assert daemon.page().total("llc_event_samples_total") > 0
 
@@ -55,6 +56,21 @@ def test_a_storm_moves_only_its_cpu_to_sampling_and_the_cpu_comes_back(rig):
     eventually(lambda: daemon.page().value("llc_process_hit_ratio_margin", comm="sampled") == 0)
     changes = daemon.page().value("llc_method_changes_total")
     assert changes >= 2 and changes % 2 == 0
+
+
+def test_a_light_tenant_that_also_ran_on_a_sampled_cpu_has_the_truth_inside_its_margin(rig):
+    daemon = rig.daemon("windows: [1m]")
+    rig.switch_storm(STORMY)
+    rig.load("-n", "heavy", "-r", 0, 1000, 500, cpu=STORMY)
+    await_exact(daemon, CPUS[:-1])
+    time.sleep(1)
+    tenant = rig.cgroup("tenant.service")
+    rig.load("-r", 20, "-p", 10_000, 1, 0, cgroup=tenant, cpu=QUIET).finish()
+    assert daemon.settled().value("llc_cgroup_hit_ratio_margin", cgroup=tenant) == 0
+    rig.load("-r", 20, "-p", 10_000, 1, 1, cgroup=tenant, cpu=STORMY).finish()
+    page = daemon.settled()
+    assert page.value("llc_cgroup_hit_ratio", cgroup=tenant) == pytest.approx(
+        0.5, abs=page.value("llc_cgroup_hit_ratio_margin", cgroup=tenant))
 
 
 def test_the_pages_and_top_say_which_cpus_are_exact(rig):
@@ -67,18 +83,17 @@ def test_the_pages_and_top_say_which_cpus_are_exact(rig):
     assert f"exact: {exact[0]}" in output(EXPORTER, "top", "--once", "--url", daemon.url)
 
 
-def test_through_many_changes_every_event_is_charged_or_unattributed_exactly_once(rig):
-    daemon = rig.daemon()
+def test_through_many_changes_each_event_is_accounted_for_once(rig):
+    daemon = rig.daemon("counting: {budget: 2%}", cpu=QUIET)
     load = rig.load("-n", "steady", "-s", 300, 100, cpu=STORMY)
     storm = rig.switch_storm(STORMY)
-    truth = None
     for _ in range(12):
-        for number, exact in ((signal.SIGCONT, CPUS[:-1]), (signal.SIGSTOP, CPUS)):
+        for number, exact in ((signal.SIGCONT, 0), (signal.SIGSTOP, 1)):
             for process in storm:
                 os.kill(process.pid, number)
-            while exact_cpus(daemon.page()) & set(CPUS) != set(exact):
-                truth = load.step()
-                time.sleep(0.005)
+            eventually(lambda: load.step() and daemon.page().value("llc_cpu_exact", cpu=STORMY)
+                       == exact, pause=0.02)
+    truth = load.step()
     page = daemon.settled()
     assert page.value("llc_method_changes_total") >= 24
     assert page.counts("host") == page.accounted("process") == page.accounted("cgroup") == truth

@@ -56,7 +56,7 @@ Result<> stream_records(const Config& config, const RecordOptions& options, Coun
   RecordWriter writer(options.format, counters.events(), !resctrl.empty());
   Engine plain;
   if (auto started = counters.start(plain); !started) return started;
-  // Before the header is written, which may block: the first interval is late then, too.
+  // The clock starts before the header is written. If that write blocks, the first row is late.
   const Time start = Clock::now();
   const Duration epoch =
       std::chrono::system_clock::now().time_since_epoch() - start.time_since_epoch();

@@ -35,17 +35,26 @@ void StatTable::add(const Task& task, const CpuTick& cpu, const std::string& cgr
     return Estimate{cpu.events[event].scaled(tallies[event].count).value_or(0)};
   };
   figures.sums.add({.references = count(kReferences), .misses = count(kMisses)});
-  figures.throttled = true;
+  figures.lost_events = true;
 }
 
 void StatTable::add_gaps(const Gaps& gaps) {
-  gaps_.table_full += gaps.table_full;
+  gaps_.unmeasured_cpu |= gaps.unmeasured_cpu;
+  gaps_.sampled_unknown_tasks |= gaps.sampled_unknown_tasks;
+  gaps_.in_doubt += gaps.in_doubt;
   gaps_.max_sample_errors.raise_to(gaps.max_sample_errors);
-  for (const auto& [cpu, gap] : gaps.cpus) gaps_.cpus[cpu].in_doubt += gap.in_doubt;
+  for (const auto& [cpu, gap] : gaps.cpus) {
+    gaps_.cpus[cpu].in_doubt += gap.in_doubt;
+    gaps_.cpus[cpu].sampled |= gap.sampled;
+  }
 }
 
 std::vector<StatTable::Row> StatTable::most_misses_first() const {
   std::vector<Row> rows(rows_.begin(), rows_.end());
+  // On a CPU that samples, a task is listed just because it ran.
+  std::erase_if(rows, [](const Row& row) {
+    return row.second.sums.references.count + row.second.sums.misses.count == 0;
+  });
   std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) {
     const Counts counts = row.second.rounded();
     return std::pair(counts.misses, counts.references);
@@ -62,24 +71,28 @@ StatTable::Figures StatTable::total() const {
     sums.misses.count = figures.rounded().misses;
     total.sums.add(sums);
     total.cpus.insert(figures.cpus.begin(), figures.cpus.end());
-    total.throttled |= figures.throttled;
+    total.lost_events |= figures.lost_events;
   }
   return total;
 }
 
 std::optional<HitRatio> StatTable::ratio_of(const Figures& figures) const {
-  if (figures.throttled) return std::nullopt;
+  if (figures.lost_events || gaps_.unmeasured_cpu) return std::nullopt;
   Sums sums = figures.sums;
-  sums.add_doubt(gaps_.table_full);
+  sums.add_doubt(gaps_.in_doubt);
+  if (gaps_.sampled_unknown_tasks) sums.sampled_ticks = 1;
   for (const int cpu : figures.cpus) {
-    if (gaps_.cpus.contains(cpu)) sums.add_doubt(gaps_.cpus.at(cpu).in_doubt);
+    const auto gap = gaps_.cpus.find(cpu);
+    if (gap == gaps_.cpus.end()) continue;
+    if (gap->second.sampled) sums.sampled_ticks = 1;
+    sums.add_doubt(gap->second.in_doubt);
   }
   return hit_ratio(sums, gaps_.max_sample_errors);
 }
 
 // As in llcstat, a row without references shows 0.00%.
 std::string StatTable::percent_of(const Figures& figures) const {
-  if (figures.throttled) return "-";
+  if (figures.lost_events || gaps_.unmeasured_cpu) return "-";
   return fmt::format("{:.2f}%", ratio_of(figures).value_or(HitRatio{}).value * 100);
 }
 

@@ -40,7 +40,7 @@ class StatTable {
   struct Figures {
     Sums sums;
     std::set<int> cpus;
-    bool throttled = false;  // Some of its events were lost, so it has no ratio.
+    bool lost_events = false;  // Its counters were throttled or starved, so it has no ratio.
 
     Counts rounded() const;
   };

@@ -41,6 +41,15 @@ TEST(StatTable, ShowsNoRatioOfThrottledCounts) {
             "Total References: 100 Total Misses: 90 Hit Rate: -\n");
 }
 
+TEST(StatTable, ShowsNoRatioIfACpuWasNotMeasured) {
+  StatTable table(StatBy::process, false);
+  add_task(table, {}, 0, {100}, {5});
+  table.add_gaps({.unmeasured_cpu = true});
+  Json json;
+  table.add_to(json);
+  EXPECT_TRUE(json["rows"][0]["hit_ratio"].is_null() && json["total"]["hit_ratio"].is_null());
+}
+
 TEST(StatTable, HasLlcstatsColumns) {
   StatTable table(StatBy::process_and_cpu, true);
   add_task(table, {.pid = 4242, .tid = 4243, .comm = {'d', 'b'}}, 17, {1000}, {250});

@@ -102,7 +102,7 @@ TEST(Counters, ReopensACpuWhoseTimeStandsStillThoughItIsListedAsOnline) {
   EXPECT_TRUE(counters.read(engine).empty());
   perf.refuses = [](const Encoding&, int) { return true; };
   counters.follow({0}, engine);
-  EXPECT_TRUE(counters.attached().empty() && counters.lacks_a_cpu());
+  EXPECT_TRUE(counters.attached().empty());
   EXPECT_THAT(counters.problems().back().message, HasSubstr("on CPU 0"));
   perf.refuses = {};
   counters.follow({0}, engine);
@@ -119,7 +119,6 @@ TEST(Counters, AnOptionalGroupThatFailsAfterHotplugIsTriedAgain) {
   perf.refuses = [](const Encoding& event, int) { return event.config == 1; };
   counters.follow({0, 1}, engine);
   EXPECT_THAT(counters.attached(), ElementsAre(0, 1));
-  EXPECT_FALSE(counters.lacks_a_cpu());
   EXPECT_THAT(counters.problems().back().message, HasSubstr("instructions with cycles on CPU 1"));
   const std::size_t problems = counters.problems().size();
   const int opened = perf.opened;

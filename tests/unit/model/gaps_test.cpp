@@ -92,7 +92,23 @@ TEST(Gaps, AMultiplexedRatioHasAMargin) {
   // It saw 100 slices of 4 ms, at a miss ratio of a half: 1.96 × √(0.25 × 0.6 / 100).
   EXPECT_NEAR(ratio_in(ticker, "/a").margin, 0.076, 0.001);
   EXPECT_GT(ticker.model.figures().host.windows[0].ratio->margin, 0);
-  EXPECT_EQ(ratio_in(ticker, "/b").margin, 0);
+  // /b may have run on CPU 0 too, just while the counters there stood still.
+  EXPECT_GT(ratio_in(ticker, "/b").margin, 0);
+}
+
+TEST(Gaps, WhereEveryTaskIsListedOnlyThoseOfASampledCpuGetAMargin) {
+  Ticker ticker({}, 4);
+  std::vector<Activity> activities = kTwoWorkloads;
+  activities.push_back({3, "c", "/c", 100, 50, 0});
+  activities.push_back({3, "c", "/c", 0, 0, 3});
+  activities.push_back({4, "d", "/d", 0, 0, 3});
+  ticker.tick(activities, [](Tick& tick) {
+    tick.lists_every_task = true;
+    for (EventTick& event : tick.cpus[3].events) event.period = 11;
+  });
+  EXPECT_EQ(ratio_in(ticker, "/a").margin, 0);
+  EXPECT_DOUBLE_EQ(ratio_in(ticker, "/c").margin, 0.3);
+  EXPECT_FALSE(ticker.cgroup("/d"));
 }
 
 TEST(Gaps, TheMarginHoldsTheTruthWhenAFullTableLosesABystandersMisses) {

@@ -39,7 +39,7 @@ def test_least_privilege(rig, service, mode):
     for thread in os.listdir(f"/proc/{pid}/task"):
         status = process_status(thread)
         assert "0" not in status["Uid"].split()
-        assert int(status["CapPrm"], 16) == (CAP_BPF if old_kernel and mode == "count" else 0)
+        assert int(status["CapPrm"], 16) == (CAP_BPF if old_kernel and mode != "sample" else 0)
     assert int(process_status(service.helper())["CapPrm"], 16) & CAP_SYS_ADMIN
     set_online(1, False)
     set_online(1, True)
