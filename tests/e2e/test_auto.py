@@ -20,11 +20,6 @@ def await_exact(daemon, cpus):
     eventually(lambda: exact_cpus(daemon.page()) & set(CPUS) == set(cpus), pause=0.02)
 
 
-def stop(storm):
-    for load in storm:
-        load.kill()
-
-
 def test_on_default_settings_light_and_heavy_processes_are_exact_to_the_event(rig):
     daemon = rig.daemon(interval="1s")
     loads = {name: rig.load("-n", name, "-r", 50, "-p", 20_000, *counts, cpu=QUIET)
@@ -51,7 +46,7 @@ def test_a_storm_moves_only_its_cpu_to_sampling_and_the_cpu_comes_back(rig):
     eventually(lambda: daemon.page().value("llc_process_hit_ratio_margin", comm="sampled"))
     assert daemon.page().total("llc_event_samples_total") > 0
 
-    stop(storm)
+    storm.kill()
     await_exact(daemon, CPUS)
     eventually(lambda: daemon.page().value("llc_process_hit_ratio_margin", comm="sampled") == 0)
     changes = daemon.page().value("llc_method_changes_total")
@@ -84,13 +79,12 @@ def test_the_pages_and_top_say_which_cpus_are_exact(rig):
 
 
 def test_through_many_changes_each_event_is_accounted_for_once(rig):
-    daemon = rig.daemon("counting: {budget: 2%}", cpu=QUIET)
+    daemon = rig.daemon("counting: {budget: 1%}", cpu=QUIET)
     load = rig.load("-n", "steady", "-s", 300, 100, cpu=STORMY)
     storm = rig.switch_storm(STORMY)
     for _ in range(12):
         for number, exact in ((signal.SIGCONT, 0), (signal.SIGSTOP, 1)):
-            for process in storm:
-                os.kill(process.pid, number)
+            os.kill(storm.pid, number)
             eventually(lambda: load.step() and daemon.page().value("llc_cpu_exact", cpu=STORMY)
                        == exact, pause=0.02)
     truth = load.step()
@@ -102,7 +96,7 @@ def test_through_many_changes_each_event_is_accounted_for_once(rig):
 
 def test_a_larger_budget_keeps_a_storm_exact(rig):
     daemon = rig.daemon("counting: {budget: 100%}")
-    loads = [rig.load("-n", name, "-y", "-r", 20_000, 2, 1, cpu=STORMY) for name in "ab"]
+    loads = [rig.load("-n", name, "-w", "-r", 20_000, 2, 1, cpu=STORMY) for name in "ab"]
     truths = [load.finish() for load in loads]
     page = daemon.settled()
     assert [page.counts("process", comm=name) for name in "ab"] == truths

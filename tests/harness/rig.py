@@ -80,10 +80,10 @@ class Rig(contextlib.ExitStack):
 
     def spawn(self, *words, cgroup=None, cpu=None, **options):
         def place():
+            if cpu is not None:  # This comes first, so that the cgroup never runs on another CPU.
+                os.sched_setaffinity(0, {cpu})
             if cgroup:
                 self.move(0, cgroup)
-            if cpu is not None:
-                os.sched_setaffinity(0, {cpu})
         process = subprocess.Popen([str(word) for word in words], text=True, start_new_session=True,
                                    preexec_fn=place if cgroup or cpu is not None else None,
                                    **options)
@@ -101,7 +101,7 @@ class Rig(contextlib.ExitStack):
 
     def switch_storm(self, cpu):
         """Two processes that hand the CPU to each other without pause, and make no event."""
-        return [self.load("-n", "storm", "-y", "-r", 0, 0, 0, cpu=cpu) for _ in range(2)]
+        return self.load("-n", "storm", "-w", "-r", 0, 0, 0, cpu=cpu)
 
     def daemon(self, *arguments, **options):
         return Daemon(self, *arguments, **options)

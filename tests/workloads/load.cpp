@@ -3,10 +3,12 @@
 #include <getopt.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -25,7 +27,8 @@ Makes one round of that many events, evenly mixed, then prints "PID REFERENCES M
   -f N       make each round in N child processes, one after the other
   -r N       make N rounds; 0 goes on until killed
   -p MICROS  start a round this often, and sleep in between
-  -y         give up the CPU after each round; two of these on one CPU switch without pause
+  -w         after each round, wake a child process and wait for its answer, which on one CPU
+             makes two context switches
   -s         stepwise: wait for a line on standard input before each round, print after each,
              and end with the input
 )";
@@ -37,7 +40,7 @@ struct Options {
   long children = 0;
   long rounds = 1;
   std::chrono::microseconds pace{0};
-  bool yields = false;
+  bool ping_pong = false;
   bool stepwise = false;
 };
 
@@ -113,6 +116,24 @@ void report(const Options& options, long rounds) {
   std::fflush(stdout);
 }
 
+// Returns a socket to a child that sends back each byte, until the socket closes.
+int start_partner() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) die("llc-load: socketpair");
+  const pid_t child = fork();
+  if (child < 0) die("llc-load: fork");
+  close(ends[child == 0 ? 0 : 1]);
+  if (child > 0) return ends[0];
+  for (char ball = 0; read(ends[1], &ball, 1) == 1 && write(ends[1], &ball, 1) == 1;) {
+  }
+  std::_Exit(0);
+}
+
+void play_ping_pong(int partner) {
+  char ball = 0;
+  if (write(partner, &ball, 1) != 1 || read(partner, &ball, 1) != 1) die("llc-load: ping-pong");
+}
+
 bool read_step() {
   int letter = 0;
   while ((letter = std::getchar()) != EOF && letter != '\n') {
@@ -124,14 +145,14 @@ bool read_step() {
 
 int main(int argc, char** argv) {
   Options options;
-  for (int flag = 0; (flag = getopt(argc, argv, "n:t:f:r:p:sy")) != -1;) {
+  for (int flag = 0; (flag = getopt(argc, argv, "n:t:f:r:p:sw")) != -1;) {
     if (flag == 'n') prctl(PR_SET_NAME, optarg);
     if (flag == 't') options.threads = std::max(number(optarg), 1L);
     if (flag == 'f') options.children = number(optarg);
     if (flag == 'r') options.rounds = number(optarg);
     if (flag == 'p') options.pace = std::chrono::microseconds(number(optarg));
     if (flag == 's') options.stepwise = true;
-    if (flag == 'y') options.yields = true;
+    if (flag == 'w') options.ping_pong = true;
     if (flag == '?') argc = 0;
   }
   if (argc - optind != 2) {
@@ -149,12 +170,13 @@ int main(int argc, char** argv) {
     }
     return 0;
   }
+  const int partner = options.ping_pong ? start_partner() : -1;
   auto next = std::chrono::steady_clock::now();
   for (long round = 0; options.rounds == 0 || round < options.rounds; ++round) {
     std::this_thread::sleep_until(next);
     next += options.pace;
     run_round(options);
-    if (options.yields) std::this_thread::yield();
+    if (options.ping_pong) play_ping_pong(partner);
   }
   report(options, options.rounds);
 }
