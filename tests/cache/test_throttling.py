@@ -81,6 +81,8 @@ def test_under_forced_throttling_each_ratio_is_right_or_absent(guest):
             ratio = page.value(f"llc_{scope}_hit_ratio", window="10s", **labels)
             margin = page.value(f"llc_{scope}_hit_ratio_margin", window="10s", **labels)
             print(scope, labels, f"serves {ratio} ± {margin} for a true {truth.hit_ratio:.3f}")
+            # The light load's CPU is never throttled, so its ratio must be there.
+            assert ratio is not None or labels.get("cgroup") != loads[1].cgroup
             assert ratio is None or ratio == pytest.approx(truth.hit_ratio, abs=2 * margin + 0.01)
         # The rules and the dashboards take ratios of these counters.
         heavy, truth = served(page, "cgroup", cgroup=loads[0].cgroup), loads[0].truth() - starts[0]

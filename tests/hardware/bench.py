@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import subprocess
 from pathlib import Path
 
@@ -40,8 +41,12 @@ class Bench(PlainRig):
         _, report = check()
         found = {finding["name"]: finding for finding in report["checks"]}
         if not report["ready"]:
-            raise Unusable("\n".join(f"{name}: {finding['detail']}" for name, finding
-                                     in found.items() if finding["status"] == "fail"))
+            failures = "\n".join(f"{name}: {finding['detail']}" for name, finding
+                                 in found.items() if finding["status"] == "fail")
+            if found["pmu"]["status"] != "ok":
+                raise Unusable(failures)
+            sys.exit(f"FAILED: this machine has a PMU ({found['pmu']['detail']}), but the daemon "
+                     f"would not measure. Paste this into a bug report:\n{failures}")
         self.modelled = Path("/sys/module/modelled_pmu").exists()
         self.cpu = CPUS[0]
         caches = caches_of(self.cpu)

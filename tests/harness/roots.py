@@ -17,8 +17,14 @@ EXPIRED = "Acquire::Check-Valid-Until=false"  # an old release's lists are no lo
 
 def sources(suite):
     def mirror(label):
-        return output("apt-get", "indextargets", "--format", "$(REPO_URI)",
-                      f"Label: {label}").split()[0]
+        found = output("apt-get", "indextargets", "--format", "$(REPO_URI)",
+                       f"Label: {label}").split()
+        assert found, f"apt has no source labelled {label}; add one, and run apt-get update"
+        # Cloud images name a file that lists their mirrors, and a guest's root would lack it.
+        if found[0].startswith("mirror+file:"):
+            listed = Path(found[0].removeprefix("mirror+file:")).read_text()
+            return re.search(r"^https?://\S+", listed, re.M)[0]
+        return found[0]
     return [f"deb {mirror('Debian')} {suite} main",
             f"deb {mirror('Debian-Security')} {suite}-security main"]
 
