@@ -2,8 +2,8 @@
 
 import json
 import os
-import sys
 import subprocess
+import sys
 from pathlib import Path
 
 from harness import BUILD, CPUS, EXPORTER, run
