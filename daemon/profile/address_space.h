@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "profile/records.h"
+
+namespace llc {
+
+// The code that one process has mapped.
+class AddressSpace {
+ public:
+  struct Region {
+    MapRecord map;
+    std::optional<std::uint32_t> module;  // It is looked up at the region's first sample.
+  };
+
+  // A new mapping replaces whatever was at its addresses. The kernel does not report unmapping.
+  void add(const MapRecord& map);
+
+  Region* find(std::uint64_t address);
+
+ private:
+  std::map<std::uint64_t, Region> by_start_;
+};
+
+// Reads the mappings of code from a file with the format of /proc/PID/maps.
+std::vector<MapRecord> read_maps(const std::string& path, int pid);
+
+}  // namespace llc

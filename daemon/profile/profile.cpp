@@ -1,0 +1,59 @@
+#include "profile/profile.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace llc {
+
+std::string Profile::module_name(const Location& location) const {
+  const std::string& path = modules[location.module].path;
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string Profile::function_name(const Location& location) const {
+  if (!location.symbol.function.empty()) return location.symbol.function;
+  if (!modules[location.module].has_offsets) return module_name(location);
+  return fmt::format("{}+{:#x}", module_name(location), location.offset);
+}
+
+std::vector<Error> Profile::problems() const {
+  std::vector<Error> found;
+  const auto report = [&](bool happened, std::string message, const char* remedy) {
+    if (happened) found.push_back({std::move(message), remedy});
+  };
+  report(stacks.empty(), "no sample fell in the target",
+         "Check that it is busy, and sample for longer with --duration");
+  const Counts& lost = quality.lost_events;
+  report(quality.lost_samples > 0 || lost.references > 0.01 * quality.counted.references ||
+             lost.misses > 0.01 * quality.counted.misses,
+         fmt::format("samples were lost, so about {} references and {} misses are charged to no "
+                     "function",
+                     short_number(lost.references), short_number(lost.misses)),
+         "Use a lower --rate or a longer --period");
+  report(quality.throttles > 0,
+         fmt::format("the kernel throttled the sampling {} times, so the estimates are too low and "
+                     "the hit ratios are left out",
+                     quality.throttles),
+         "Use a longer --period, or raise kernel.perf_event_max_sample_rate");
+  report(quality.lost_process_records > 0,
+         fmt::format("{} records of forks and mappings were lost, so some short-lived processes "
+                     "may be missing or lack their symbols",
+                     quality.lost_process_records),
+         "Try again when the host starts fewer processes");
+  report(quality.truncated_samples > 0,
+         fmt::format("there were too many distinct stacks to keep, so {} samples lack their "
+                     "callers or show as [other]",
+                     quality.truncated_samples),
+         "Profile fewer processes, or use a shorter --duration");
+  report(quality.running_ratio < 0.99,
+         fmt::format("the events had hardware counters for {:.0f}% of the time, and the estimates "
+                     "are scaled up from that",
+                     100 * quality.running_ratio),
+         "For better ones, stop the other programs that use the counters");
+  report(quality.lost_a_cpu, "a CPU went offline, and was not sampled after that",
+         "Run the profile again");
+  return found;
+}
+
+}  // namespace llc

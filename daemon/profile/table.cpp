@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "profile/formats.h"
+
+namespace llc {
+namespace {
+
+// With a wider margin than this, a hit ratio says nothing and is left out.
+constexpr double kMaxShownMargin = 0.5;
+constexpr std::size_t kMaxFileColumn = 24;
+
+struct Row {
+  std::string file;
+  std::string what;
+  Weight weight;
+};
+
+std::string describe(const Profile& profile, const Profile::Location& location, ProfileBy by) {
+  if (by == ProfileBy::file) return profile.modules[location.module].path;
+  const Symbol& symbol = location.symbol;
+  if (by == ProfileBy::function || symbol.file.empty()) return profile.function_name(location);
+  return fmt::format("{}:{} in {}", symbol.file, symbol.line, profile.function_name(location));
+}
+
+// Each sample counts for the code in which it fell, and not for that code's callers.
+std::vector<Row> sorted_rows(const Profile& profile, ProfileBy by) {
+  std::map<std::uint32_t, Weight> by_location;
+  for (const Profile::Stack& stack : profile.stacks) {
+    by_location[stack.locations.front()].add(stack.weight);
+  }
+  std::map<std::pair<std::string_view, std::string>, Row> by_name;
+  for (const auto& [index, weight] : by_location) {
+    const Profile::Location& location = profile.locations[index];
+    Row& row = by_name[{profile.modules[location.module].path, describe(profile, location, by)}];
+    row.file = profile.module_name(location);
+    row.weight.add(weight);
+  }
+  std::vector<Row> rows;
+  while (!by_name.empty()) {
+    auto entry = by_name.extract(by_name.begin());
+    entry.mapped().what = std::move(entry.key().second);
+    rows.push_back(std::move(entry.mapped()));
+  }
+  std::ranges::stable_sort(rows, std::greater(), [](const Row& row) {
+    return std::pair(row.weight.misses(), row.weight.references());
+  });
+  return rows;
+}
+
+std::string ratio_cells(const Weight& weight, const Quality& quality) {
+  std::optional<HitRatio> ratio;
+  if (quality.throttles == 0 && weight.references() > 0) {
+    Sums sums = weight.sums;
+    sums.add_doubt(quality.lost_events);
+    ratio = hit_ratio(sums, {sums.references.weighted_sample_error / weight.references(),
+                             sums.misses.weighted_sample_error / weight.references()});
+  }
+  if (!ratio || ratio->margin > kMaxShownMargin) return fmt::format("{:>7} {:>7}", "-", "-");
+  return fmt::format("{:6.1f}% {:>7}", 100 * ratio->value,
+                     fmt::format("±{:.1f}", 100 * ratio->margin));
+}
+
+}  // namespace
+
+void write_table(const Profile& profile, ProfileBy by, std::size_t max_rows, std::ostream& out) {
+  std::vector<Row> rows = sorted_rows(profile, by);
+  Row total{"-", "(total)"};
+  for (const Row& row : rows) total.weight.add(row.weight);
+  if (max_rows > 0 && rows.size() > max_rows) {
+    Row rest{"-", fmt::format("({} more; --rows 0 shows all)", rows.size() - max_rows)};
+    for (const Row& row : std::span(rows).subspan(max_rows)) rest.weight.add(row.weight);
+    rows.resize(max_rows);
+    rows.push_back(rest);
+  }
+  const Quality& quality = profile.quality;
+  out << fmt::format("{} samples in {:.1f} s, {} lost. Events: {} and {} (level {}{}).\n",
+                     total.weight.samples, quality.seconds, quality.lost_samples,
+                     profile.references_event, profile.misses_event, profile.level,
+                     quality.is_precise ? ", precise" : "");
+  if (rows.empty()) return;
+  rows.push_back(total);
+
+  std::size_t width = 4;
+  for (const Row& row : rows) width = std::max(width, std::min(row.file.size(), kMaxFileColumn));
+  const auto names = [&](const std::string& file, const std::string& what) {
+    return by == ProfileBy::file ? what : fmt::format("{:<{}}  {}", file, width, what);
+  };
+  const char* heading = by == ProfileBy::function ? "FUNCTION"
+                        : by == ProfileBy::line   ? "LINE"
+                                                  : "FILE";
+  out << fmt::format("\n{:>6} {:>8} {:>10} {:>7} {:>7}  {}\n", "SHARE", "MISSES", "REFERENCES",
+                     "HIT", "MARGIN", names("FILE", heading));
+  for (const Row& row : rows) {
+    const double all = total.weight.misses();
+    const std::string share =
+        all > 0 ? fmt::format("{:.1f}%", 100 * row.weight.misses() / all) : "-";
+    out << fmt::format("{:>6} {:>8} {:>10} {}  {}\n", share, short_number(row.weight.misses()),
+                       short_number(row.weight.references()), ratio_cells(row.weight, quality),
+                       names(row.file, row.what));
+  }
+}
+
+}  // namespace llc

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/root.h"
+#include "symbols/symbol.h"
+
+namespace llc {
+
+// Adds the source file and line of each address that the file's DWARF information covers.
+void find_lines(const ElfFile& file, const Root& root, Symbols& symbols);
+
+}  // namespace llc

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace llc {
+
+// What is known of the code at one address. The texts have been through printable().
+struct Symbol {
+  std::string function;  // It is empty if no function covers the address.
+  std::string file;      // This is the source file. It is empty without debug information.
+  int line = 0;
+};
+
+// The addresses to look up, each with its answer. A source of symbols is read once for all of them,
+// so that its symbols need never be kept or sorted.
+using Symbols = std::map<std::uint64_t, Symbol>;
+
+// Longer names are cut to this many bytes.
+constexpr std::size_t kMaxNameBytes = 512;
+
+// Makes an untrusted name printable, and bounds its length.
+std::string safe_name(std::string_view name);
+
+// Does the same, after demangling the name if it is one of C++.
+std::string demangled(std::string_view name);
+
+}  // namespace llc
