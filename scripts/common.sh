@@ -10,7 +10,8 @@ export CCACHE_DEPEND=1
 BUILD_TOOLS=(g++ cmake ninja-build ccache pkgconf clang-19 bpftool)
 LIBRARIES=(libbpf-dev libcap-dev libcivetweb-dev libcli11-dev libexpected-dev libfmt-dev
   libncurses-dev libpfm4-dev libre2-dev libsystemd-dev libutfcpp-dev libyaml-cpp-dev
-  nlohmann-json3-dev prometheus-cpp-dev)
+  nlohmann-json3-dev prometheus-cpp-dev
+  libdw-dev libelf-dev libprotozero-dev zlib1g-dev)
 TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 # shellcheck disable=SC2034
 TEST_TOOLS=(libbpf-tools linux-perf prometheus prometheus-alertmanager python3-pytest python3-yaml util-linux)

@@ -17,7 +17,7 @@ sanitize() {
 }
 
 e2e() {
-  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core tmux
+  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core golang-go tmux
   build release all
   pytest_as_root tests/e2e "$@"
 }

@@ -1,5 +1,7 @@
 #include "cli/command_line.h"
 
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 
 #include "base/text.h"
@@ -22,6 +24,7 @@ struct Arguments {
   StatOptions stat;
   TopOptions top;
   RunOptions run;
+  ProfileOptions profile;
   RecordOptions record;
 };
 
@@ -110,6 +113,61 @@ Result<CpuList> parse_some_cpus(const std::string& text) {
   return cpus;
 }
 
+void add_profile(CLI::App& app, Arguments& arguments) {
+  ProfileOptions& profile = arguments.profile;
+  const auto count_from = [](std::uint64_t min, std::uint64_t max) {
+    return [=](const std::string& text) {
+      return parse_count(text, min, max).map([](auto count) {
+        return static_cast<std::uint32_t>(count);
+      });
+    };
+  };
+  app.add_option("--pid", profile.pids, "Only these processes")
+      ->take_all()
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("PID,PID");
+  add_text(app, "--cgroup", "NAME", profile.cgroup,
+           "Only this workload, by the name in an alert or by its cgroup's path");
+  add_parsed(app, "--duration", "DURATION", profile.duration, duration_from(1ms, 24h * 365),
+             "How long to sample; 10s by default, or as long as the command runs");
+  add_parsed(
+      app, "--format", "FORMAT", profile.format,
+      [](const std::string& text) {
+        return parse_word<ProfileFormat>(text, {"table", "folded", "pprof"});
+      },
+      "table, folded or pprof");
+  add_text(app, "--output", "FILE", profile.output, "Write here, and not to standard output");
+  const CLI::Option* by = add_parsed(
+      app, "--by", "WHAT", profile.by,
+      [](const std::string& text) {
+        return parse_word<ProfileBy>(text, {"function", "line", "file"});
+      },
+      "Print a row for each function, source line, or file (a program or library)");
+  const CLI::Option* rows = add_parsed(app, "--rows", "COUNT", profile.rows, count_from(0, 1 << 30),
+                                       "The most rows to print; 30 by default, and 0 for all");
+  CLI::Option* rate = add_parsed(app, "--rate", "HZ", profile.rate.rate, count_from(10, 10'000),
+                                 "Samples a second, per event and CPU; 1000 by default");
+  add_parsed(app, "--period", "EVENTS", profile.rate.period, count_from(1, kMaxPeriod),
+             "Sample once in this many events, instead of at a rate")
+      ->excludes(rate);
+  add_measuring_flags(app, arguments.flags);
+  app.footer(
+      "Without --pid, --cgroup or a command, it samples the whole host. A command comes last:\n"
+      "llc-exporter profile [OPTIONS] -- COMMAND [ARGUMENT...]");
+  app.callback([&profile, by, rows] {
+    if (!profile.pids.empty() + profile.cgroup.has_value() + !profile.command.empty() > 1) {
+      throw CLI::ValidationError("profile", "give only one of --pid, --cgroup and a command");
+    }
+    if (profile.format != ProfileFormat::table && by->count() + rows->count() > 0) {
+      throw CLI::ValidationError("profile", "--by and --rows apply only to --format table");
+    }
+    if (profile.format == ProfileFormat::pprof && !profile.output && isatty(STDOUT_FILENO) != 0) {
+      throw CLI::ValidationError("profile", "pprof is a binary format, so give --output FILE");
+    }
+  });
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   Flags& flags = arguments.flags;
   add_text(app, "--web.listen-address", "HOST:PORT", flags.listen_address,
@@ -148,6 +206,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     }
   });
 
+  add_profile(*app.add_subcommand("profile", "Show which functions miss the cache"), arguments);
+
   CLI::App& record = *app.add_subcommand("record", "Stream each CPU's counters at a high rate");
   add_parsed(record, "--cpus", "LIST", arguments.record.cpus, parse_some_cpus,
              "The CPUs to record, such as 0-3,8; all by default");
@@ -168,6 +228,7 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
   }
   if (command == "top") return top_command(arguments.top);
   if (command == "run") return run_command(config, arguments.run);
+  if (command == "profile") return profile_command(config, arguments.profile);
   if (auto moved = stay_off(config.collection.excluded_cpus); !moved) return fail(moved.error());
   if (command == "check") return check_command(config, arguments.check);
   if (command == "stat") return stat_command(config, arguments.stat);
@@ -195,12 +256,17 @@ int run_command_line(int argc, char** argv) {
     add_commands(app, arguments);
   }
 
-  // Everything after "run ... --" belongs to the command being run, even if it looks like our
-  // flags.
+  // Everything after "run ... --" or "profile ... --" belongs to the command being run, even if it
+  // looks like our flags.
   char** const end = argv + argc;
   char** const dashes = std::find(argv, end, std::string_view("--"));
-  if (dashes != end && std::find(argv, dashes, std::string_view("run")) != dashes) {
+  const auto runs_a_command = [](std::string_view word) {
+    return word == "run" || word == "profile";
+  };
+  if (dashes != end && std::any_of(argv, dashes, runs_a_command)) {
+    if (dashes + 1 == end) return exit_with_error("expected a command after --", kBadUsage);
     arguments.run.command.assign(dashes + 1, end);
+    arguments.profile.command = arguments.run.command;
     argc = static_cast<int>(dashes - argv);
   }
   try {

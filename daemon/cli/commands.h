@@ -7,6 +7,7 @@
 
 #include "base/cpu_list.h"
 #include "config/config.h"
+#include "profile/options.h"
 
 // The commands beside the daemon, one file each. Each returns its exit status.
 namespace llc {
@@ -50,6 +51,20 @@ struct RunOptions {
   bool json = false;
 };
 Result<int> run_command(Config config, const RunOptions& options);
+
+enum class ProfileFormat { table, folded, pprof };
+struct ProfileOptions {
+  std::vector<int> pids;
+  std::optional<std::string> cgroup;
+  std::vector<std::string> command;
+  std::optional<Duration> duration;
+  ProfileRate rate;
+  ProfileFormat format = ProfileFormat::table;
+  ProfileBy by = ProfileBy::function;
+  std::size_t rows = 30;
+  std::optional<std::string> output;
+};
+Result<int> profile_command(const Config& config, const ProfileOptions& options);
 
 enum class RecordFormat { csv, jsonl };
 struct RecordOptions {

@@ -8,9 +8,6 @@
 #include "base/files.h"
 
 namespace llc {
-namespace {
-
-constexpr std::size_t kOtherDescriptors = 256;
 
 perf_event_attr attributes_of(const GroupMember& member) {
   const Encoding& encoding = member.encoding;
@@ -30,6 +27,10 @@ perf_event_attr attributes_of(const GroupMember& member) {
   attributes.wakeup_events = member.period > 0 ? 1 : 0;
   return attributes;
 }
+
+namespace {
+
+constexpr std::size_t kOtherDescriptors = 256;
 
 // Whose events a group counts.
 struct Target {

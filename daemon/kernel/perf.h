@@ -11,6 +11,8 @@
 #include "base/result.h"
 #include "events/event.h"
 
+struct perf_event_attr;
+
 namespace llc {
 
 constexpr std::size_t kMaxGroupSize = 2;
@@ -19,6 +21,9 @@ struct GroupMember {
   Encoding encoding;
   std::uint64_t period = 0;  // With a period of 0, the event is counted and never sampled.
 };
+
+// Says what to count and how often to sample it, in the form that perf_event_open takes.
+perf_event_attr attributes_of(const GroupMember& member);
 
 // Opens a group for all tasks on one CPU. The group starts disabled. Of an error, only the code is
 // meaningful: pass it to explain_open_failure().

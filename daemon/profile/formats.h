@@ -3,12 +3,11 @@
 #include <cstddef>
 #include <ostream>
 
+#include "profile/options.h"
 #include "profile/profile.h"
 
 // The formats in which a profile is written. The caller checks the stream for errors.
 namespace llc {
-
-enum class ProfileBy { function, line, file };
 
 // Writes the `max_rows` rows with the most misses, and one for the rest. 0 means all rows.
 void write_table(const Profile& profile, ProfileBy by, std::size_t max_rows, std::ostream& out);

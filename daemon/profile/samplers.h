@@ -10,16 +10,12 @@
 #include "events/event.h"
 #include "kernel/period.h"
 #include "profile/open_events.h"
+#include "profile/options.h"
 #include "profile/profile.h"
 #include "profile/record_ring.h"
 #include "profile/scale.h"
 
 namespace llc {
-
-struct ProfileRate {
-  std::uint32_t rate = 1000;            // This many samples a second are wanted per event and CPU.
-  std::optional<std::uint64_t> period;  // If this is set, the period is fixed instead.
-};
 
 // Samples references and misses with their call stacks, on whole CPUs or in some cgroups.
 //

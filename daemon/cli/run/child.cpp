@@ -1,6 +1,7 @@
 #include "cli/run/child.h"
 
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -54,15 +55,41 @@ Result<> Child::release() {
   return {};
 }
 
-int Child::wait() const {
-  int status = 0;
-  while (waitpid(pid_, &status, WNOHANG) == 0) {
-    siginfo_t info{};
-    const int signal = sigwaitinfo(&signals_, &info);
-    // A signal from the terminal has reached the command already, so it is not sent again.
-    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(pid_, signal);
+bool Child::has_ended() {
+  if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) != 0) status_ = status;
+  return status_.has_value();
+}
+
+void Child::forward(const siginfo_t& signal) const {
+  // A signal from the terminal has reached the command already, so it is not sent again.
+  if (signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) kill(pid_, signal.si_signo);
+}
+
+int Child::wait() {
+  while (!has_ended()) {
+    if (siginfo_t signal{}; sigwaitinfo(&signals_, &signal) > 0) forward(signal);
   }
-  return status;
+  return *status_;
+}
+
+bool Child::poll() {
+  const timespec at_once{};
+  bool interrupted = false;
+  for (siginfo_t signal{}; !status_ && sigtimedwait(&signals_, &signal, &at_once) > 0;) {
+    forward(signal);
+    interrupted |= signal.si_signo == SIGINT || signal.si_signo == SIGTERM;
+  }
+  return has_ended() || interrupted;
+}
+
+Fd Child::open_signal_descriptor() const {
+  return Fd(signalfd(-1, &signals_, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+int Child::status_for(const Error& exec_failure) {
+  constexpr int kCannotRun = 126;
+  constexpr int kNotFound = 127;
+  return exec_failure.code == ENOENT ? kNotFound : kCannotRun;
 }
 
 int Child::pass_on(int status) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,26 @@ class Child {
   Result<> release();
 
   // Forwards signals to the command until it ends. Returns its status, as waitpid() gives it.
-  int wait() const;
+  int wait();
+
+  // Forwards the pending signals without waiting. Returns true if the command has ended, or if
+  // SIGINT or SIGTERM has asked it to.
+  bool poll();
+
+  // A descriptor that becomes readable when poll() has something to do.
+  Fd open_signal_descriptor() const;
+
+  // The exit status that a shell gives when it cannot run a command for that reason.
+  static int status_for(const Error& exec_failure);
 
   // Returns the command's exit status. If a signal ended the command, it ends this process too.
   static int pass_on(int status);
 
  private:
+  bool has_ended();
+  void forward(const siginfo_t& signal) const;
+
+  std::optional<int> status_;
   pid_t pid_ = 0;
   std::string name_;
   Fd socket_;

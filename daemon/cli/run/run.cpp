@@ -11,10 +11,6 @@
 namespace llc {
 namespace {
 
-// A shell gives these exit statuses when it cannot run a command.
-constexpr int kCannotRun = 126;
-constexpr int kNotFound = 127;
-
 // Why the references and misses mean nothing, if they do not.
 std::optional<Error> main_pair_problem(const std::vector<Event>& events,
                                        const std::vector<EventTick>& ticks) {
@@ -40,7 +36,7 @@ Result<int> run_command(Config config, const RunOptions& options) {
   const Time start = Clock::now();
   if (const auto released = child->release(); !released) {
     log(LogLevel::error, released.error().text());
-    return released.error().code == ENOENT ? kNotFound : kCannotRun;
+    return Child::status_for(released.error());
   }
   const int status = child->wait();
   RunCounts counts{.seconds = to_seconds(Clock::now() - start),

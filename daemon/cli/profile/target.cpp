@@ -1,0 +1,23 @@
+#include "cli/profile/target.h"
+
+#include "workloads/cgroup_tree.h"
+
+namespace llc {
+
+Result<ProfileTarget> find_target(const Config& config, const ProfileOptions& options) {
+  const auto online = online_cpus(config.paths.sysfs);
+  if (!online) return fail(online.error());
+  ProfileTarget target{.cpus = without(*online, config.collection.excluded_cpus)};
+  if (!options.pids.empty()) target.processes.pids.emplace();
+  for (const int given : options.pids) {
+    const auto pid = process_of(given, config.paths.procfs);
+    if (!pid) return fail(pid.error());
+    target.processes.pids->push_back(*pid);
+  }
+  if (options.cgroup) {
+    target.cgroups = {*find_cgroup2(config.paths) + *options.cgroup};
+  }
+  return target;
+}
+
+}  // namespace llc
