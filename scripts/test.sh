@@ -17,7 +17,7 @@ sanitize() {
 }
 
 e2e() {
-  need "${TEST_TOOLS[@]}" chromium fonts-dejavu-core golang-go tmux
+  need "${TEST_TOOLS[@]}" chromium dwz fonts-dejavu-core golang-go procps tmux
   build release all
   pytest_as_root tests/e2e "$@"
 }

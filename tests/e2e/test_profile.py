@@ -1,0 +1,196 @@
+"""`profile` on page faults: its figures, targets, formats and exits."""
+
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import threading
+
+import pytest
+from harness import CPUS, EXPORTER, LOAD, STAND_IN, eventually, output, preloaded, run
+from harness.daemon import EXACT
+from harness.profile import (CALLER, FUNCTIONS, HEAVY, LIGHT, PROFILE, SOURCE, STEADY,
+                             folded_stacks, misses_in, table_rows)
+
+FOLDED = [*PROFILE, "--format=folded"]
+# This makes 180,000 faults in heavy() and 60,000 in light().
+FAULTS = [FUNCTIONS, "faults", 600, 1000]
+# With a period of 1 every fault is sampled, so the figures are exact.
+FEW_FAULTS = ["--period=1", "--", FUNCTIONS, "faults", 2, 0]
+
+
+def steady(rig, name, **options):
+    program = shutil.copy(FUNCTIONS, rig.folder() / name)
+    return rig.spawn(program, "faults", *STEADY, **options)
+
+
+def processes_in(report):
+    return {stack[0] for stack in folded_stacks(report) if stack[-1] == HEAVY}
+
+
+def await_sampling(process):
+    """The command blocks SIGINT once it is sampling."""
+    def blocks_sigint():
+        with open(f"/proc/{process.pid}/status") as status:
+            return int(re.search(r"SigBlk:\t(\w+)", status.read())[1], 16) & 2
+    eventually(blocks_sigint)
+
+
+def test_two_functions_are_reported_three_to_one_with_their_caller(rig):
+    stacks = folded_stacks(output(*FOLDED, "--rate=4000", "--", *FAULTS))
+    heavy, light = (misses_in(stacks, "main", CALLER, name) for name in (HEAVY, LIGHT))
+    print(f"{heavy} for a true 180000, and {light} for a true 60000")
+    assert (heavy, light) == pytest.approx((180_000, 60_000), rel=0.1)
+    assert heavy / light == pytest.approx(3, rel=0.1)
+
+
+def test_the_sample_rate_is_bounded(rig):
+    report = output(*PROFILE, "--rate=100", "--", *FAULTS)
+    samples, seconds = re.match(r"(\d+) samples in ([\d.]+) s", report).groups()
+    # Sampling every fault would take 480,000. The period starts at 1, and grows with each wake.
+    assert int(samples) < 100_000 + 2 * 200 * float(seconds)
+    assert sum(row.misses for row in table_rows(report)) == pytest.approx(240_000, rel=0.1)
+
+
+def test_the_table_by_function_line_and_file(rig):
+    heavy, light, *_ = table_rows(output(*PROFILE, *FEW_FAULTS))
+    assert heavy[1:] == (600, 600, 0, 0, "llc-functions", HEAVY)
+    assert (light.misses, light.name) == (200, LIGHT)
+    assert heavy.share == pytest.approx(3 * light.share, abs=0.005)
+
+    line = next(number for number, text in enumerate(SOURCE.read_text().splitlines(), 1)
+                if "heavy faults here" in text)
+    first = table_rows(output(*PROFILE, "--by=line", *FEW_FAULTS))[0]
+    assert first.name.endswith(f"functions.cpp:{line} in {HEAVY}") and first.misses == 600
+
+    first, rest = table_rows(output(*PROFILE, "--by=file", "--rows=1", *FEW_FAULTS))
+    assert first.file == str(FUNCTIONS) and 800 <= first.misses < 820 and "more" in rest.name
+
+
+def test_it_gives_a_hit_ratio_beside_a_running_daemon(rig):
+    daemon = rig.daemon(EXACT["count"])
+    report = output(EXPORTER, "profile", *STAND_IN, "--period=1", "--", LOAD, "-n", "both", 400, 100)
+    assert report.splitlines()[-1].split() == "100.0% 100 400 75.0% ±0.0 - (total)".split()
+    assert daemon.settled().counts("process", comm="both") == (400, 100)
+
+
+def test_pprof_opens_the_file_and_agrees(rig, tmp_path):
+    file = tmp_path / "misses.pb.gz"
+    assert output(*PROFILE, "--format=pprof", "--output", file, *FEW_FAULTS) == ""
+    pprof = ["go", "tool", "pprof"]
+    options = {"env": {**os.environ, "HOME": str(tmp_path), "GOTOOLCHAIN": "local"}}
+    top = output(*pprof, "-top", file, **options)
+    assert "Type: misses" in top and "File: llc-functions" in top
+    first = top.split("cum%\n")[1].splitlines()[0].split(None, 5)
+    assert (first[0], first[5]) == ("600", HEAVY)
+    raw = output(*pprof, "-raw", file, **options)
+    build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", FUNCTIONS))[1]
+    assert "references/count misses/count" in raw and f"{FUNCTIONS} {build_id}" in raw
+    assert "functions.cpp:" in raw and "process:[llc-functions]" in raw
+
+
+def test_each_kind_of_target_gets_its_own_processes(rig):
+    cgroup = rig.cgroup("cart.service")
+    one = steady(rig, "one", cgroup=cgroup)
+    steady(rig, "two", cgroup=rig.cgroup("cart.service/inner"))
+    three = steady(rig, "three", cgroup=rig.cgroup("other.service"))
+
+    def profiled(*target):
+        return processes_in(output(*FOLDED, "--period=7", "--duration=500ms", *target))
+    assert profiled() >= {"one", "two", "three"}
+    assert profiled("--pid", f"{one.pid},{three.pid}") == {"one", "three"}
+    assert profiled("--cgroup", cgroup) == profiled("--cgroup", "cart.service") == {"one", "two"}
+    assert profiled("--", "sleep", 0.3) == set()
+
+
+def test_children_that_have_long_ended_keep_their_symbols(rig):
+    script = f"for i in 1 2 3 4 5; do {FUNCTIONS} faults 1 0 & done; wait; sleep 0.5"
+    stacks = folded_stacks(output(*FOLDED, "--period=1", "--", "sh", "-c", script))
+    assert misses_in(stacks, CALLER, HEAVY) == 1500
+
+
+def test_excluded_cpus_are_not_sampled(rig):
+    steady(rig, "kept", cpu=CPUS[0])
+    steady(rig, "excluded", cpu=CPUS[-1])
+    report = output(*FOLDED, "--period=7", "--duration=500ms", "--config.file=/proc/self/fd/0",
+                    input=f"cpus: {{exclude: '{CPUS[-1]}'}}")
+    assert processes_in(report) & {"kept", "excluded"} == {"kept"}
+
+
+def test_lost_samples_are_reported_and_charged_to_nobody(rig):
+    # The command stops its profiler while it makes more samples than the buffers hold.
+    script = f"kill -STOP $PPID; {FUNCTIONS} faults 300 0; kill -CONT $PPID"
+    done = run(*FOLDED, "--period=1", "--", "taskset", "-c", CPUS[0], "sh", "-c", script)
+    stacks = folded_stacks(done.stdout)
+    assert "samples were lost" in done.stderr and 0 < sum(stacks.values()) < 100_000
+    assert misses_in(stacks, HEAVY) / misses_in(stacks, LIGHT) == pytest.approx(3, rel=0.1)
+
+
+def test_ctrl_c_ends_the_sampling_and_progress_shows_on_a_terminal(rig):
+    target = steady(rig, "target")
+    ours, theirs = pty.openpty()
+    rig.callback(os.close, ours)
+    process = rig.spawn(*PROFILE, "--pid", target.pid, "--duration=1h", stdout=subprocess.PIPE,
+                        stderr=theirs)
+    os.close(theirs)
+    shown = b""
+    while not re.search(rb"Sampling: \d+ s of 1h, [1-9]\d\d+ samples", shown):
+        shown += os.read(ours, 4096)
+    process.send_signal(signal.SIGINT)
+    assert table_rows(process.communicate(timeout=30)[0])[0].name == HEAVY
+    assert process.returncode == 0
+
+
+def test_ctrl_c_prints_the_report_even_if_the_command_goes_on(rig):
+    script = f"trap '' INT; {FUNCTIONS} faults 2 0; echo up; read _; exit 5"
+    process = rig.spawn(*FOLDED, "--period=1", "--", "sh", "-c", script, stdin=subprocess.PIPE,
+                        stdout=subprocess.PIPE)
+    assert process.stdout.readline() == "up\n"
+    process.send_signal(signal.SIGINT)
+    watchdog = threading.Timer(30, process.kill)
+    watchdog.start()
+    rig.callback(watchdog.cancel)
+    assert any(line.endswith(f"{HEAVY} 600\n") for line in process.stdout)
+    process.stdin.close()
+    assert process.wait(30) == 5
+
+
+def test_it_ends_when_its_pids_have(rig):
+    target = steady(rig, "target")
+    process = rig.spawn(*PROFILE, "--pid", target.pid, "--duration=1h", stdout=subprocess.PIPE)
+    await_sampling(process)
+    target.kill()
+    assert "samples in" in process.communicate(timeout=30)[0] and process.returncode == 0
+
+
+def test_the_exit_status_of_a_command_is_passed_on():
+    done = run(*PROFILE, "--", "sh", "-c", 'echo "$@"; exit 7', "sh", "--pid", "--")
+    assert done.returncode == 7 and done.stdout.startswith("--pid --\n")
+    assert run(*PROFILE, "--", "sh", "-c", "kill -USR1 $$").returncode == -signal.SIGUSR1
+    assert run(*PROFILE, "--", "/no/such").returncode == 127
+    assert run(*PROFILE, "--output=/dev/full", "--", "true").returncode == 1
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    (["--pid=4194305"], 1, "no process with pid 4194305. Find the pid"),
+    (["--cgroup=no-such.service"], 1, "no-such.service"),
+    (["--output=/no/such/file", "--", "echo", "ran"], 1, "cannot write to /no/such/file"),
+    (["--events.misses=nopmu/x/", "--", "echo", "ran"], 1, "no PMU named nopmu"),
+    (["--events.misses=cpu-clock", "--period=10"], 1, "could throttle cpu-clock. Use --period"),
+    (["--pid=1", "--cgroup=/"], 2, "only one of"),
+    (["--format=folded", "--by=line"], 2, "only to --format table"),
+    (["--rate=0"], 2, "--rate"),
+    (["--"], 2, "expected a command"),
+])
+def test_bad_input_is_refused(arguments, status, message):
+    done = run(*PROFILE, *arguments)
+    assert (done.returncode, done.stdout) == (status, "") and message in done.stderr
+
+
+def test_no_counters_and_no_permission_name_the_remedy():
+    for error, remedy in ((2, "turn on the virtual PMU"), (13, "Run as root"),
+                          (95, "can raise interrupts")):
+        done = run(*PROFILE, "--", "echo", "ran", env=preloaded(f"1:2={error}"))
+        assert (done.returncode, done.stdout) == (1, "") and remedy in done.stderr

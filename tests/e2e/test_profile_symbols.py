@@ -1,0 +1,208 @@
+"""Where `profile` finds symbols, and what it does when a file is missing, wrong or a trap."""
+
+import os
+import random
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import eventually, output, run
+from harness.profile import (FUNCTIONS, GENERATED, HEAVY, PROFILE, STEADY, compile_functions,
+                             folded_stacks, table_rows)
+
+
+@pytest.fixture
+def program(tmp_path):
+    return Path(shutil.copy(FUNCTIONS, tmp_path / "program"))
+
+
+@pytest.fixture(scope="module")
+def static(tmp_path_factory):
+    """This one is not position-independent, and runs in an empty root."""
+    return compile_functions(tmp_path_factory.mktemp("static") / "program", "-static")
+
+
+def top_of(*command, by="function"):
+    report = output(*PROFILE, "--period=1", f"--by={by}", "--", *command, timeout=30)
+    return table_rows(report)[0]
+
+
+def top_of_program(program, **options):
+    return top_of(program, "faults", 2, 0, **options)
+
+
+def top_of_process(process):
+    def is_running_the_program():
+        return "program" in os.readlink(f"/proc/{process.pid}/exe")
+    eventually(is_running_the_program)
+    return table_rows(output(*PROFILE, "--period=7", "--duration=500ms", "--pid", process.pid,
+                             timeout=30))[0]
+
+
+def is_offset(row):
+    return re.fullmatch(r"program\+0x[0-9a-f]+", row.name)
+
+
+def has_line(row):
+    return re.search(rf"functions.cpp:\d+ in {re.escape(HEAVY)}$", row.name)
+
+
+def split_off_debug_file(program, debug):
+    debug.parent.mkdir(parents=True, exist_ok=True)
+    output("objcopy", "--only-keep-debug", "--compress-debug-sections", program, debug)
+    output("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program)
+
+
+def build_id_path(program):
+    build_id = re.search(r"Build ID: (\w+)", output("readelf", "-n", program))[1]
+    return f"usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
+
+
+def test_a_shared_library(tmp_path):
+    library = compile_functions(tmp_path / "libwork.so", "-shared", "-fPIC")
+    output("g++", "-o", tmp_path / "program", library)
+    assert top_of_program(tmp_path / "program")[-2:] == ("libwork.so", HEAVY)
+
+
+def test_the_kernel():
+    # The kernel faults while it fills the reader's fresh buffer.
+    report = output(*PROFILE, "--period=1", "--format=folded", "--", "dd", "if=/dev/zero",
+                    "of=/dev/null", "bs=1M", "count=1")
+    stacks = folded_stacks(report)
+    assert {"vfs_read", "read_zero", "ksys_read"} & set(max(stacks, key=stacks.get))
+
+
+def test_a_stripped_program_shows_the_offset_of_the_instruction(program):
+    start, size = re.search(r"(\w+) (\w+) T _ZN4work5heavy", output("nm", "-S", program)).groups()
+    # light() keeps its name, and the symbols before heavy() must not lend it theirs.
+    output("strip", "--wildcard", "--strip-symbol=_ZN4work5heavy*", program)
+    top = top_of_program(program)
+    assert is_offset(top) and 0 <= int(top.name.split("+")[1], 16) - int(start, 16) < int(size, 16)
+
+
+@pytest.mark.parametrize("options", [[], ["--remove-section=.note.gnu.build-id"]])
+def test_a_linked_debug_file_is_used_only_if_it_matches(program, static, options):
+    output("objcopy", *options, program)
+    debug = program.parent / ".debug/program.debug"
+    split_off_debug_file(program, debug)
+    assert has_line(top_of_program(program, by="line"))
+    shutil.copy(static, debug)
+    assert is_offset(top_of_program(program))
+
+
+def test_a_file_that_dwz_shares_is_used_unless_it_is_a_fifo(program):
+    shared = program.parent / "shared.debug"
+    # In DWARF 4, reading a table of lines needs a string from the shared file.
+    compile_functions(program, "-gdwarf-4")
+    output("dwz", "-m", shared, "-M", shared, program, shutil.copy(program, f"{program}2"))
+    assert has_line(top_of_program(program, by="line"))
+    shared.unlink()
+    os.mkfifo(shared)
+    assert top_of_program(program, by="line").name == HEAVY
+
+
+def test_a_fifo_in_place_of_split_dwarf_is_not_opened(program):
+    compile_functions(program, "-gsplit-dwarf")
+    split, = program.parent.glob("*.dwo")
+    split.unlink()
+    os.mkfifo(split)
+    assert has_line(top_of_program(program, by="line"))
+
+
+def test_no_debuginfod_client_is_loaded(program):
+    output("strip", program)
+    done = run(*PROFILE, "--by=line", "--", program, "faults", 2, 0,
+               env={**os.environ, "LD_DEBUG": "files"})
+    assert "libdw.so" in done.stderr and "debuginfod" not in done.stderr
+
+
+def test_debug_files_are_looked_up_inside_the_targets_root(rig, static, tmp_path):
+    root, outside = tmp_path / "root", tmp_path / "outside.debug"
+    root.mkdir()
+    program = Path(shutil.copy(static, root))
+    debug = root / build_id_path(program)
+    split_off_debug_file(program, outside)
+    debug.parent.mkdir(parents=True)
+    process = rig.spawn("chroot", root, "/program", "faults", *STEADY)
+    for trap in (lambda: debug.symlink_to(outside),
+                 lambda: debug.symlink_to(os.path.relpath(outside, debug.parent)),
+                 lambda: os.mkfifo(debug)):
+        trap()
+        assert is_offset(top_of_process(process))
+        debug.unlink()
+    shutil.copy(outside, root / "inside.debug")
+    debug.symlink_to("/inside.debug")
+    assert top_of_process(process).name == HEAVY
+
+
+def test_a_file_in_another_mount_namespace(rig, program, tmp_path):
+    hidden = tmp_path / "hidden"
+    hidden.mkdir()
+    script = 'mount -t tmpfs none "$0" && cp "$1" "$0" && shift && exec "$0/program" faults "$@"'
+    process = rig.spawn("unshare", "-m", "sh", "-c", script, hidden, program, *STEADY)
+    assert top_of_process(process).name == HEAVY and not list(hidden.iterdir())
+
+
+def test_a_running_program_keeps_its_symbols_when_its_file_is_replaced(rig, program):
+    process = rig.spawn(program, "faults", *STEADY)
+    program.unlink()
+    shutil.copy("/bin/sh", program)
+    assert top_of_process(process)[-2:] == ("program", HEAVY)
+
+
+@pytest.mark.parametrize("change", ["rm $0", "cp $1 $0", "rm $0; cp $1 $0", "rm $0; mkfifo $0"])
+def test_a_program_that_changed_before_it_could_be_opened_shows_offsets(program, change):
+    renamed = program.parent / "renamed"
+    output("objcopy", "--redefine-sym=_ZN4work5heavyEPVc=wrong", program, renamed)
+    script = f"kill -STOP $PPID; $0 faults 2 0; sleep 0.05; {change}; kill -CONT $PPID"
+    assert is_offset(top_of("sh", "-c", script, program, renamed))
+
+
+def test_a_program_that_is_overwritten_before_the_report_shows_offsets(program):
+    renamed = program.parent / "renamed"
+    output("objcopy", "--redefine-sym=_ZN4work5heavyEPVc=wrong", program, renamed)
+    assert is_offset(top_of("sh", "-c", "$0 faults 20 10000; cp $1 $0", program, renamed))
+
+
+def test_corrupt_sections_never_stop_the_report(program):
+    original = program.read_bytes()
+    # Nothing from here on is loaded, so the program still runs.
+    start = int(re.search(r"\.comment +\w+ +\w+ (\w+)", output("readelf", "-SW", program))[1], 16)
+    for seed in range(10):
+        generator, content = random.Random(seed), bytearray(original)
+        for _ in range(4 ** (seed % 5 + 1)):
+            content[generator.randrange(start, len(content))] = generator.randrange(256)
+        program.write_bytes(content)
+        assert top_of_program(program, by="line").misses == 600
+    program.write_bytes(original[:start])
+    assert is_offset(top_of_program(program))
+
+
+def test_a_symbols_name_stays_text(program):
+    output("objcopy", "--redefine-sym=_ZN4work5heavyEPVc=a\x1b[2J\nb;c", program)
+    assert top_of_program(program).name == r"a\x1b[2J\x0ab;c"
+    folded = output(*PROFILE, "--period=1", "--format=folded", "--", program, "faults", 2, 0)
+    assert r";a\x1b[2J\x0ab:c 600" in folded
+
+
+def test_a_jit_map_is_found_by_the_inner_pid_in_the_targets_root(rig, static, tmp_path):
+    (tmp_path / "tmp").mkdir()
+    shutil.copy(static, tmp_path)
+    parent = rig.spawn("unshare", "--pid", "--fork", "--kill-child", "--root", tmp_path, "/program",
+                       "jit", *STEADY)
+    jit_map = tmp_path / "tmp/perf-1.map"
+    eventually(jit_map.read_text)
+    pid = output("pgrep", "-P", parent.pid).strip()
+
+    def top():
+        return table_rows(output(*PROFILE, "--period=7", "--duration=500ms", "--pid", pid))[0]
+    assert top()[-2:] == ("[jit]", GENERATED)
+    os.chown(jit_map, 65534, 65534)
+    assert top().name.startswith("[jit]+0x")
+    os.chown(jit_map, 0, 0)
+    os.utime(jit_map, (0, 0))
+    assert top().name.startswith("[jit]+0x")
+    jit_map.unlink()
+    os.mkfifo(jit_map)
+    assert top().name.startswith("[jit]+0x")

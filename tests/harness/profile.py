@@ -1,0 +1,52 @@
+"""Runs `llc-exporter profile` on page faults, and reads its reports."""
+
+import re
+from collections import namedtuple
+
+from . import BUILD, EXPORTER, ROOT, output
+
+FUNCTIONS = BUILD / "llc-functions"
+SOURCE = ROOT / "tests/workloads/functions.cpp"
+PROFILE = [EXPORTER, "profile", "--events.references=page-faults", "--events.misses=page-faults"]
+HEAVY, LIGHT = "work::heavy(char volatile*)", "work::light(char volatile*)"
+CALLER = "work::caller(unsigned long, unsigned long, void (*)(char volatile*))"
+GENERATED = "Lshop/Cart;::add item"
+# These arguments make llc-functions fault steadily for ten minutes.
+STEADY = (60_000, 10_000)
+
+Row = namedtuple("Row", "share misses references hit_ratio margin file name")
+
+
+def compile_functions(path, *options, compiler="g++"):
+    output(compiler, "-O1", "-g", "-fno-omit-frame-pointer", *options, "-o", path, SOURCE)
+    return path
+
+
+def _number(cell, unit=1):
+    if cell == "-":
+        return None
+    digits, suffix = re.fullmatch(r"±?([\d.]+)([kMG]?)%?", cell).groups()
+    return float(digits) * {"": 1, "k": 1e3, "M": 1e6, "G": 1e9}[suffix] * unit
+
+
+def table_rows(report):
+    """The rows of a table in their order, without the total."""
+    lines = report.splitlines()
+    heading = next(i for i, line in enumerate(lines) if line.split()[:1] == ["SHARE"])
+    rows = []
+    for line in lines[heading + 1:-1]:
+        share, misses, references, ratio, margin, file, *name = line.split(None, 6)
+        rows.append(Row(_number(share, 0.01), _number(misses), _number(references),
+                        _number(ratio, 0.01), _number(margin, 0.01), file, "".join(name)))
+    return rows
+
+
+def folded_stacks(report):
+    """Maps each stack, as a tuple from the process to the sampled function, to its misses."""
+    lines = (line.rsplit(" ", 1) for line in report.splitlines())
+    return {tuple(stack.split(";")): int(misses) for stack, misses in lines}
+
+
+def misses_in(stacks, *last_frames):
+    return sum(misses for stack, misses in stacks.items()
+               if stack[-len(last_frames):] == last_frames)

@@ -1,0 +1,138 @@
+// llc-functions: a program whose functions fault, miss and hit in known amounts, for profiles.
+// It includes only C headers, because tests compile it in several ways.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+// The functions are not in an anonymous namespace, so that the compiler keeps them as they are.
+namespace work {
+
+constexpr const char* kUsage = R"(usage: llc-functions MODE FIRST SECOND
+  faults ROUNDS PAUSE   in each round, fault 300 times in heavy() and 100 times in light(), and
+                        then sleep for PAUSE microseconds
+  jit ROUNDS PAUSE      the same, but fault 100 times in code that /tmp/perf-PID.map names
+  cache MISSING HITTING read that many random lines of 32 MiB, and then of 512 KiB
+  stacks STEPS DEPTH    compute at the end of random chains of calls, and print the seconds taken
+)";
+
+constexpr std::size_t kLineBytes = 64;
+const auto kPageBytes = static_cast<std::size_t>(getpagesize());
+volatile std::uint64_t sink;
+
+char* allocate(std::size_t bytes, int protection = PROT_READ | PROT_WRITE) {
+  void* start = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) std::abort();
+  return static_cast<char*>(start);
+}
+
+// The call at the end of these two gives each a frame of its own, through which its caller is found.
+[[gnu::noinline]] void heavy(volatile char* pages) {
+  for (std::size_t i = 0; i < 300; ++i) pages[i * kPageBytes] = 1;  // heavy faults here
+  sink = getpid();
+}
+
+[[gnu::noinline]] void light(volatile char* pages) {
+  for (std::size_t i = 0; i < 100; ++i) pages[i * kPageBytes] = 2;  // light faults here
+  sink = getpid();
+}
+
+[[gnu::noinline]] void touch(volatile char* page) { *page = 3; }
+
+using Touch = void (*)(volatile char*);
+
+// Copies touch() into anonymous memory, and names the copy as a JIT runtime would.
+Touch generate_code() {
+  constexpr std::size_t kCodeBytes = 64;
+  char* code = allocate(kPageBytes, PROT_READ | PROT_WRITE | PROT_EXEC);
+  std::memcpy(code, reinterpret_cast<void*>(touch), kCodeBytes);
+  __builtin___clear_cache(code, code + kCodeBytes);
+  char path[64];
+  std::snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+  if (std::FILE* map = std::fopen(path, "wx")) {
+    std::fprintf(map, "%p %zx Lshop/Cart;::add item\n", static_cast<void*>(code), kCodeBytes);
+    std::fclose(map);
+  }
+  return reinterpret_cast<Touch>(code);
+}
+
+[[gnu::noinline]] void caller(std::uint64_t rounds, std::uint64_t pause, Touch generated) {
+  const std::size_t bytes = 400 * kPageBytes;
+  char* pages = allocate(bytes);
+  madvise(pages, bytes, MADV_NOHUGEPAGE);
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    if (generated != nullptr) {
+      for (std::size_t i = 0; i < 100; ++i) generated(pages + i * kPageBytes);
+    } else {
+      heavy(pages);
+      light(pages + 300 * kPageBytes);
+    }
+    madvise(pages, bytes, MADV_DONTNEED);
+    if (pause > 0) usleep(static_cast<useconds_t>(pause));
+  }
+}
+
+[[gnu::always_inline]] inline std::uint64_t next_random(std::uint64_t state) {
+  return state * 6364136223846793005U + 1442695040888963407U;
+}
+
+[[gnu::always_inline]] inline void read_lines(std::size_t bytes, std::uint64_t steps) {
+  volatile char* memory = allocate(bytes);
+  for (std::size_t at = 0; at < bytes; at += kPageBytes) memory[at] = 0;
+  for (std::uint64_t step = 0, state = 1; step < steps; ++step) {
+    state = next_random(state) + memory[(state >> 32) % (bytes / kLineBytes) * kLineBytes];
+  }
+}
+
+[[gnu::noinline]] void missing_loop(std::uint64_t steps) { read_lines(32 << 20, steps); }
+[[gnu::noinline]] void hitting_loop(std::uint64_t steps) { read_lines(512 << 10, steps); }
+
+// Each level calls the next from one of two places, so there are 2^depth different stacks.
+[[gnu::noinline]] void descend(std::uint64_t path, std::uint64_t depth) {
+  if (depth == 0) {
+    for (int i = 0; i < 1000; ++i) path = next_random(path);
+    sink = path;
+  } else if (path % 2 == 0) {
+    descend(path / 2, depth - 1);
+    sink = 0;
+  } else {
+    descend(path / 2 + (std::uint64_t{1} << 63), depth - 1);
+    sink = depth;
+  }
+}
+
+double now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+}  // namespace work
+
+int main(int argc, char** argv) {
+  const auto is = [&](const char* mode) { return argc == 4 && std::strcmp(argv[1], mode) == 0; };
+  const std::uint64_t first = argc == 4 ? std::strtoull(argv[2], nullptr, 10) : 0;
+  const std::uint64_t second = argc == 4 ? std::strtoull(argv[3], nullptr, 10) : 0;
+  if (is("faults") || is("jit")) {
+    work::caller(first, second, is("jit") ? work::generate_code() : nullptr);
+  } else if (is("cache")) {
+    work::missing_loop(first);
+    work::hitting_loop(second);
+  } else if (is("stacks")) {
+    const double start = work::now();
+    for (std::uint64_t step = 0, state = 1; step < first; ++step) {
+      state = work::next_random(state);
+      work::descend(state >> 24, second);
+    }
+    std::printf("%.6f\n", work::now() - start);
+  } else {
+    std::fputs(work::kUsage, stderr);
+    return 2;
+  }
+  return 0;
+}
