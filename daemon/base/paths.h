@@ -12,6 +12,8 @@ struct Paths {
   std::string resctrl = "/sys/fs/resctrl";
   std::string podlogs = "/var/log/pods";
   std::string containerlogs = "/var/log/containers";
+  std::string docker = "/var/lib/docker";
+  std::string podman = "/var/lib/containers/storage";
 };
 
 }  // namespace llc

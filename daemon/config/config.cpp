@@ -52,6 +52,8 @@ Reload plan_reload(const Config& running, const Config& wanted) {
                 [&](Duration window) { return window < running.model.interval; });
   reload.config.model.limits = wanted.model.limits;
   reload.config.cgroups = wanted.cgroups;
+  // The helper process gets the privilege to read container names only when it starts.
+  reload.config.cgroups.container_names = running.cgroups.container_names;
   reload.config.log_level = wanted.log_level;
 
   const auto compare = [&](const char* key, const auto& now, const auto& then) {
@@ -65,6 +67,8 @@ Reload plan_reload(const Config& running, const Config& wanted) {
   compare("counting.budget", running.collection.counting_budget, wanted.collection.counting_budget);
   compare("cpus.exclude", running.collection.excluded_cpus, wanted.collection.excluded_cpus);
   compare("events", running.events, wanted.events);
+  compare("cgroups.container_names", running.cgroups.container_names,
+          wanted.cgroups.container_names);
   compare("resctrl", running.resctrl, wanted.resctrl);
   return reload;
 }

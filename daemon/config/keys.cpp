@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "config/values.h"
 #include "events/roles.h"
+#include "workloads/rule.h"
 
 namespace llc {
 namespace {
@@ -50,19 +51,25 @@ Setter value(T& field, Parse parse) {
   };
 }
 
-template <typename T, typename Parse>
-Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
-  return [&field, most, parse](const YamlNode& node, const std::string& name) -> Result<> {
+// `setter_of` returns the setter for one new item.
+template <typename T, typename SetterOf>
+Setter list_of(std::vector<T>& field, std::size_t most, SetterOf setter_of) {
+  return [&field, most, setter_of](const YamlNode& node, const std::string& name) -> Result<> {
     if (auto kind = expect_kind(node, name, YamlNode::Kind::list); !kind) return kind;
     if (node.items.size() > most) {
       return wrong(node, name, fmt::format("expected at most {} items", most));
     }
     field.clear();
     for (const YamlNode& item : node.items) {
-      if (auto set = value(field.emplace_back(), parse)(item, name); !set) return set;
+      if (auto set = setter_of(field.emplace_back())(item, name); !set) return set;
     }
     return {};
   };
+}
+
+template <typename T, typename Parse>
+Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
+  return list_of(field, most, [parse](T& item) { return value(item, parse); });
 }
 
 Setter section(Keys keys) {
@@ -172,6 +179,46 @@ Setter events_section(EventSettings& events) {
   return section(std::move(keys));
 }
 
+// A selector is a pattern for the path, or a map from labels to patterns.
+Setter selector(Selector& selector) {
+  return [&selector](const YamlNode& node, const std::string& name) -> Result<> {
+    if (node.kind != YamlNode::Kind::map) return value(selector.path, parse_pattern)(node, name);
+    if (node.items.empty()) {
+      return wrong(node, name, "expected at least one label, as in {namespace: shop}");
+    }
+    Keys keys;
+    for (const SelectorLabel& label : kSelectorLabels) {
+      keys.emplace_back(label.key, value(selector.*label.pattern, parse_pattern));
+    }
+    return section(std::move(keys))(node, name);
+  };
+}
+
+Setter cgroup_rule(CgroupRule& rule) {
+  return [&rule](const YamlNode& node, const std::string& name) -> Result<> {
+    const auto parse_name = [&rule](std::string_view text) -> Result<std::string> {
+      if (rule.match.empty()) return std::string();  // The missing pattern is reported below.
+      return check_rule_name(text, rule.match).map([&] { return std::string(text); });
+    };
+    if (node.kind == YamlNode::Kind::map) {
+      const Setter keys = section(
+          {{"match", value(rule.match, parse_pattern)}, {"name", value(rule.name, parse_name)}});
+      if (auto set = keys(node, name); !set) return set;
+    }
+    if (!rule.match.empty()) return {};
+    return wrong(node, name, "expected a rule with a pattern, as in - match: '^/jobs/[^/]+'");
+  };
+}
+
+Setter cgroups_section(CgroupSettings& cgroups) {
+  return section({{"depth", value(cgroups.depth, whole(1, 64))},
+                  {"rules", list_of(cgroups.rules, kMaxPatterns, cgroup_rule)},
+                  {"include", list_of(cgroups.include, kMaxPatterns, selector)},
+                  {"exclude", list_of(cgroups.exclude, kMaxPatterns, selector)},
+                  {"keep", list_of(cgroups.keep, kMaxPatterns, selector)},
+                  {"container_names", value(cgroups.container_names, parse_switch)}});
+}
+
 Setter all_keys(Config& c) {
   Limits& limits = c.model.limits;
   return section({
@@ -191,10 +238,7 @@ Setter all_keys(Config& c) {
                 {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
                 {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},
                 {"retention", value(limits.retention, duration(1s, 24h))}})},
-      {"cgroups", section({{"depth", value(c.cgroups.depth, whole(1, 64))},
-                           {"include", list(c.cgroups.include, kMaxPatterns, parse_pattern)},
-                           {"exclude", list(c.cgroups.exclude, kMaxPatterns, parse_pattern)},
-                           {"keep", list(c.cgroups.keep, kMaxPatterns, parse_pattern)}})},
+      {"cgroups", cgroups_section(c.cgroups)},
       {"resctrl", section({{"enabled", value(c.resctrl.enabled, parse_switch)},
                            {"manage_groups", value(c.resctrl.manage_groups, whole(0, 1024))}})},
       {"log", section({{"level", value(c.log_level, parse_log_level)}})},

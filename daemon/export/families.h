@@ -33,7 +33,7 @@ inline constexpr auto kAll = std::to_array<Family>({
   {"llc_cpu_exact", "cpu", "Whether the CPU was counted exactly during the whole of the last interval."},
   {"llc_cpu_info", "cpu,cache_id,socket,core_type", "Where an online CPU sits."},
   {"llc_cache_size_bytes", "cache_id", "Size of a last-level cache."},
-  {"llc_cgroup_info", "cgroup,unit,runtime,container_id,workload_container,workload_pod,workload_namespace", "What a cgroup is."},
+  {"llc_cgroup_info", "cgroup,unit,runtime,container_id,workload_container,workload_pod,workload_namespace,workload_owner,slice,workload", "What a cgroup is."},
   {"llc_cgroup_cache_references_per_second", "cgroup,cache_id", "A cgroup's references to one cache, over the last minute."},
   {"llc_cgroup_cache_misses_per_second", "cgroup,cache_id", "A cgroup's misses in one cache, over the last minute."},
   {"llc_occupancy_bytes", "resctrl_group,cgroup,cache_id", "Bytes of a cache that a resctrl group holds, without its child groups."},

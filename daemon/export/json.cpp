@@ -55,7 +55,9 @@ void add_figures(Json& json, const Figures& figures) {
                                            {"container_id", workload.container_id},
                                            {"workload_container", workload.container},
                                            {"workload_pod", workload.pod},
-                                           {"workload_namespace", workload.pod_namespace}},
+                                           {"workload_namespace", workload.pod_namespace},
+                                           {"workload_owner", workload.owner},
+                                           {"slice", workload.slice}},
                                           series, figures));
   }
   for (const SeriesFigures& series : figures.processes) {

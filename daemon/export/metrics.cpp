@@ -57,7 +57,8 @@ void add_workloads(Page& page, const Snapshot& snapshot) {
   page.begin("llc_cgroup_info");
   for (const auto& [path, workload] : workloads) {
     page.add(1, {path, workload->unit, workload->runtime, workload->container_id,
-                 workload->container, workload->pod, workload->pod_namespace});
+                 workload->container, workload->pod, workload->pod_namespace, workload->owner,
+                 workload->slice, workload->name()});
   }
 }
 

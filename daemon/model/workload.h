@@ -17,22 +17,31 @@ struct CgroupTrail {
 
 // The service, container or cgroup that owns a task. Every field is printable() text.
 struct Workload {
-  std::string path;  // the `cgroup` label; "other" for one that cannot be named
+  // This is the `cgroup` label. It is a path, the name that a merging rule gave, or "other".
+  std::string path;
   std::string unit;
   std::string runtime;
   std::string container_id;
   std::string container;
   std::string pod;
   std::string pod_namespace;
-  bool excluded = false;  // by cgroups.include or cgroups.exclude
-  bool keep = false;      // by cgroups.keep
+  std::string owner;      // This is the pod's controller, or the unit's template.
+  std::string slice;      // This is the innermost systemd slice.
+  std::string subgroup;   // If a rule has split a unit or container, this is the path inside it.
+  std::string found_at;   // This is the full path of one of the workload's cgroups.
+  bool excluded = false;  // It is set by cgroups.include and cgroups.exclude.
+  bool keep = false;      // It is set by cgroups.keep.
 
-  // What people call it.
+  // Returns the name that people know. It is the `workload` label, and every page and command
+  // shows it.
   std::string name() const {
-    if (!pod.empty()) return pod_namespace + "/" + pod + (container.empty() ? "" : "/" + container);
-    if (!container.empty()) return runtime + " " + container;
-    if (!container_id.empty()) return runtime + " " + container_id.substr(0, 12);
-    return unit.empty() ? path : unit;
+    const std::string kind = runtime.empty() ? "container " : runtime + " ";
+    if (!pod.empty()) {
+      return pod_namespace + "/" + pod + (container.empty() ? "" : "/" + container) + subgroup;
+    }
+    if (!container.empty()) return kind + container + subgroup;
+    if (!container_id.empty()) return kind + container_id.substr(0, 12) + subgroup;
+    return unit.empty() ? path : unit + subgroup;
   }
 
   bool operator==(const Workload&) const = default;

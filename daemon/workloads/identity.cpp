@@ -4,107 +4,165 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
-#include <span>
+#include <initializer_list>
 
 #include "base/text.h"
 
 namespace llc {
 namespace {
 
-enum class Captures { id, name, escaped_name };
+// Each pattern starts with a greedy .* to find the innermost container, unless its layout only
+// exists at the root.
+std::vector<CgroupRule> layout_rows() {
+  const std::string id = "([0-9a-f]{64})";
+  const auto by_id = [](const char* runtime, const std::string& match) {
+    return CgroupRule{.match = match, .runtime = runtime, .container_id = "$1"};
+  };
+  const auto by_name = [](const char* runtime, const char* match, bool escaped = false) {
+    return CgroupRule{.match = match, .runtime = runtime, .container = "$1", .escaped = escaped};
+  };
+  return {
+      by_id("docker", ".*/docker-" + id + R"(\.scope)"),
+      by_id("docker", ".*/docker/" + id),
+      by_id("containerd", ".*/(?:cri-containerd|nerdctl)-" + id + R"(\.scope)"),
+      by_id("containerd", ".*:cri-containerd:" + id),
+      // With the kubelet's cgroupfs driver, containerd and Docker use the same path.
+      by_id("", ".*/pod[0-9a-f-]{32,36}/" + id),
+      by_id("cri-o", ".*/crio-" + id + R"((?:\.scope)?)"),
+      by_id("podman", ".*/libpod-(?:payload-)?" + id + R"((?:\.scope)?)"),
+      by_name("lxc", R"(.*/lxc\.payload\.([^/]+))"),
+      by_name("libvirt", R"(.*/machine-(?:qemu|lxc)\\x2d\d+\\x2d([^/]+)\.scope)", true),
+      by_name("libvirt", R"(.*/(?:qemu|lxc)-\d+-([^/]+)\.libvirt-(?:qemu|lxc))"),
+      by_name("systemd-nspawn", R"(.*/systemd-nspawn@([^/]+)\.service)", true),
+      by_name("systemd-machined", R"(.*/machine\.slice/machine-([^/]+)\.scope)", true),
+      by_name("slurm", R"(.*/[^/]*slurmstepd[^/]*\.scope/job_(\d+))"),
+      // From version 26.05, Slurm names a job's folder after its SLUID by default.
+      by_name("slurm", R"(.*/[^/]*slurmstepd[^/]*\.scope/(s[0-9A-Z]{13}))"),
+      by_name("proxmox", R"(/lxc/(\d+))"),
+      by_name("proxmox", R"(/qemu\.slice/(\d+)\.scope)"),
+  };
+}
 
-// A layout describes how a runtime names its cgroups. The pattern must match the end of
-// "PARENT/FOLDER".
-struct Layout {
-  const char* runtime;
-  Captures captures;
-  RE2 pattern;
-
-  Layout(const char* runtime_name, Captures what, const std::string& text)
-      : runtime(runtime_name), captures(what), pattern("(?s)" + text + "$", RE2::Latin1) {}
-};
-
-const auto& layouts() {
-  static const std::string kId = "([0-9a-f]{64})";
-  static const std::array<Layout, 12> kLayouts{{
-      {"docker", Captures::id, "/docker-" + kId + R"(\.scope)"},
-      {"docker", Captures::id, "^docker/" + kId},
-      {"containerd", Captures::id, "/(?:cri-containerd|nerdctl)-" + kId + R"(\.scope)"},
-      {"containerd", Captures::id, ":cri-containerd:" + kId},
-      {"containerd", Captures::id, "^pod[0-9a-f-]{32,36}/" + kId},
-      {"cri-o", Captures::id, "/crio-" + kId + R"((?:\.scope)?)"},
-      {"podman", Captures::id, "/libpod-(?:payload-)?" + kId + R"((?:\.scope)?)"},
-      {"lxc", Captures::name, R"(/lxc\.payload\.(.+))"},
-      {"libvirt", Captures::escaped_name, R"(/machine-(?:qemu|lxc)\\x2d\d+\\x2d(.+)\.scope)"},
-      {"libvirt", Captures::name, R"(/(?:qemu|lxc)-\d+-(.+)\.libvirt-(?:qemu|lxc))"},
-      {"systemd-nspawn", Captures::escaped_name, R"(/systemd-nspawn@(.+)\.service)"},
-      {"systemd-machined", Captures::escaped_name, R"(^machine\.slice/machine-(.+)\.scope)"},
-  }};
+const std::deque<CompiledRule>& built_in_layouts() {
+  static const auto kLayouts = [] {
+    std::deque<CompiledRule> layouts;
+    for (CgroupRule& row : layout_rows()) {
+      row.match = "^" + row.match + "(?:/|$)";
+      layouts.emplace_back(std::move(row));
+    }
+    return layouts;
+  }();
   return kLayouts;
 }
 
+// Of two layouts that match the same folder, the earlier one wins.
+std::optional<CompiledRule::Match> innermost_container(std::string_view path) {
+  std::optional<CompiledRule::Match> innermost;
+  for (const CompiledRule& layout : built_in_layouts()) {
+    auto match = layout.match(path);
+    if (match && (!innermost || match->path.size() > innermost->path.size())) {
+      innermost = std::move(match);
+    }
+  }
+  return innermost;
+}
+
+// Returns the path up to the innermost folder that has one of the suffixes. It is empty if none
+// has.
+std::string_view innermost_with(std::string_view path,
+                                std::initializer_list<std::string_view> suffixes) {
+  const auto ends_path = [&](std::string_view suffix) { return path.ends_with(suffix); };
+  while (!path.empty() && std::ranges::none_of(suffixes, ends_path)) {
+    path = path.substr(0, path.rfind('/'));
+  }
+  return path;
+}
+
+std::string_view innermost_unit(std::string_view path) {
+  return innermost_with(path, {".service", ".scope"});
+}
+
+std::string_view cut_at_depth(std::string_view path, int depth) {
+  std::size_t end = 0;
+  for (; depth > 0 && end != std::string_view::npos; --depth) end = path.find('/', end + 1);
+  return path.substr(0, end);
+}
+
 // systemd writes a byte that a unit's name cannot hold as \xNN.
-std::string unescape(std::string_view name) {
+std::string unescape(std::string_view text) {
+  const std::string bytes = original_bytes(text);
   std::string plain;
-  while (!name.empty()) {
+  for (std::string_view name = bytes; !name.empty();) {
     const auto byte = name.starts_with("\\x") && name.size() >= 4
                           ? parse_integer<unsigned char>(name.substr(2, 2), 16)
                           : std::nullopt;
     plain += byte ? static_cast<char>(*byte) : name.front();
     name.remove_prefix(byte ? 4 : 1);
   }
-  return plain;
+  return printable(plain);
 }
 
-bool is_unit(std::string_view folder) {
-  return folder.ends_with(".service") || folder.ends_with(".scope");
+std::string last_unit_name(std::string_view path) {
+  return unescape(path.substr(path.rfind('/') + 1));
 }
 
-bool read_container(std::string_view parent, std::string_view folder, Workload& workload) {
-  const std::string both = fmt::format("{}/{}", parent, folder);
-  for (const Layout& layout : layouts()) {
-    std::string captured;
-    if (!RE2::PartialMatch(both, layout.pattern, &captured)) continue;
-    if (layout.captures == Captures::escaped_name) captured = unescape(captured);
-    workload.runtime = layout.runtime;
-    if (layout.captures == Captures::id) {
-      workload.container_id = printable(captured);
-    } else {
-      workload.container = printable(captured);
-    }
-    return true;
-  }
-  return false;
+// Returns getty@.service for getty@tty1.service, and nothing for a unit that is not an instance.
+std::string template_of(const std::string& unit) {
+  const std::size_t at = unit.find('@');
+  return at == std::string::npos ? "" : unit.substr(0, at + 1) + unit.substr(unit.rfind('.'));
 }
 
-// Returns how many of the leading folders make up the workload's path.
-std::size_t find_owner(std::span<const std::string_view> folders, int depth, Workload& workload) {
-  for (std::size_t end = folders.size(); end > 0; --end) {
-    if (read_container(end > 1 ? folders[end - 2] : "", folders[end - 1], workload)) return end;
-  }
-  const auto unit = std::find_if(folders.rbegin(), folders.rend(), is_unit);
-  if (unit != folders.rend()) return folders.rend() - unit;
-  return std::min<std::size_t>(folders.size(), depth);
-}
-
-}  // namespace
-
-Identity identify(std::string_view path, int depth) {
-  std::vector<std::string_view> folders = split(path, '/');
-  std::erase(folders, "");
-  Identity identity;
+// Works out the labels of the workload whose `cgroup` label is `path`.
+Identity describe(std::string_view path, const std::optional<CompiledRule::Match>& container) {
+  const std::string_view unit = innermost_unit(path);
+  Identity identity{{.path = std::string(path),
+                     .unit = last_unit_name(unit),
+                     .slice = last_unit_name(innermost_with(path, {".slice"}))}};
   Workload& workload = identity.workload;
-  folders.resize(find_owner(folders, depth, workload));
-  workload.path = printable(fmt::format("/{}", fmt::join(folders, "/")));
-
-  const auto unit = std::find_if(folders.rbegin(), folders.rend(), is_unit);
-  if (unit != folders.rend()) workload.unit = printable(unescape(*unit));
+  if (container) {
+    const CgroupRule& layout = *container->rule;
+    workload.runtime = layout.runtime;
+    workload.container_id = container->expand(layout.container_id).value_or("");
+    workload.container = container->expand(layout.container).value_or("");
+    if (layout.escaped) workload.container = unescape(workload.container);
+    workload.subgroup = path.substr(container->path.size());
+  } else if (!unit.empty()) {
+    workload.owner = template_of(workload.unit);
+    workload.subgroup = path.substr(unit.size());
+  }
 
   static const RE2 kPod(".*[/-]pod([0-9a-f][0-9a-f_-]{31,35})");
   RE2::PartialMatch(workload.path, kPod, &identity.pod_uid);
   std::ranges::replace(identity.pod_uid, '_', '-');
   return identity;
+}
+
+}  // namespace
+
+Layouts::Layouts(const CgroupSettings& settings)
+    : rules_(settings.rules.begin(), settings.rules.end()), depth_(settings.depth) {}
+
+Identity Layouts::identify(std::string_view cgroup) const {
+  std::vector<std::string_view> folders = split(cgroup, '/');
+  std::erase(folders, "");
+  std::string path = printable(fmt::format("/{}", fmt::join(folders, "/")));
+  Identity identity = identify_printable(path);
+  identity.workload.found_at = std::move(path);
+  return identity;
+}
+
+Identity Layouts::identify_printable(std::string_view path) const {
+  for (const CompiledRule& rule : rules_) {
+    const auto match = rule.match(path);
+    if (!match) continue;
+    // A merged workload has no other labels, because its cgroups need not agree on them.
+    const std::string name = match->expand(match->rule->name).value_or("");
+    if (is_usable_name(name)) return {{.path = name}};
+    return describe(match->path, innermost_container(match->path));
+  }
+  if (const auto container = innermost_container(path)) return describe(container->path, container);
+  const std::string_view unit = innermost_unit(path);
+  return describe(unit.empty() ? cut_at_depth(path, depth_) : unit, std::nullopt);
 }
 
 }  // namespace llc

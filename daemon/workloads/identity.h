@@ -1,9 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <string_view>
 
 #include "model/workload.h"
+#include "workloads/rule.h"
+#include "workloads/settings.h"
 
 namespace llc {
 
@@ -12,8 +15,22 @@ struct Identity {
   std::string pod_uid;  // It is written with dashes, as in the kubelet's log folders.
 };
 
-// Finds the workload that owns a cgroup, from its path alone. The owner is the innermost container.
-// If there is none, it is the innermost service or scope. Failing that, the path is cut at `depth`.
-Identity identify(std::string_view path, int depth);
+// Finds the workload that a cgroup belongs to, from its path alone.
+class Layouts {
+ public:
+  explicit Layouts(const CgroupSettings& settings);
+
+  // The first of the user's rules that matches decides. Without one, the workload is the innermost
+  // container, or else the innermost service or scope. Failing that, the path is cut at the depth.
+  //
+  // All cgroups that get the same `cgroup` label also get the same other labels.
+  Identity identify(std::string_view cgroup) const;
+
+ private:
+  Identity identify_printable(std::string_view path) const;
+
+  std::deque<CompiledRule> rules_;
+  int depth_;
+};
 
 }  // namespace llc

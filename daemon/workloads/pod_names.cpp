@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <array>
+
 #include "base/files.h"
 #include "base/text.h"
 
@@ -12,7 +14,31 @@ namespace {
 // This many digits are still enough to identify the container.
 constexpr std::size_t kMinIdLength = 8;
 
+// A static pod has no controller. The kubelet gives it a hash, without dashes, in place of a UID.
+bool is_static_pod(const std::string& uid) { return uid.find('-') == std::string::npos; }
+
 }  // namespace
+
+std::string owner_of_pod(const std::string& pod) {
+  // Kubernetes leaves vowels, and digits that look like them, out of the text that it generates.
+  static const std::string kRandom = "[bcdfghjklmnpqrstvwxz2456789]";
+  static const std::array<RE2, 4> kForms{
+      RE2(R"((.+?)-\d{8,10}(?:-\d+)?-)" + kRandom + "{5}"),  // CronJob
+      RE2("(.+)-" + kRandom + "{6,10}-" + kRandom + "{5}"),  // Deployment
+      RE2("(.+)-" + kRandom + "{5}"),                        // DaemonSet or Job
+      RE2(R"((.+)-\d+)")};                                   // StatefulSet
+  // A generated name is cut to fit 63 characters. Its random end then follows what is left of the
+  // hash or the time, without a dash.
+  constexpr std::size_t kMaxGeneratedName = 63;
+  static const RE2 kCutForm("(.+?)(?:-" + kRandom + R"({1,10}|-\d{1,10})?)" + kRandom + "{5}");
+
+  std::string owner;
+  for (const RE2& form : kForms) {
+    if (RE2::FullMatch(pod, form, &owner)) return owner;
+  }
+  if (pod.size() == kMaxGeneratedName && RE2::FullMatch(pod, kCutForm, &owner)) return owner;
+  return "";
+}
 
 PodNames::PodNames(const Paths& paths) {
   static const RE2 kFolder("([^_]+)_([^_]+)_([0-9a-f-]+)");
@@ -48,7 +74,8 @@ void PodNames::complete(Identity& identity) const {
     if (found == known.end()) return false;
     workload.pod_namespace = found->second.pod_namespace;
     workload.pod = found->second.pod;
-    workload.container = found->second.container;
+    workload.owner = is_static_pod(identity.pod_uid) ? "" : owner_of_pod(workload.pod);
+    if (!found->second.container.empty()) workload.container = found->second.container;
     return true;
   };
   for (std::string id = workload.container_id; id.size() >= kMinIdLength; id.pop_back()) {

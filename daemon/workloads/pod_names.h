@@ -10,13 +10,17 @@
 
 namespace llc {
 
+// Guesses the name of a pod's Deployment, StatefulSet, DaemonSet, CronJob or Job from the pod's own
+// name. It is empty if the name does not look generated.
+std::string owner_of_pod(const std::string& pod);
+
 // Learns the names of pods and containers from the kubelet's log folders and links. It reads them
 // once, when it is constructed.
 class PodNames {
  public:
   explicit PodNames(const Paths& paths);
 
-  // Fills in the namespace, pod and container as far as they are known.
+  // Fills in the namespace, pod, owner and container as far as they are known.
   void complete(Identity& identity) const;
 
   const std::optional<Error>& problem() const { return problem_; }

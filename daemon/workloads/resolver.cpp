@@ -1,11 +1,9 @@
 #include "workloads/resolver.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
-#include <deque>
+#include <utility>
 
-#include "workloads/identity.h"
+#include "base/text.h"
 
 namespace llc {
 namespace {
@@ -17,27 +15,10 @@ constexpr Duration kWaitForPodNames = std::chrono::minutes(1);
 
 }  // namespace
 
-struct Patterns {
-  std::deque<RE2> all;
-
-  explicit Patterns(const std::vector<std::string>& texts) : all(texts.begin(), texts.end()) {}
-
-  bool match(const std::string& path) const {
-    return std::ranges::any_of(all, [&](const RE2& one) { return RE2::PartialMatch(path, one); });
-  }
-};
-
-struct WorkloadResolver::Filters {
-  Patterns include;
-  Patterns exclude;
-  Patterns keep;
-
-  explicit Filters(const CgroupSettings& settings)
-      : include(settings.include), exclude(settings.exclude), keep(settings.keep) {}
-};
-
-WorkloadResolver::WorkloadResolver(const CgroupSettings& settings, Paths paths)
-    : paths_(std::move(paths)) {
+WorkloadResolver::WorkloadResolver(const CgroupSettings& settings, Paths paths,
+                                   ReadContainerName read_name)
+    : paths_(std::move(paths)), read_name_(std::move(read_name)) {
+  if (!read_name_) read_name_ = std::bind_front(read_container_name, paths_);
   reconfigure(settings);
   const auto mount = find_cgroup2(paths_);
   mount_problem_ = mount ? partial_view(*mount) : mount.error();
@@ -46,11 +27,10 @@ WorkloadResolver::WorkloadResolver(const CgroupSettings& settings, Paths paths)
   tree_.emplace(mount_);
 }
 
-WorkloadResolver::~WorkloadResolver() = default;
-
 void WorkloadResolver::reconfigure(const CgroupSettings& settings) {
-  depth_ = settings.depth;
-  filters_ = std::make_unique<Filters>(settings);
+  layouts_.emplace(settings);
+  filters_.emplace(settings);
+  wants_container_names_ = settings.container_names;
   named_.clear();
   recent_.clear();
 }
@@ -106,7 +86,7 @@ const WorkloadResolver::Named& WorkloadResolver::look_up(const std::string& path
 }
 
 void WorkloadResolver::fill(Named& named, const std::string& path, Time now) {
-  Identity identity = identify(path, depth_);
+  Identity identity = layouts_->identify(path);
   Workload& workload = identity.workload;
   named.complete = true;
   if (!identity.pod_uid.empty()) {
@@ -114,11 +94,36 @@ void WorkloadResolver::fill(Named& named, const std::string& path, Time now) {
     pods_read_ = now;
     pods_->complete(identity);
     named.complete = !workload.container.empty() || now - named.first_seen >= kWaitForPodNames;
+  } else if (wants_container_names_) {
+    named.complete = add_container_name(workload, now);
   }
-  const bool included = filters_->include.all.empty() || filters_->include.match(workload.path);
-  workload.excluded = !included || filters_->exclude.match(workload.path);
-  workload.keep = filters_->keep.match(workload.path);
+  filters_->apply(workload);
   named.workload = std::make_shared<const Workload>(std::move(workload));
+}
+
+// Returns false if the name must be asked for again in the next tick.
+bool WorkloadResolver::add_container_name(Workload& workload, Time now) {
+  const auto runtime = runtime_with_names(workload.runtime);
+  if (!runtime) return true;
+  if (std::exchange(names_read_at_, now) != now) names_read_ = 0;
+  if (++names_read_ > max_names_per_tick_) return false;
+  const auto name = read_name_(*runtime, workload.container_id);
+  if (name) {
+    workload.container = printable(*name);
+    name_problems_.erase(*runtime);
+  } else if (name.error().code != ESRCH) {
+    name_problems_[*runtime] = container_name_problem(paths_, *runtime, name.error().code);
+  }
+  return true;
+}
+
+WorkloadPtr WorkloadResolver::revise(const WorkloadPtr& old) const {
+  if (old->found_at.empty()) return old;
+  Workload workload = layouts_->identify(original_bytes(old->found_at)).workload;
+  // The names of a pod or container that has ended cannot be read again, so they are kept.
+  if (workload.path == old->path) workload = *old;
+  filters_->apply(workload);
+  return std::make_shared<const Workload>(std::move(workload));
 }
 
 std::vector<Error> WorkloadResolver::problems() const {
@@ -126,6 +131,7 @@ std::vector<Error> WorkloadResolver::problems() const {
   if (mount_problem_) found.push_back(*mount_problem_);
   if (tree_ && tree_->problem()) found.push_back(*tree_->problem());
   if (pods_ && pods_->problem()) found.push_back(*pods_->problem());
+  for (const auto& [runtime, problem] : name_problems_) found.push_back(problem);
   return found;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <memory>
+#include <limits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +13,9 @@
 #include "base/result.h"
 #include "model/workload.h"
 #include "workloads/cgroup_tree.h"
+#include "workloads/container_names.h"
+#include "workloads/filters.h"
+#include "workloads/identity.h"
 #include "workloads/pod_names.h"
 #include "workloads/settings.h"
 
@@ -20,16 +24,23 @@ namespace llc {
 // Names the workloads behind the kernel's cgroup ids.
 class WorkloadResolver {
  public:
-  WorkloadResolver(const CgroupSettings& settings, Paths paths);
-  ~WorkloadResolver();
+  // Without `read_name`, this process reads the names of Docker and Podman containers itself.
+  WorkloadResolver(const CgroupSettings& settings, Paths paths, ReadContainerName read_name = {});
 
   void reconfigure(const CgroupSettings& settings);
+
+  // Lifts the limit on the container names that are read in one tick. It is for a caller that asks
+  // only once.
+  void read_all_names_at_once() { max_names_per_tick_ = std::numeric_limits<int>::max(); }
 
   // Returns the workload of each cgroup, in the same order. One that cannot be found gets `other`.
   std::vector<WorkloadPtr> resolve(std::span<const CgroupTrail> cgroups, Time now);
 
   // Returns the workload that owns the cgroup at `path`.
   WorkloadPtr name(const std::string& path, Time now);
+
+  // Returns what the current settings make of a workload that was named before a reload.
+  WorkloadPtr revise(const WorkloadPtr& old) const;
 
   // This is empty on a host without a cgroup2 tree.
   const std::string& mount() const { return mount_; }
@@ -38,10 +49,9 @@ class WorkloadResolver {
   std::vector<Error> problems() const;
 
  private:
-  struct Filters;
   struct Named {
     WorkloadPtr workload;
-    bool complete = false;  // It is false while a pod's names are still awaited.
+    bool complete = false;  // It is false while a pod's or container's names are still awaited.
     Time first_seen;
     Time used;
   };
@@ -54,10 +64,18 @@ class WorkloadResolver {
   void forget_unused(Time now);
   const Named& look_up(const std::string& path, Time now);
   void fill(Named& named, const std::string& path, Time now);
+  bool add_container_name(Workload& workload, Time now);
 
   Paths paths_;
-  int depth_ = 0;
-  std::unique_ptr<Filters> filters_;
+  std::optional<Layouts> layouts_;
+  std::optional<Filters> filters_;
+  ReadContainerName read_name_;
+  bool wants_container_names_ = false;
+  // Reading a container's name may mean parsing a large file, so the rest wait for the next tick.
+  int max_names_per_tick_ = 32;
+  Time names_read_at_;
+  int names_read_ = 0;  // It counts the container names that were asked for in that tick.
+  std::map<ContainerRuntime, Error> name_problems_;
   std::string mount_;
   std::optional<CgroupTree> tree_;
   std::optional<Error> mount_problem_;

@@ -32,7 +32,7 @@ bool fuzz_cpus(const std::string& text) {
 }
 
 bool fuzz_cgroup(const std::string& text) {
-  const Workload workload = identify(text, 6).workload;
+  const Workload workload = Layouts({}).identify(text).workload;
   return workload.path.starts_with('/') && is_safe(workload.path + workload.unit + workload.name());
 }
 

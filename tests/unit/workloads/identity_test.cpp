@@ -26,7 +26,7 @@ TEST(Identity, KnowsEachRuntimesLayout) {
       {"/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-podUID.slice/"
        "cri-containerd-ID.scope",
        "", "containerd", "containerd abababababab"},
-      {"/kubepods/besteffort/podUID/ID", "", "containerd", "containerd abababababab"},
+      {"/kubepods/besteffort/podUID/ID", "", "", "container abababababab"},
       {"/system.slice/containerd.service/kubepods-burstable-podUID.slice:cri-containerd:ID", "",
        "containerd", "containerd abababababab"},
       {"/docker/ID/kubelet.slice/kubelet-kubepods-podUID.slice/crio-ID.scope", "/container",
@@ -53,7 +53,7 @@ TEST(Identity, KnowsEachRuntimesLayout) {
       RE2::GlobalReplace(text, "ID",
                          "abababababababababababababababababababababababababababababababab");
     }
-    const Identity identity = identify(one.owner + one.below, 3);
+    const Identity identity = Layouts({.depth = 3}).identify(one.owner + one.below);
     EXPECT_EQ(identity.workload.path, printable(one.owner));
     EXPECT_EQ(identity.workload.runtime, one.runtime) << one.owner;
     EXPECT_EQ(identity.workload.name(), one.name);

@@ -118,7 +118,7 @@ TEST(CgroupTree, ListsNoFolderTwiceForAThousandUnknownIds) {
 
 TEST(Resolver, AppliesTheFilters) {
   const FixtureHost host(1);
-  WorkloadResolver resolver({.include = {"^/system"}, .exclude = {"cron"}, .keep = {"db"}},
+  WorkloadResolver resolver({.include = {{"^/system"}}, .exclude = {{"cron"}}, .keep = {{"db"}}},
                             host.paths());
   EXPECT_TRUE(resolver.name("/user.slice", {})->excluded);
   EXPECT_TRUE(resolver.name("/system.slice/cron.service", {})->excluded);
@@ -141,7 +141,7 @@ TEST(Resolver, ACgroupThatIsKnownStillFollowsReloadsAndLateNames) {
   EXPECT_EQ(workloads[0]->pod, "etcd");
   EXPECT_EQ(workloads[1]->path, "/b.service");
   EXPECT_EQ(workloads[2]->path, "/a.service");
-  resolver.reconfigure({.exclude = {"^/a"}});
+  resolver.reconfigure({.exclude = {{"^/a"}}});
   EXPECT_TRUE(resolver.resolve(trails, Time(2s))[2]->excluded);
 }
 

@@ -1,0 +1,32 @@
+#include "workloads/filters.h"
+
+#include <algorithm>
+
+namespace llc {
+
+Filters::CompiledSelector::CompiledSelector(const Selector& selector) : path_(selector.path) {
+  for (const SelectorLabel& label : kSelectorLabels) {
+    if (const auto& pattern = selector.*label.pattern) labels_.emplace_back(label.label, *pattern);
+  }
+}
+
+bool Filters::CompiledSelector::selects(const Workload& workload) const {
+  const auto matches = [&](const auto& label) {
+    return RE2::FullMatch(workload.*label.first, label.second);
+  };
+  return RE2::PartialMatch(workload.path, path_) && std::ranges::all_of(labels_, matches);
+}
+
+Filters::Filters(const CgroupSettings& settings)
+    : include_(settings.include.begin(), settings.include.end()),
+      exclude_(settings.exclude.begin(), settings.exclude.end()),
+      keep_(settings.keep.begin(), settings.keep.end()) {}
+
+void Filters::apply(Workload& workload) const {
+  const auto selects = [&](const CompiledSelector& selector) { return selector.selects(workload); };
+  const bool included = include_.empty() || std::ranges::any_of(include_, selects);
+  workload.excluded = !included || std::ranges::any_of(exclude_, selects);
+  workload.keep = std::ranges::any_of(keep_, selects);
+}
+
+}  // namespace llc

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <re2/re2.h>
+
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "model/workload.h"
+#include "workloads/settings.h"
+
+namespace llc {
+
+// Applies cgroups.include, cgroups.exclude and cgroups.keep.
+class Filters {
+ public:
+  explicit Filters(const CgroupSettings& settings);
+
+  // Sets the workload's `excluded` and `keep` from its labels.
+  void apply(Workload& workload) const;
+
+ private:
+  class CompiledSelector {
+   public:
+    explicit CompiledSelector(const Selector& selector);
+    bool selects(const Workload& workload) const;
+
+   private:
+    RE2 path_;
+    std::deque<std::pair<std::string Workload::*, RE2>> labels_;
+  };
+
+  std::deque<CompiledSelector> include_;
+  std::deque<CompiledSelector> exclude_;
+  std::deque<CompiledSelector> keep_;
+};
+
+}  // namespace llc

@@ -1,0 +1,114 @@
+#include "workloads/lookup.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/text.h"
+#include "workloads/resolver.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kShortIdLength = 12;
+constexpr std::size_t kMaxPathsInError = 5;
+
+struct NamedCgroup {
+  std::string path;
+  WorkloadPtr workload;
+};
+
+bool is_within(const std::string& path, const std::string& folder) {
+  return folder == "/" || path == folder || path.starts_with(folder + "/");
+}
+
+// Returns the path inside the mount if `text` is the path of an existing cgroup.
+std::optional<std::string> as_folder(std::string text, const std::string& mount) {
+  if (is_within(text, mount)) text.erase(0, mount.size());
+  std::string path = std::filesystem::path("/" + text + "/").lexically_normal();
+  if (path != "/") path.pop_back();
+  std::error_code unreadable;
+  if (!std::filesystem::is_directory(mount + path, unreadable)) return std::nullopt;
+  return path;
+}
+
+// Returns every cgroup with its workload. The cgroups below one follow it directly.
+std::vector<NamedCgroup> all_cgroups(WorkloadResolver& resolver) {
+  std::vector<NamedCgroup> all;
+  for (std::vector<std::string> pending{"/"}; !pending.empty();) {
+    const std::string path = std::move(pending.back());
+    pending.pop_back();
+    all.push_back({path, resolver.name(path, {})});
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(resolver.mount() + path, error), end;
+         !error && entry != end; entry.increment(error)) {
+      std::error_code gone;
+      if (entry->is_directory(gone) && !entry->is_symlink(gone)) {
+        pending.push_back(std::filesystem::path(path) / entry->path().filename());
+      }
+    }
+  }
+  return all;
+}
+
+bool has_name(const Workload& workload, const std::string& name) {
+  return workload.name() == name || workload.path == name;
+}
+
+bool is_container(const Workload& workload, const std::string& name) {
+  if (name.empty() || !workload.subgroup.empty()) return false;
+  return workload.container == name ||
+         (name.size() >= kShortIdLength && workload.container_id.starts_with(name));
+}
+
+Result<CgroupFolders> find_by_name(const std::string& name, WorkloadResolver& resolver) {
+  const std::vector<NamedCgroup> all = all_cgroups(resolver);
+  CgroupFolders found{resolver.mount()};
+  std::set<std::string> labels;
+  for (const auto fits : {has_name, is_container}) {
+    for (const auto& [path, workload] : all) {
+      if (!found.paths.empty() && is_within(path, found.paths.back())) continue;
+      if (!fits(*workload, name)) continue;
+      found.paths.push_back(path);
+      labels.insert(workload->path);
+    }
+    if (!labels.empty()) break;
+  }
+  if (labels.empty()) {
+    return fail(fmt::format("there is no cgroup {} in {}, and no workload has that name",
+                            printable_again(name), printable(found.mount)),
+                "`llc-exporter stat --by cgroup` lists the names");
+  }
+  if (labels.size() > 1) {
+    std::vector<std::string> shown(labels.begin(), labels.end());
+    shown.resize(std::min(shown.size(), kMaxPathsInError));
+    return fail(fmt::format("{} workloads are called {}", labels.size(), printable_again(name)),
+                fmt::format("Give the path of one, such as {}", fmt::join(shown, " or ")));
+  }
+  std::ranges::sort(found.paths);
+  return found;
+}
+
+}  // namespace
+
+bool CgroupFolders::contains(const std::string& cgroup) const {
+  return std::ranges::any_of(paths, [&](const auto& path) { return is_within(cgroup, path); });
+}
+
+Result<CgroupFolders> find_cgroups(const std::string& name_or_path, const CgroupSettings& settings,
+                                   const Paths& paths) {
+  WorkloadResolver resolver(settings, paths);
+  resolver.read_all_names_at_once();
+  const std::string& mount = resolver.mount();
+  if (mount.empty()) return fail(resolver.problems().front());
+  const auto folder = as_folder(name_or_path, mount);
+  if (folder && name_or_path.starts_with('/')) return CgroupFolders{mount, {*folder}};
+  // Without a leading slash, a workload's name comes before a folder of the same name.
+  auto named = find_by_name(name_or_path, resolver);
+  if (!named && folder) return CgroupFolders{mount, {*folder}};
+  return named;
+}
+
+}  // namespace llc
