@@ -5,16 +5,16 @@ _llc_exporter() {
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case $word in
       --) return ;;
-      check | stat | top | run | record) command=("$word") ;;
+      check | stat | top | run | profile | record) command=("$word") ;;
     esac
   done
   case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --config.file | --path.*) return ;;
+    --config.file | --output | --path.*) return ;;
     --mode) words='auto sample count' ;;
     --log.level) words='debug info warn error' ;;
     --events.*) words='auto generic' ;;
-    --by) words='process cgroup cpu' ;;
-    --format) words='csv jsonl' ;;
+    --by) [[ ${command[*]} == profile ]] && words='function line file' || words='process cgroup cpu' ;;
+    --format) [[ ${command[*]} == profile ]] && words='table folded pprof' || words='csv jsonl' ;;
     *) words=$("$1" "${command[@]}" --help | sed -nE 's/^  (-.,)?((--)?[a-z][a-z._-]*) .*/\2/p' | grep -vx duration) ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -6,11 +6,12 @@ import sys
 from accuracy import accuracy, sampled_accuracy
 from daemon_cost import footprint, scrape, tick
 from kernel_cost import calls, compute, record, switching
+from profiling import profile
 from server_cost import server
 
 ROWS = {measure.__name__: measure
         for measure in (compute, server, switching, calls, accuracy, sampled_accuracy, footprint,
-                        scrape, tick, record)}
+                        scrape, tick, record, profile)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(ROWS):

@@ -136,10 +136,12 @@ def test_debug_files_are_looked_up_inside_the_targets_root(rig, static, tmp_path
     assert top_of_process(process).name == HEAVY
 
 
-def test_a_file_in_another_mount_namespace(rig, program, tmp_path):
+@pytest.mark.parametrize("then", ["true", "mount -t overlay -o lowerdir=a:b none a"])
+def test_a_file_in_another_mount_namespace(rig, program, tmp_path, then):
     hidden = tmp_path / "hidden"
     hidden.mkdir()
-    script = 'mount -t tmpfs none "$0" && cp "$1" "$0" && shift && exec "$0/program" faults "$@"'
+    script = (f'mount -t tmpfs none "$0" && cd "$0" && mkdir a b && cp "$1" a && {then} && shift && '
+              'exec a/program faults "$@"')
     process = rig.spawn("unshare", "-m", "sh", "-c", script, hidden, program, *STEADY)
     assert top_of_process(process).name == HEAVY and not list(hidden.iterdir())
 

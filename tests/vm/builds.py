@@ -5,6 +5,7 @@ import re
 import shutil
 
 from harness import ROOT, output
+from harness.profile import compile_functions
 from harness.roots import CACHE, HOST_SUITE, cached, root, run_in
 
 LIBRARIES = output("bash", "-c", '. scripts/common.sh; echo "${LIBRARIES[@]}"', cwd=ROOT).split()
@@ -52,6 +53,7 @@ def libraries_of(suite):
 def workload(folder, compiler="g++"):
     output(compiler, "-std=c++20", "-O2", "-static", "-o", folder / "llc-load",
            ROOT / "tests/workloads/load.cpp")
+    compile_functions(folder / "llc-functions", "-static", compiler=compiler)
     output(compiler, "-std=c++20", "-shared", "-fPIC", "-o", folder / "llc-preload.so",
            ROOT / "tests/workloads/preload.cpp")
 

@@ -42,7 +42,7 @@ def test_the_man_page_and_the_completion_know_every_flag(tmp_path):
     output("dpkg-deb", "-x", builds.package(HOST_SUITE), tmp_path)
     program = tmp_path / "usr/bin/llc-exporter"
     manual = (ROOT / "packaging/llc-exporter.1").read_text().replace("\\-", "-")
-    for command in ("", "check", "stat", "top", "run", "record"):
+    for command in ("", "check", "stat", "top", "run", "profile", "record"):
         flags = set(re.findall(r"--[a-z][\w.-]*", output(program, *command.split(), "--help")))
         assert [flag for flag in flags if flag not in manual] == []
         script = (f". {ROOT}/packaging/llc-exporter.bash; COMP_WORDS=(x {command} --); "

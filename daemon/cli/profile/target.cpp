@@ -1,6 +1,6 @@
 #include "cli/profile/target.h"
 
-#include "workloads/cgroup_tree.h"
+#include "workloads/lookup.h"
 
 namespace llc {
 
@@ -15,7 +15,9 @@ Result<ProfileTarget> find_target(const Config& config, const ProfileOptions& op
     target.processes.pids->push_back(*pid);
   }
   if (options.cgroup) {
-    target.cgroups = {*find_cgroup2(config.paths) + *options.cgroup};
+    const auto found = find_cgroups(*options.cgroup, config.cgroups, config.paths);
+    if (!found) return fail(found.error());
+    for (const std::string& path : found->paths) target.cgroups.push_back(found->mount + path);
   }
   return target;
 }

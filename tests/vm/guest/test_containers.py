@@ -1,10 +1,14 @@
 """Containers under Podman: one as a workload, and the daemon's image as the DaemonSet has it."""
 
 import shutil
+from pathlib import Path
 
+import pytest
 import yaml
 from harness import LOAD, ROOT, STAND_IN, eventually, output, run, write_tree
 from harness.daemon import EXACT, Listener
+from harness.profile import (CALLER, FUNCTIONS, GENERATED, HEAVY, PROFILE, STEADY, folded_stacks,
+                             misses_in)
 
 PODMAN = ["podman", "--storage-driver=vfs", "--events-backend=none", "--root=/var/tmp/podman",
           "--runroot=/run/podman-test", "--tmpdir=/run/podman-test-tmp"]
@@ -21,6 +25,23 @@ def test_a_container_is_attributed_and_named(rig):
     page = daemon.settled()
     (labels, _), = page.series("llc_cgroup_info", runtime="podman", container_id=container)
     assert page.counts("cgroup", cgroup=labels["cgroup"]) == (400, 100)
+
+
+@pytest.mark.parametrize("mode, function", [("faults", HEAVY), ("jit", GENERATED.replace(";", ":"))])
+def test_a_profile_has_the_symbols_of_a_container(rig, mode, function):
+    root = rig.folder()
+    (root / "tmp").mkdir()
+    shutil.copy(FUNCTIONS, root / "only-inside")
+    container = output(*PODMAN, "run", "-d", "--network=host", "--rootfs", root,
+                       "/only-inside", mode, *STEADY).strip()
+    rig.callback(run, *PODMAN, "rm", "-ft0", container)
+    pid = output(*PODMAN, "inspect", "--format={{.State.Pid}}", container).strip()
+    eventually(lambda: Path(f"/proc/{pid}/comm").read_text() == "only-inside\n")
+    for target in (f"--cgroup={container}", f"--pid={pid}"):
+        stacks = folded_stacks(output(*PROFILE, target, "--format=folded", "--duration=2s"))
+        assert {stack[0] for stack in stacks} == {"only-inside"}
+        assert misses_in(stacks, function) > sum(stacks.values()) / 2
+        assert mode == "jit" or misses_in(stacks, "main", CALLER, function) > 0
 
 
 def test_the_image_runs_with_the_daemonsets_arguments_mounts_and_capabilities(rig):

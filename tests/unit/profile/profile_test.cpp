@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <random>
+#include <sstream>
+
+#include "profile/address_space.h"
+#include "profile/decode.h"
+#include "profile/formats.h"
+#include "profile/scale.h"
+#include "profile/stack_table.h"
+
+namespace llc {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Weight exact(double references, double misses) {
+  return {.sums = {.references = {references}, .misses = {misses}}, .samples = 1};
+}
+
+TEST(SampleScale, LeftoversOfAnOldPeriodBelongToNobody) {
+  SampleScale scale(9000);
+  scale.change_period(1, 17'500);
+  EXPECT_EQ(scale.weigh({9000}).sampled, 9000);
+  const auto first = scale.weigh({17'501});
+  EXPECT_EQ(first.sampled, 1);
+  EXPECT_EQ(first.lost, 0);
+}
+
+TEST(SampleScale, ASampleIsNotChargedForLostOnesAndMultiplexingIsScaledUp) {
+  SampleScale scale(100);
+  EXPECT_EQ(scale.weigh({103}).sampled, 103);
+  const auto late = scale.weigh({.count = 1103, .enabled = 20, .running = 10});
+  EXPECT_EQ(late.sampled, 200);
+  EXPECT_EQ(late.lost, 1800);
+}
+
+std::vector<CodeAddress> stack_of(std::uint16_t mode, std::uint64_t address) {
+  const auto header = std::bit_cast<std::uint64_t>(perf_event_header{PERF_RECORD_SAMPLE, mode});
+  std::vector<std::uint64_t> words{header, 1, address, 0, 0, 0, 0, 0, 6};
+  words.insert(words.end(), {PERF_CONTEXT_KERNEL, 900, 800, PERF_CONTEXT_USER, 200, 100});
+  std::vector<CodeAddress> stack;
+  decode_sample(words, stack);
+  return stack;
+}
+
+TEST(Decode, ThePreciseAddressReplacesTheInterruptedOne) {
+  EXPECT_THAT(stack_of(PERF_RECORD_MISC_KERNEL, 890),
+              ElementsAre(CodeAddress{Space::kernel, 890}, CodeAddress{Space::kernel, 799},
+                          CodeAddress{Space::user, 200}, CodeAddress{Space::user, 99}));
+  EXPECT_THAT(stack_of(PERF_RECORD_MISC_USER, 190),
+              ElementsAre(CodeAddress{Space::user, 190}, CodeAddress{Space::user, 99}));
+}
+
+TEST(AddressSpace, EveryAddressHasTheFileAndOffsetOfItsLatestMapping) {
+  std::mt19937 random(1);
+  AddressSpace space;
+  std::map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> truth;
+  for (std::uint64_t inode = 0; inode < 300; ++inode) {
+    const std::uint64_t start = random() % 80;
+    const MapRecord map{
+        .start = start, .end = start + 1 + random() % 20, .offset = random() % 9, .inode = inode};
+    space.add(map);
+    for (auto at = map.start; at < map.end; ++at) truth[at] = {inode, at - start + map.offset};
+    for (std::uint64_t at = 0; at < 100; ++at) {
+      const auto* region = space.find(at);
+      ASSERT_EQ(region != nullptr, truth.contains(at));
+      if (region == nullptr) continue;
+      ASSERT_EQ(std::pair(region->map.inode, at - region->map.start + region->map.offset),
+                truth[at]);
+    }
+  }
+}
+
+TEST(StackTable, ItStaysWithinItsLimitsAndDropsNoWeight) {
+  std::mt19937 random(1);
+  StackTable table({.stacks = 20, .frames = 100, .locations = 40});
+  for (int sample = 0; sample < 5000; ++sample) {
+    std::vector<Frame> frames(1 + random() % 8);
+    for (Frame& frame : frames) frame = {9, random() % 200};
+    table.add("name" + std::to_string(random() % 3), frames, exact(2, 1));
+  }
+  Profile profile;
+  table.move_into(profile);
+  Weight total;
+  for (const Profile::Stack& stack : profile.stacks) total.add(stack.weight);
+  EXPECT_EQ(total.misses(), 5000);
+  EXPECT_LE(profile.stacks.size(), 31U);
+  EXPECT_LE(profile.locations.size(), 41U);
+  EXPECT_THAT(profile.problems().at(0).message, HasSubstr("too many distinct stacks"));
+}
+
+std::string table_of(const Weight& weight, const Quality& quality = {}) {
+  const Profile profile{.quality = quality,
+                        .modules = {{"/bin/app"}},
+                        .locations = {{0, 0x10}},
+                        .stacks = {{"app", {0}, weight}}};
+  std::ostringstream out;
+  write_table(profile, ProfileBy::function, 0, out);
+  return out.str();
+}
+
+TEST(Table, AHitRatioIsRightOrAbsent) {
+  EXPECT_THAT(table_of(exact(400, 100)), HasSubstr("75.0%    ±0.0  app   app+0x10"));
+  EXPECT_THAT(table_of(exact(400, 100), {.lost_events = {0, 40}}), HasSubstr("75.0%   ±10.0"));
+  const std::string absent = "-       -  app";
+  EXPECT_THAT(table_of(exact(400, 100), {.throttles = 1}), HasSubstr(absent));
+  EXPECT_THAT(table_of(exact(0, 100)), HasSubstr(absent));
+  // One sample of references and none of misses is no proof of a ratio of 100%.
+  const Weight one_sample{.sums = {.references = {1e4, 1e8, 1e8}, .misses = {0, 0, 1e8}}};
+  EXPECT_THAT(table_of(one_sample), HasSubstr(absent));
+}
+
+}  // namespace
+}  // namespace llc
