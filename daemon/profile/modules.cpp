@@ -27,7 +27,7 @@ bool is_mapped_file(const OpenFile& file, const MapRecord& map) {
   if (file.status.st_dev == map.device) return file.status.st_ino == map.inode;
   // On these file systems, stat() gives another device than a mapping does. An overlay may also
   // put the number of a layer in the upper bits of the inode.
-  struct statfs system {};
+  struct statfs system{};
   return fstatfs(file.fd.get(), &system) == 0 &&
          (system.f_type == OVERLAYFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC) &&
          static_cast<std::uint32_t>(file.status.st_ino) == static_cast<std::uint32_t>(map.inode);

@@ -29,8 +29,8 @@ double start_time(std::string_view stat) {
   const auto ticks = fields.size() > 20 ? parse_integer<std::uint64_t>(fields[20]) : std::nullopt;
   timespec uptime{};
   clock_gettime(CLOCK_BOOTTIME, &uptime);
-  const double booted = unix_time() - static_cast<double>(uptime.tv_sec) -
-                        static_cast<double>(uptime.tv_nsec) / 1e9;
+  const double booted =
+      unix_time() - static_cast<double>(uptime.tv_sec) - static_cast<double>(uptime.tv_nsec) / 1e9;
   return booted +
          static_cast<double>(ticks.value_or(0)) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
@@ -79,7 +79,7 @@ void Processes::read_process(int pid, Process& process) {
 
 void Processes::refresh_view(int pid, ProcessView& view) {
   const auto root = std::make_shared<const Root>(file_of(pid, "root"));
-  struct statx identity {};
+  struct statx identity{};
   if (!root->fd() ||
       statx(root->fd().get(), "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &identity) != 0) {
     return;

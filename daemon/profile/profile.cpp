@@ -32,9 +32,8 @@ std::vector<Error> Profile::problems() const {
                      short_number(lost.references), short_number(lost.misses)),
          "Use a lower --rate or a longer --period");
   report(quality.throttles > 0,
-         fmt::format("the kernel throttled the sampling {} times, so the estimates are too low and "
-                     "the hit ratios are left out",
-                     quality.throttles),
+         "the kernel throttled the sampling, so the estimates are too low and the hit ratios are "
+         "left out",
          "Use a longer --period, or raise kernel.perf_event_max_sample_rate");
   report(quality.lost_process_records > 0,
          fmt::format("{} records of forks and mappings were lost, so some short-lived processes "

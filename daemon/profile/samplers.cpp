@@ -21,6 +21,10 @@ constexpr std::size_t kMaxRingBytes = std::size_t{4} << 20;
 // A period is lengthened at once when a counter is this many samples ahead of the wanted rate.
 constexpr double kMaxSamplesAhead = 200;
 
+// When the period of a software event is raised from 1, the kernel may throttle it. So a period
+// that will be changed starts higher.
+constexpr std::uint64_t kMinSteeredPeriod = 5;
+
 CounterValue read_counter(const Fd& fd) {
   CounterValue value;
   return read(fd.get(), &value, sizeof value) == sizeof value ? value : CounterValue{};
@@ -87,8 +91,9 @@ Result<> StackSamplers::add_cpu(const EventGroup& pair, int cpu, std::span<const
 Result<> StackSamplers::add_stream(const Event& event, const EventScope& scope, int leader) {
   const auto encoding = encoding_on(event, scope.cpu, paths_);
   if (!encoding) return fail(encoding.error());
-  const PeriodController::Limits limits{static_cast<double>(rate_.rate), event.min_period,
-                                        event.peak_rate};
+  const PeriodController::Limits limits{
+      static_cast<double>(rate_.rate),
+      std::max(event.min_period, rate_.period ? 1 : kMinSteeredPeriod), event.peak_rate};
   const std::uint64_t safe_period = PeriodController::safe_period(limits, kernel_limit_);
   const std::uint64_t period = rate_.period.value_or(safe_period);
   if (period < safe_period) {

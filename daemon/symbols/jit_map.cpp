@@ -36,7 +36,7 @@ void apply_jit_entry(std::string_view line, Symbols& symbols) {
 
 void look_up_in_jit_map(const OpenFile& file, Symbols& symbols) {
   // The runtime has probably added to the file since it was opened.
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.fd.get(), &status) != 0 || status.st_size > kMaxJitMapBytes) return;
   std::vector<char> block(std::size_t{1} << 16);
   std::string line;
@@ -45,7 +45,8 @@ void look_up_in_jit_map(const OpenFile& file, Symbols& symbols) {
     if (size <= 0) return;
     at += size;
     bool is_first = true;
-    for (const std::string_view part : split({block.data(), static_cast<std::size_t>(size)}, '\n')) {
+    for (const std::string_view part :
+         split({block.data(), static_cast<std::size_t>(size)}, '\n')) {
       if (!std::exchange(is_first, false)) {
         apply_jit_entry(line, symbols);
         line.clear();

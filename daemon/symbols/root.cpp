@@ -7,7 +7,7 @@
 namespace llc {
 
 bool OpenFile::has_changed() const {
-  struct stat now {};
+  struct stat now{};
   return fstat(fd.get(), &now) != 0 || now.st_size != status.st_size ||
          now.st_mtim.tv_sec != status.st_mtim.tv_sec ||
          now.st_mtim.tv_nsec != status.st_mtim.tv_nsec;

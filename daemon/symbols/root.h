@@ -12,7 +12,7 @@ namespace llc {
 // A regular file that is open for reading, with its status at the time that it was opened.
 struct OpenFile {
   Fd fd;
-  struct stat status {};
+  struct stat status{};
 
   // Whether anything has written to the file since it was opened.
   bool has_changed() const;

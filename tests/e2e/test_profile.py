@@ -47,10 +47,12 @@ def test_two_functions_are_reported_three_to_one_with_their_caller(rig):
 
 
 def test_the_sample_rate_is_bounded(rig):
-    report = output(*PROFILE, "--rate=100", "--", *FAULTS)
+    done = run(*PROFILE, "--rate=100", "--", *FAULTS)
+    report = done.stdout
+    assert "throttled" not in done.stderr
     samples, seconds = re.match(r"(\d+) samples in ([\d.]+) s", report).groups()
-    # Sampling every fault would take 480,000. The period starts at 1, and grows with each wake.
-    assert int(samples) < 100_000 + 2 * 200 * float(seconds)
+    # The first period of 5 would take 96,000 samples. It lasts until the command is first woken.
+    assert int(samples) < 30_000 + 2 * 200 * float(seconds)
     assert sum(row.misses for row in table_rows(report)) == pytest.approx(240_000, rel=0.1)
 
 

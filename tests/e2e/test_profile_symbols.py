@@ -114,7 +114,7 @@ def test_no_debuginfod_client_is_loaded(program):
     output("strip", program)
     done = run(*PROFILE, "--by=line", "--", program, "faults", 2, 0,
                env={**os.environ, "LD_DEBUG": "files"})
-    assert "libdw.so" in done.stderr and "debuginfod" not in done.stderr
+    assert "libdw.so" in done.stderr and "libdebuginfod" not in done.stderr
 
 
 def test_debug_files_are_looked_up_inside_the_targets_root(rig, static, tmp_path):

@@ -31,7 +31,8 @@ char* allocate(std::size_t bytes, int protection = PROT_READ | PROT_WRITE) {
   return static_cast<char*>(start);
 }
 
-// The call at the end of these two gives each a frame of its own, through which its caller is found.
+// The call at the end of these two gives each a frame of its own, through which its caller is
+// found.
 [[gnu::noinline]] void heavy(volatile char* pages) {
   for (std::size_t i = 0; i < 300; ++i) pages[i * kPageBytes] = 1;  // heavy faults here
   sink = getpid();

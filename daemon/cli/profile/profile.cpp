@@ -101,9 +101,9 @@ Result<int> profile_command(const Config& config, const ProfileOptions& options)
     log(LogLevel::error, released.error().text());
     return Child::status_for(released.error());
   }
-  auto done = child ? sample_target(*recorder, options.duration, &*child)
-                    : sample_target(*recorder, options.duration.value_or(kDefaultProfileDuration),
-                                    nullptr);
+  auto done =
+      child ? sample_target(*recorder, options.duration, &*child)
+            : sample_target(*recorder, options.duration.value_or(kDefaultProfileDuration), nullptr);
   if (!child) allow_interrupts();
   if (done) done = write_report(*recorder, options, options.output ? file : std::cout);
   if (!child) return done.map([] { return 0; });
