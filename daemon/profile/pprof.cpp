@@ -95,6 +95,7 @@ class PprofEncoder {
     struct Use {
       std::uint64_t limit = 0;
       bool has_lines = false;
+      double misses = 0;
     };
     std::map<std::uint32_t, Use> used;
     for (const Profile::Location& location : profile_.locations) {
@@ -102,12 +103,16 @@ class PprofEncoder {
       use.limit = std::max(use.limit, location.offset + 1);
       use.has_lines |= location.symbol.line > 0;
     }
-    // pprof takes the first mapping for the main program, so files come before the likes of
-    // "[kernel]", and programs before libraries.
-    std::multimap<int, std::uint32_t> in_order;
+    for (const Profile::Stack& stack : profile_.stacks) {
+      used[profile_.locations[stack.locations.front()].module].misses += stack.weight.misses();
+    }
+    // pprof takes the first mapping for the main program. So programs come first, then libraries,
+    // and then the likes of "[kernel]". Among each, the one with the most misses leads.
+    std::multimap<std::pair<int, double>, std::uint32_t> in_order;
     for (const auto& [index, use] : used) {
       const std::string& path = profile_.modules[index].path;
-      in_order.emplace(path.starts_with('[') ? 2 : path.find(".so") != path.npos ? 1 : 0, index);
+      const int kind = path.starts_with('[') ? 2 : path.find(".so") != path.npos ? 1 : 0;
+      in_order.emplace(std::pair(kind, -use.misses), index);
     }
     for (const auto& [rank, index] : in_order) {
       pbf_writer mapping(message_, of_profile::kMapping);

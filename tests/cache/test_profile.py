@@ -42,7 +42,8 @@ def test_the_missing_loop_leads_and_both_hit_ratios_are_right(guest):
     by_perf = re.findall(r"([\d.]+)% +\[.\] (\S+)",
                          guest.output("perf report -i /tmp/perf.data --stdio --sort symbol"))
     print("perf:", by_perf[:5])
-    # The other functions have a few samples each, so their order is chance. perf leaves the hitting
-    # loop out if it had none.
-    assert by_perf[0][1] == MISSING
-    assert float(by_perf[0][0]) / 100 == pytest.approx(rows[MISSING].share, abs=0.05)
+    # Below this share a function has only a few samples, so its place is chance.
+    least = 0.05
+    leaders = {name: float(share) / 100 for share, name in by_perf if float(share) / 100 > least}
+    assert list(leaders) == [name for name, row in rows.items() if row.share > least]
+    assert leaders == pytest.approx({name: rows[name].share for name in leaders}, abs=0.05)
