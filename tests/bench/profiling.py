@@ -42,7 +42,8 @@ def slowdown_and_wait(folder, steps_a_second):
     period = 250_007  # That is 4,000 samples a second of each event, which is perf's default.
     data = os.path.join(folder, "perf.data")
     work = target(steps_a_second // 2, 6)
-    record = ["perf", "record", "-g", "-N", "-e", "{cpu-clock,task-clock}", "-c", period, "-o", data]
+    record = ["perf", "record", "-g", "-N", "-e", "{cpu-clock,task-clock}", "-c", period,
+              "-o", data]
     ways = {"alone": [work], "ours": [[*ours(period), "--", *work]],
             "perf": [[*record, *work], ["perf", "report", "-i", data, "--stdio", "--no-children"]]}
     inside, beyond = ({name: [] for name in ways} for _ in range(2))

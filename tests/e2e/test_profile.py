@@ -73,7 +73,8 @@ def test_the_table_by_function_line_and_file(rig):
 
 def test_it_gives_a_hit_ratio_beside_a_running_daemon(rig):
     daemon = rig.daemon(EXACT["count"])
-    report = output(EXPORTER, "profile", *STAND_IN, "--period=1", "--", LOAD, "-n", "both", 400, 100)
+    report = output(EXPORTER, "profile", *STAND_IN, "--period=1", "--", LOAD, "-n", "both",
+                    400, 100)
     assert report.splitlines()[-1].split() == "100.0% 100 400 75.0% ±0.0 - (total)".split()
     assert daemon.settled().counts("process", comm="both") == (400, 100)
 

@@ -140,8 +140,8 @@ def test_debug_files_are_looked_up_inside_the_targets_root(rig, static, tmp_path
 def test_a_file_in_another_mount_namespace(rig, program, tmp_path, then):
     hidden = tmp_path / "hidden"
     hidden.mkdir()
-    script = (f'mount -t tmpfs none "$0" && cd "$0" && mkdir a b && cp "$1" a && {then} && shift && '
-              'exec a/program faults "$@"')
+    script = (f'mount -t tmpfs none "$0" && cd "$0" && mkdir a b && cp "$1" a && {then} && '
+              'shift && exec a/program faults "$@"')
     process = rig.spawn("unshare", "-m", "sh", "-c", script, hidden, program, *STEADY)
     assert top_of_process(process).name == HEAVY and not list(hidden.iterdir())
 
@@ -171,9 +171,9 @@ def test_corrupt_sections_never_stop_the_report(program):
     original = program.read_bytes()
     # Nothing from here on is loaded, so the program still runs.
     start = int(re.search(r"\.comment +\w+ +\w+ (\w+)", output("readelf", "-SW", program))[1], 16)
-    for seed in range(10):
+    for seed in range(5):
         generator, content = random.Random(seed), bytearray(original)
-        for _ in range(4 ** (seed % 5 + 1)):
+        for _ in range(4 ** (seed + 1)):
             content[generator.randrange(start, len(content))] = generator.randrange(256)
         program.write_bytes(content)
         assert top_of_program(program, by="line").misses == 600

@@ -27,7 +27,8 @@ def test_a_container_is_attributed_and_named(rig):
     assert page.counts("cgroup", cgroup=labels["cgroup"]) == (400, 100)
 
 
-@pytest.mark.parametrize("mode, function", [("faults", HEAVY), ("jit", GENERATED.replace(";", ":"))])
+@pytest.mark.parametrize("mode, function",
+                         [("faults", HEAVY), ("jit", GENERATED.replace(";", ":"))])
 def test_a_profile_has_the_symbols_of_a_container(rig, mode, function):
     root = rig.folder()
     (root / "tmp").mkdir()
