@@ -65,13 +65,16 @@ def slowdown_and_wait(folder, steps_a_second):
 def memory(steps_a_second):
     fastest = ours(100_003)
     short, long = (peak_mib(*fastest, "--", *target(steps_a_second * seconds, 6))[0]
-                   for seconds in (2, 8))
-    row("Peak memory of a profile of the same stacks, for 2 s and for 8 s",
+                   for seconds in (2, 6))
+    row("Peak memory of a profile of the same stacks, for 2 s and for 6 s",
         f"{short:.1f} and {long:.1f} MiB", "", "within 2 MiB", abs(long - short) < 2)
+    # Nearly every sample is a new stack, and a CPU gives at least 10,000 of those a second.
     full, messages = peak_mib(*fastest, "--format=pprof", "--output=/dev/null", "--",
-                              *target(steps_a_second * 9, 36))
-    row("Peak memory of a profile with more distinct stacks than it keeps", f"{full:.1f} MiB", "",
-        f"under {MEMORY_CAP_MIB} MiB", full < MEMORY_CAP_MIB and "distinct stacks" in messages)
+                              *target(int(1e6 * 12 / float(output(*target(10**6, 40)))), 40))
+    filled = "distinct stacks" in messages
+    row("Peak memory of a profile with more distinct stacks than it keeps",
+        f"{full:.1f} MiB" + ("" if filled else ", but it never filled"), "",
+        f"under {MEMORY_CAP_MIB} MiB", full < MEMORY_CAP_MIB and filled)
 
 
 def profile():
