@@ -7,7 +7,7 @@ import tempfile
 import time
 
 from harness import CPUS, EXPORTER, output
-from harness.profile import FUNCTIONS
+from harness.profile import FUNCTIONS, PROFILE
 from report import beside, row, spread
 
 ROUNDS = 11
@@ -39,9 +39,9 @@ def peak_mib(*command):
 
 
 def slowdown_and_wait(folder, steps_a_second):
-    period = 250_007  # That is 4,000 samples a second of each event, which is perf's default.
+    period = 1_000_003  # That is the default rate, 1,000 samples a second of each event.
     data = os.path.join(folder, "perf.data")
-    work = target(steps_a_second // 2, 6)
+    work = target(steps_a_second, 6)
     record = ["perf", "record", "-g", "-N", "-e", "{cpu-clock,task-clock}", "-c", period,
               "-o", data]
     ways = {"alone": [work], "ours": [[*ours(period), "--", *work]],
@@ -62,15 +62,14 @@ def slowdown_and_wait(folder, steps_a_second):
            beyond["ours"], beyond["perf"], " s", most=1)
 
 
-def memory(steps_a_second):
-    fastest = ours(100_003)
-    short, long = (peak_mib(*fastest, "--", *target(steps_a_second * seconds, 6))[0]
-                   for seconds in (2, 6))
-    row("Peak memory of a profile of the same stacks, for 2 s and for 6 s",
+def memory():
+    def peak_with(faults, depth):
+        return peak_mib(*PROFILE, "--period=1", "--format=pprof", "--output=/dev/null", "--",
+                        FUNCTIONS, "spread", faults, depth)
+    (short, _), (long, _) = peak_with(30_000, 6), peak_with(300_000, 6)
+    row("Peak memory of a profile of 64 stacks, and of one that is ten times as long",
         f"{short:.1f} and {long:.1f} MiB", "", "within 2 MiB", abs(long - short) < 2)
-    # Nearly every sample is a new stack, and a CPU gives at least 10,000 of those a second.
-    full, messages = peak_mib(*fastest, "--format=pprof", "--output=/dev/null", "--",
-                              *target(int(1e6 * 12 / float(output(*target(10**6, 40)))), 40))
+    full, messages = peak_with(300_000, 38)
     filled = "distinct stacks" in messages
     row("Peak memory of a profile with more distinct stacks than it keeps",
         f"{full:.1f} MiB" + ("" if filled else ", but it never filled"), "",
@@ -81,4 +80,4 @@ def profile():
     steps_a_second = int(200_000 / float(output(*target(200_000, 6))))
     with tempfile.TemporaryDirectory() as folder:
         slowdown_and_wait(folder, steps_a_second)
-    memory(steps_a_second)
+    memory()

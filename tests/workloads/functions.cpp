@@ -19,11 +19,13 @@ constexpr const char* kUsage = R"(usage: llc-functions MODE FIRST SECOND
   jit ROUNDS PAUSE      the same, but fault 100 times in code that /tmp/perf-PID.map names
   cache MISSING HITTING read that many random lines of 32 MiB, and then of 512 KiB
   stacks STEPS DEPTH    compute at the end of random chains of calls, and print the seconds taken
+  spread STEPS DEPTH    the same, but also fault once at the end of each chain
 )";
 
 constexpr std::size_t kLineBytes = 64;
 const auto kPageBytes = static_cast<std::size_t>(getpagesize());
 volatile std::uint64_t sink;
+char* page_to_fault;
 
 char* allocate(std::size_t bytes, int protection = PROT_READ | PROT_WRITE) {
   void* start = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -98,6 +100,9 @@ Touch generate_code() {
   if (depth == 0) {
     for (int i = 0; i < 1000; ++i) path = next_random(path);
     sink = path;
+    if (page_to_fault == nullptr) return;
+    *page_to_fault = 1;
+    madvise(page_to_fault, kPageBytes, MADV_DONTNEED);
   } else if (path % 2 == 0) {
     descend(path / 2, depth - 1);
     sink = 0;
@@ -124,7 +129,8 @@ int main(int argc, char** argv) {
   } else if (is("cache")) {
     work::missing_loop(first);
     work::hitting_loop(second);
-  } else if (is("stacks")) {
+  } else if (is("stacks") || is("spread")) {
+    if (is("spread")) work::page_to_fault = work::allocate(work::kPageBytes);
     const double start = work::now();
     for (std::uint64_t step = 0, state = 1; step < first; ++step) {
       state = work::next_random(state);
