@@ -7,7 +7,7 @@ install(TARGETS llc-exporter)
 install(FILES packaging/llc-exporter.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/llc-exporter.bash RENAME llc-exporter
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES packaging/resctrl.conf DESTINATION ${data}/systemd)
+install(FILES packaging/container-names.conf packaging/resctrl.conf DESTINATION ${data}/systemd)
 install(DIRECTORY dashboards/json dashboards/provisioning DESTINATION ${data}/dashboards)
 install(DIRECTORY deploy/nginx deploy/prometheus DESTINATION ${data} PATTERN wrap-rules EXCLUDE)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -41,6 +41,7 @@ events:
 # Whatever is past a limit is counted as "other". 0 turns that kind of series off.
 limits:
   processes: 50
+  programs: 30             # process names, each with all the processes of that name together
   cgroups: 200
   cgroups_per_cache: 20
   resctrl_groups: 32
@@ -48,10 +49,19 @@ limits:
 
 cgroups:
   depth: 6                 # where to cut a path that has no container, service or scope in it
-  # Regular expressions on the cgroup label.
+  # Rules split or merge workloads. The first one that matches a cgroup's path is used. For example:
+  #   rules:
+  #     - match: '^/system\.slice/postgresql\.service/[^/]+'   # each child is a workload
+  #     - match: '^/system\.slice/run-r[^/]+\.scope'
+  #       name: ad-hoc-jobs                                    # all of these are one workload
+  rules: []
+  # Each item is a regular expression on the cgroup label, or a set of labels that must all match,
+  # as in {namespace: shop, owner: cart}. The labels are namespace, owner, pod, container and unit.
   include: []              # if there are any, only these get series
   exclude: []
   keep: []                 # never displaced by busier ones
+  # Names Docker and Podman containers. It needs the drop-in container-names.conf, and a restart.
+  container_names: false
 
 resctrl:
   enabled: true            # read the groups that exist

@@ -22,7 +22,7 @@ llc_library(resctrl USES base model EXTERNAL fmt)
 llc_library(config USES base events model workloads EXTERNAL fmt re2 yaml-cpp)
 llc_library(export USES base config events model EXTERNAL civetweb fmt json prometheus-cpp)
 llc_library(kernel USES base events model EXTERNAL fmt libbpf)
-llc_library(helper USES base events kernel resctrl EXTERNAL libcap)
+llc_library(helper USES base events kernel resctrl workloads EXTERNAL libcap)
 llc_library(service USES base config export helper kernel model resctrl workloads
             EXTERNAL fmt libsystemd)
 llc_library(cli USES base config events export helper kernel model resctrl service workloads

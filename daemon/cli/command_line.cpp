@@ -55,7 +55,9 @@ void add_measuring_flags(CLI::App& app, Flags& flags) {
                                    {"--path.cgroupfs", &paths.cgroupfs},
                                    {"--path.resctrl", &paths.resctrl},
                                    {"--path.podlogs", &paths.podlogs},
-                                   {"--path.containerlogs", &paths.containerlogs}}) {
+                                   {"--path.containerlogs", &paths.containerlogs},
+                                   {"--path.docker", &paths.docker},
+                                   {"--path.podman", &paths.podman}}) {
     add_text(app, name, "FOLDER", *path, ("Default: " + *path).c_str());
   }
 }
@@ -90,7 +92,8 @@ void add_stat(CLI::App& app, Arguments& arguments) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("PID,PID");
-  add_text(app, "--cgroup", "PATH", stat.cgroup, "Only this cgroup and those below it");
+  add_text(app, "--cgroup", "NAME", stat.cgroup,
+           "Only this workload or cgroup path, and the cgroups below it");
   app.add_flag("--json", stat.json, "Print JSON");
   add_measuring_flags(app, arguments.flags);
   app.callback([&] {

@@ -234,6 +234,7 @@ Setter all_keys(Config& c) {
       {"cpus", section({{"exclude", cpu_list(c.collection.excluded_cpus)}})},
       {"limits",
        section({{"processes", value(limits.processes, whole(0, kMaxSeries))},
+                {"programs", value(limits.programs, whole(0, kMaxSeries))},
                 {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
                 {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
                 {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},

@@ -4,7 +4,8 @@
 #include <string_view>
 
 // This table has every metric's name, labels and help. A name that ends in _total is a counter, and
-// any other a gauge. SCOPE is host, cgroup or process, whose labels come before those listed here.
+// any other a gauge. SCOPE is host, cgroup, process or program, whose labels come before those
+// listed here.
 namespace llc::families {
 
 struct Family {

@@ -65,6 +65,9 @@ void add_figures(Json& json, const Figures& figures) {
         series_json({{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}},
                     series, figures));
   }
+  for (const SeriesFigures& series : figures.programs) {
+    json["programs"].push_back(series_json({{"comm", series.comm}}, series, figures));
+  }
 }
 
 }  // namespace
@@ -90,7 +93,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"events", events_json(snapshot)},
             {"host", nullptr},
             {"cgroups", Json::array()},
-            {"processes", Json::array()}};
+            {"processes", Json::array()},
+            {"programs", Json::array()}};
   if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));
   for (const Error& problem : snapshot.problems) json["problems"].push_back(error_json(problem));
   for (const Duration window : snapshot.figures.windows) {

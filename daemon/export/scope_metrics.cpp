@@ -1,4 +1,5 @@
-// Writes the metrics that exist in every scope: for the host, each cgroup and each process.
+// Writes the metrics that exist in every scope: for the host, each cgroup, each process and
+// each program.
 
 #include <cmath>
 
@@ -27,7 +28,8 @@ class ScopeWriter {
     for (const SeriesFigures& one : series) {
       auto& labels = labels_.emplace_back();
       if (scope == "process") labels = {{"pid", one.pid}, {"comm", one.comm}};
-      if (scope != "host") labels.push_back({"cgroup", one.workload->path});
+      if (scope == "program") labels = {{"comm", one.comm}};
+      if (scope == "process" || scope == "cgroup") labels.push_back({"cgroup", one.workload->path});
     }
   }
 
@@ -120,6 +122,7 @@ void add_scope_metrics(Page& page, const Snapshot& snapshot) {
   ScopeWriter(page, snapshot, "host", {&snapshot.figures.host, 1}).write();
   ScopeWriter(page, snapshot, "cgroup", snapshot.figures.cgroups).write();
   ScopeWriter(page, snapshot, "process", snapshot.figures.processes).write();
+  ScopeWriter(page, snapshot, "program", snapshot.figures.programs).write();
 }
 
 }  // namespace llc

@@ -16,9 +16,12 @@ enum HelperRequest : std::int32_t {
   kOpenGroup,
   // The slot of a managed resctrl group follows, and then the thread ids in ascending order.
   kAssignThreads,
+  // A ContainerRuntime follows, and then the container's id with one character in each word.
+  kNameContainer,
 };
 
-// A request or a reply. A reply has one word, which is 0 or an errno.
+// A request or a reply. The first word of a reply is 0 or an errno. In a reply to kNameContainer,
+// the name follows with one character in each word.
 struct Message {
   std::vector<std::int32_t> words;
   std::vector<Fd> fds;

@@ -40,13 +40,13 @@ Helper::~Helper() {
 
 bool Helper::has_exited() { return waitpid(pid_, nullptr, WNOHANG) != 0; }
 
-Result<std::vector<Fd>> Helper::ask(const Message& request) {
+Result<Message> Helper::ask(const Message& request) {
   std::optional<Message> reply;
   if (send_message(socket_.get(), request))
-    reply = receive_message(socket_.get(), 1, kMaxGroupSize);
+    reply = receive_message(socket_.get(), 1 + kMaxContainerName, kMaxGroupSize);
   const int code = reply ? reply->words.front() : EPIPE;
   if (code != 0) return fail_errno("the helper process failed", code);
-  return std::move(reply->fds);
+  return std::move(*reply);
 }
 
 Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int cpu) {
@@ -56,13 +56,20 @@ Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int c
     request.words.push_back(static_cast<std::int32_t>(index));
     request.words.push_back(static_cast<std::int32_t>(member.period));
   }
-  return ask(request);
+  return ask(request).map([](Message&& reply) { return std::move(reply.fds); });
 }
 
 Result<> Helper::assign(std::size_t slot, std::span<const int> threads) {
   Message request{{kAssignThreads, static_cast<std::int32_t>(slot)}};
   request.words.insert(request.words.end(), threads.begin(), threads.end());
   return ask(request).map([](const auto&) {});
+}
+
+Result<std::string> Helper::name_container(ContainerRuntime runtime, const std::string& id) {
+  Message request{{kNameContainer, static_cast<std::int32_t>(runtime)}};
+  request.words.insert(request.words.end(), id.begin(), id.end());
+  return ask(request).map(
+      [](const Message& reply) { return std::string(reply.words.begin() + 1, reply.words.end()); });
 }
 
 }  // namespace llc

@@ -5,6 +5,7 @@
 
 #include "helper/server.h"
 #include "kernel/perf.h"
+#include "workloads/container_names.h"
 
 namespace llc {
 
@@ -25,9 +26,10 @@ class Helper {
 
   Result<std::vector<Fd>> open(std::span<const GroupMember> members, int cpu);
   Result<> assign(std::size_t slot, std::span<const int> threads);
+  Result<std::string> name_container(ContainerRuntime runtime, const std::string& id);
 
  private:
-  Result<std::vector<Fd>> ask(const Message& request);
+  Result<Message> ask(const Message& request);
 
   Fd socket_;
   pid_t pid_;

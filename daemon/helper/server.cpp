@@ -10,6 +10,7 @@
 #include "helper/privileges.h"
 #include "kernel/perf.h"
 #include "resctrl/manager.h"
+#include "workloads/container_names.h"
 
 namespace llc {
 namespace {
@@ -43,6 +44,18 @@ Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& dut
   return {{assigned ? 0 : assigned.error().code}};
 }
 
+// Docker's file also holds the container's environment, so nothing but the name is passed on.
+Message name_container(std::int32_t word, Words id, const HelperDuties& duties) {
+  const auto runtime = static_cast<ContainerRuntime>(word);
+  const bool known = runtime == ContainerRuntime::docker || runtime == ContainerRuntime::podman;
+  if (!duties.container_state || !known) return {{EPROTO}};
+  const auto name = read_container_name(*duties.container_state, runtime, {id.begin(), id.end()});
+  if (!name) return {{name.error().code}};
+  Message reply{{0}};
+  reply.words.insert(reply.words.end(), name->begin(), name->end());
+  return reply;
+}
+
 }  // namespace
 
 std::vector<Encoding> encodings_of(const Plan& plan) {
@@ -65,6 +78,7 @@ Message answer(const Message& request, const HelperDuties& duties, ManagedGroups
   if (words.size() < 2) return {{EPROTO}};
   if (words[0] == kOpenGroup) return open_group(words[1], words.subspan(2), duties);
   if (words[0] == kAssignThreads) return assign_threads(words[1], words.subspan(2), duties, groups);
+  if (words[0] == kNameContainer) return name_container(words[1], words.subspan(2), duties);
   return {{EPROTO}};
 }
 
@@ -74,7 +88,9 @@ void serve(int socket, const HelperDuties& duties) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
   // Only root may move another user's threads between resctrl groups.
   const bool manages = duties.resctrl_slots > 0;
-  if (const auto kept = keep_only({{CAP_SYS_ADMIN, CAP_PERFMON}, manages}); !kept) {
+  Privileges privileges{{CAP_SYS_ADMIN, CAP_PERFMON}, manages};
+  if (duties.container_state) privileges.capabilities.push_back(CAP_DAC_READ_SEARCH);
+  if (const auto kept = keep_only(privileges); !kept) {
     log(LogLevel::error, kept.error().text());
     _exit(1);
   }
@@ -83,7 +99,9 @@ void serve(int socket, const HelperDuties& duties) {
   ResctrlWrites writes;
   ManagedGroups groups(duties.resctrl_root, writes);
   if (manages) groups.release_all();
-  const std::size_t max_words = 2 + (manages ? kMaxManagedThreads : 2 * kMaxGroupSize);
+  const std::size_t max_words =
+      2 +
+      (manages ? kMaxManagedThreads : std::max<std::size_t>(2 * kMaxGroupSize, kContainerIdLength));
   send_message(socket, {{0}});  // This tells the daemon that the helper has started.
   while (const auto request = receive_message(socket, max_words, 0)) {
     if (!send_message(socket, answer(*request, duties, groups))) break;

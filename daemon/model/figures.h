@@ -70,6 +70,7 @@ struct Figures {
   SeriesFigures host;
   std::vector<SeriesFigures> cgroups;  // the busiest first, `other` last
   std::vector<SeriesFigures> processes;
+  std::vector<SeriesFigures> programs;  // Of their labels, only `comm` has a meaning.
   std::vector<CacheFigures> caches;
   std::vector<WorkloadPtr> workloads;  // of the series above, and of those that went lately
 

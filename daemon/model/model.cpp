@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "model/programs.h"
 
 namespace llc {
 namespace {
@@ -36,12 +37,23 @@ std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Entry
 
 }  // namespace
 
-Model::Model(ModelSettings settings, std::size_t events, Time start)
+Model::Model(ModelSettings settings, std::size_t events, Time start, HasExited has_exited)
     : settings_(std::move(settings)),
       health_(events),
       host_(std::vector<double>(events), start),
       cgroups_(events, start),
-      processes_(events, start) {}
+      processes_(events, start, std::move(has_exited)),
+      programs_(events, start) {}
+
+void Model::revise_workloads(const ReviseWorkload& revise, Time now) {
+  std::unordered_map<WorkloadPtr, WorkloadPtr> revised;
+  const auto revise_once = [&](const WorkloadPtr& old) {
+    WorkloadPtr& workload = revised[old];
+    if (!workload) workload = revise(old);
+    return workload;
+  };
+  for (SeriesTable* table : {&cgroups_, &processes_, &programs_}) table->revise(revise_once, now);
+}
 
 void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
   counting_ = std::ranges::any_of(tick.cpus, &CpuTick::reliable);
@@ -58,6 +70,7 @@ void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
   add_tasks(tick, workloads);
   cgroups_.close_tick(tick, gaps, settings_);
   processes_.close_tick(tick, gaps, settings_);
+  programs_.close_tick(tick, gaps, settings_);
 }
 
 // The host's figures come from the counters themselves, so it does not matter which task got what.
@@ -76,6 +89,7 @@ void Model::add_host(const Tick& tick, const Gaps& gaps) {
 void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) {
   const std::vector<SeriesKey> keys(workloads.begin(), workloads.end());
   std::vector<std::optional<double>> scores(workloads.size());
+  TickPrograms programs(tick, workloads);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
@@ -83,12 +97,14 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     const double score = score_of(tick.tallies_of(i), cpu);
     scores[task.cgroup_index] = scores[task.cgroup_index].value_or(0) + score;
     processes_.offer(process_key(task, keys), score, tick.end);
+    programs.add_score(i, score);
   }
   for (std::size_t i = 0; i < workloads.size(); ++i) {
     if (scores[i]) cgroups_.offer(keys[i], *scores[i], tick.end);
   }
   const Limits& limits = settings_.limits;
   processes_.admit(tick, limits.processes, limits.retention);
+  programs.admit(programs_, tick, limits.programs, limits.retention);
   cgroups_.admit(tick, limits.cgroups, limits.retention);
 
   std::vector<SeriesTable::Entry*> cgroups;
@@ -101,6 +117,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     const auto tallies = tick.tallies_of(i);
     const Sums sums = estimate_task(tallies[kReferences], tallies[kMisses], cpu);
     processes_.find(process_key(task, keys)).series.charge(cpu, tallies, sums);
+    programs.series_of(i).charge(cpu, tallies, sums);
     cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums, tallies);
   }
@@ -138,6 +155,9 @@ Figures Model::figures() const {
   }
   if (settings_.limits.processes > 0) {
     figures.processes = figures_of(processes_.entries(), settings_, max_sample_errors_);
+  }
+  if (settings_.limits.programs > 0) {
+    figures.programs = figures_of(programs_.entries(), settings_, max_sample_errors_);
   }
   figures.workloads = workloads();
   return figures;

@@ -15,10 +15,13 @@ namespace llc {
 // Turns ticks into counters, windows and ratios.
 class Model {
  public:
-  Model(ModelSettings settings, std::size_t events, Time start);
+  Model(ModelSettings settings, std::size_t events, Time start, HasExited has_exited = {});
 
   // Takes new settings without losing any count.
   void reconfigure(ModelSettings settings) { settings_ = std::move(settings); }
+
+  // Call this when the rules for cgroups have changed. Series that they outdate go at once.
+  void revise_workloads(const ReviseWorkload& revise, Time now);
 
   // `workloads` are the owners of tick.cgroups.
   void add(const Tick& tick, std::span<const WorkloadPtr> workloads);
@@ -28,7 +31,7 @@ class Model {
   std::vector<WorkloadPtr> busiest_cgroups() const;
 
   // How many workloads it remembers in any way.
-  std::size_t size() const { return cgroups_.size() + processes_.size(); }
+  std::size_t size() const { return cgroups_.size() + processes_.size() + programs_.size(); }
 
  private:
   void add_host(const Tick& tick, const Gaps& gaps);
@@ -43,6 +46,7 @@ class Model {
   Series host_;
   SeriesTable cgroups_;
   SeriesTable processes_;
+  SeriesTable programs_;
   CacheUse cache_use_;
 };
 

@@ -36,15 +36,16 @@ bool outranks(const SeriesTable::Entry* one, const SeriesTable::Entry* another) 
 
 }  // namespace
 
-SeriesTable::SeriesTable(std::size_t events, Time start)
-    : other_{.key = SeriesKey(other_workload()), .series = {std::vector<double>(events), start}} {}
+SeriesTable::SeriesTable(std::size_t events, Time start, HasExited has_exited)
+    : has_exited_(std::move(has_exited)),
+      other_{.key = SeriesKey(other_workload()), .series = {std::vector<double>(events), start}} {}
 
 void SeriesTable::offer(const SeriesKey& key, double score, Time now) {
   const auto found = entries_.find(key);
   if (key.workload->excluded) {
-    // A reload can exclude a workload that has a series. If the series stayed until the end of the
-    // retention, it would show a busy workload as idle.
-    if (found != entries_.end()) evict(found->second, now);
+    // A name that is learnt late can exclude a workload that has a series. If the series stayed
+    // until the end of the retention, it would show a busy workload as idle.
+    if (found != entries_.end()) evict(found->second, now).listed = false;
   } else if (found != entries_.end()) {
     Entry& entry = found->second;
     entry.key.workload = key.workload;  // The pod's name may have become known since the last tick.
@@ -53,6 +54,19 @@ void SeriesTable::offer(const SeriesKey& key, double score, Time now) {
   } else if (key != other_.key) {
     candidates_.push_back({key, score, now});
   }
+}
+
+void SeriesTable::revise(const ReviseWorkload& revised, Time now) {
+  const auto is_outdated = [&](const SeriesKey& key) {
+    const WorkloadPtr workload = revised(key.workload);
+    return workload->excluded || (!key.is_program() && workload->path != key.workload->path);
+  };
+  for (auto& [key, evicted] : evicted_) evicted.listed &= !is_outdated(key);
+  for (const Entry* entry : unsorted_entries()) {
+    if (is_outdated(entry->key)) evict(*entry, now).listed = false;
+  }
+  for (auto& [key, entry] : entries_) entry.key.workload = revised(entry.key.workload);
+  std::erase_if(candidates_, [&](const Candidate& one) { return is_outdated(one.key); });
 }
 
 void SeriesTable::expire(Time now, Duration retention) {
@@ -79,9 +93,12 @@ void SeriesTable::keep_best_candidates(std::size_t count, Time now) {
       best.push_back(&offer);
     } else {
       Candidate& merged = *found->second;
-      merged = {offer.key, merged.score + offer.score, offer.last_event};
+      const bool lasting = merged.lasting || merged.last_event != offer.last_event;
+      merged = {offer.key, merged.score + offer.score, offer.last_event, lasting};
     }
   }
+  // The scores of exited processes would keep living ones from being among the best.
+  if (has_exited_) std::erase_if(best, [&](Candidate* one) { return has_ended(*one, now); });
   if (best.size() > count) {
     std::ranges::nth_element(best, best.begin() + count, std::greater{}, rank<Candidate>);
     best.resize(count);
@@ -90,6 +107,48 @@ void SeriesTable::keep_best_candidates(std::size_t count, Time now) {
   remaining.reserve(candidates_.size());  // The next tick will probably bring as many offers.
   for (Candidate* candidate : best) remaining.push_back(std::move(*candidate));
   candidates_ = std::move(remaining);
+}
+
+// Asks the kernel only once, in the first tick in which the candidate is idle.
+bool SeriesTable::has_ended(Candidate& candidate, Time now) const {
+  if (candidate.last_event == now || candidate.seen_alive) return false;
+  candidate.seen_alive = !has_exited_(candidate.key.pid);
+  return !candidate.seen_alive;
+}
+
+// Gives free series, and those of exited processes, to living processes that use the cache. These
+// replacements are not rationed. An entry that was active in this tick stays, so that its last
+// events are served.
+void SeriesTable::replace_exited(const Tick& tick, std::size_t limit) {
+  std::vector<const Candidate*> waiting;
+  for (const Candidate& one : candidates_) {
+    if (one.lasting && one.last_event == tick.end && one.score > 0) waiting.push_back(&one);
+  }
+  if (waiting.empty() || entries_.size() > limit) return;
+  std::vector<const Entry*> idle = unsorted_entries();
+  std::erase_if(idle, [&](const Entry* entry) { return entry->last_event == tick.end; });
+  if (idle.empty() && entries_.size() == limit) return;
+  std::ranges::sort(waiting, std::greater{}, rank<Candidate>);
+  std::ranges::sort(idle, outranks);
+
+  for (const Candidate* candidate : waiting) {
+    const bool full = entries_.size() == limit;
+    while (full && !idle.empty() && !has_exited_(idle.back()->key.pid)) idle.pop_back();
+    if (full && idle.empty()) break;
+    if (has_exited_(candidate->key.pid)) continue;
+    if (full) {
+      // An exited process cannot come back, so its totals need not be remembered.
+      entries_.erase(SeriesKey(idle.back()->key));
+      idle.pop_back();
+    }
+    add_entry(*candidate, tick);
+  }
+  forget_admitted_candidates();
+}
+
+void SeriesTable::forget_admitted_candidates() {
+  std::erase_if(candidates_,
+                [&](const Candidate& candidate) { return entries_.contains(candidate.key); });
 }
 
 bool SeriesTable::may_replace(const Candidate& candidate, std::size_t limit) const {
@@ -114,6 +173,7 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
   const Time now = tick.end;
   expire(now, retention);
   keep_best_candidates(limit * kCandidatesPerEntry, now);
+  if (has_exited_) replace_exited(tick, limit);
   const auto eligible = eligible_candidates(limit, now);
   if (eligible.empty() && entries_.size() <= limit) return;
 
@@ -132,13 +192,14 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
       const Entry& lowest = *victims.top();
       const bool clearly_busier = candidate->score > kScoreRatioToReplace * lowest.score;
       if (is_kept(lowest.key) || !(clearly_busier || is_kept(candidate->key))) break;
+      // Short commands would use up the replacements, only to leave a series that never changes.
+      if (has_exited_ && (!candidate->lasting || has_exited_(candidate->key.pid))) continue;
       evict_lowest();
       replacements_.push_back(now);
     }
     add_entry(*candidate, tick);
   }
-  std::erase_if(candidates_,
-                [&](const Candidate& candidate) { return entries_.contains(candidate.key); });
+  forget_admitted_candidates();
 }
 
 void SeriesTable::add_entry(const Candidate& candidate, const Tick& tick) {
@@ -152,10 +213,11 @@ void SeriesTable::add_entry(const Candidate& candidate, const Tick& tick) {
                               .series = {std::move(totals), tick.end - tick.length}});
 }
 
-void SeriesTable::evict(const Entry& entry, Time now) {
+SeriesTable::Evicted& SeriesTable::evict(const Entry& entry, Time now) {
   const SeriesKey key = entry.key;
-  evicted_[key] = {entry.series.totals(), entry.last_event, now};
+  Evicted& evicted = evicted_[key] = {entry.series.totals(), entry.last_event, now};
   entries_.erase(key);
+  return evicted;
 }
 
 SeriesTable::Entry& SeriesTable::find(const SeriesKey& key) {

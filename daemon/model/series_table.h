@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -10,6 +11,10 @@
 #include "model/series_key.h"
 
 namespace llc {
+
+using HasExited = std::function<bool(std::uint32_t pid)>;
+// Returns what the settings after a reload make of a workload.
+using ReviseWorkload = std::function<WorkloadPtr(const WorkloadPtr&)>;
 
 // Decides which workloads of one scope have a series of their own. All others share the series
 // `other`. In each tick, the caller does these in order:
@@ -27,7 +32,9 @@ class SeriesTable {
     Series series;
   };
 
-  SeriesTable(std::size_t events, Time start);
+  // A table of processes takes `has_exited`. An exited process then gives way to a living one at
+  // once, and only a process that has lasted for two ticks can take another's series.
+  SeriesTable(std::size_t events, Time start, HasExited has_exited = {});
 
   // Adds `score` to the workload's score. A workload without a series becomes a candidate for one.
   void offer(const SeriesKey& key, double score, Time now);
@@ -36,6 +43,9 @@ class SeriesTable {
   Entry& find(const SeriesKey& key);
   void close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings);
 
+  // Removes the series whose workloads are now excluded, or now have another `cgroup` label.
+  void revise(const ReviseWorkload& revised, Time now);
+
   // Returns the entries with the busiest first and `other` last.
   std::vector<const Entry*> entries() const;
 
@@ -43,7 +53,9 @@ class SeriesTable {
   // were evicted within the retention.
   void for_each_workload(const std::invocable<WorkloadPtr, Time> auto& visit) const {
     for (const auto& [key, entry] : entries_) visit(entry.key.workload, entry.last_event);
-    for (const auto& [key, evicted] : evicted_) visit(key.workload, evicted.last_event);
+    for (const auto& [key, evicted] : evicted_) {
+      if (evicted.listed) visit(key.workload, evicted.last_event);
+    }
     visit(other_.key.workload, other_.last_event);
   }
 
@@ -55,23 +67,30 @@ class SeriesTable {
     SeriesKey key;
     double score = 0;
     Time last_event;
+    bool lasting = false;     // It was active in more than one tick.
+    bool seen_alive = false;  // It was found alive after its last event.
   };
   struct Evicted {
     std::vector<double> totals;
     Time last_event;
     Time evicted_at;
+    bool listed = true;  // If it is false, the workload's names are no longer served.
   };
   template <typename T>
   using ByKey = std::unordered_map<SeriesKey, T, SeriesKey::Hash>;
 
   void expire(Time now, Duration retention);
   void keep_best_candidates(std::size_t count, Time now);
+  bool has_ended(Candidate& candidate, Time now) const;
+  void replace_exited(const Tick& tick, std::size_t limit);
+  void forget_admitted_candidates();
   bool may_replace(const Candidate& candidate, std::size_t limit) const;
   std::vector<const Candidate*> eligible_candidates(std::size_t limit, Time now) const;
   void add_entry(const Candidate& candidate, const Tick& tick);
-  void evict(const Entry& entry, Time now);
+  Evicted& evict(const Entry& entry, Time now);
   std::vector<const Entry*> unsorted_entries() const;
 
+  HasExited has_exited_;
   // The key inside an entry has the workload's newest names. The map's key has those that were
   // known when the workload was admitted.
   ByKey<Entry> entries_;

@@ -15,6 +15,7 @@ struct Limits {
   std::size_t cgroups_per_cache = 20;
   std::size_t resctrl_groups = 32;
   Duration retention = std::chrono::minutes(5);
+  std::size_t programs = 30;
 
   bool operator==(const Limits&) const = default;
 };

@@ -33,7 +33,8 @@ std::vector<int> ResctrlManager::threads_of(const Workload& workload) const {
   for (std::vector<std::string> pending{original_bytes(workload.path)}; !pending.empty();) {
     const std::string path = std::move(pending.back());
     pending.pop_back();
-    if (name_(path)->path != workload.path) continue;
+    const WorkloadPtr owner = name_(path);
+    if (owner->path != workload.path || owner->excluded) continue;
     if (const auto own = read_threads(mount_ + path + "/cgroup.threads")) {
       threads.insert(threads.end(), own->begin(), own->end());
     }

@@ -41,7 +41,8 @@ class Daemon {
         flags_(std::move(flags)),
         helper_(helper),
         monitor_(config_, plan, std::bind_front(&Helper::open, &helper),
-                 std::bind_front(&Helper::assign, &helper), loop_) {}
+                 std::bind_front(&Helper::assign, &helper), loop_,
+                 std::bind_front(&Helper::name_container, &helper)) {}
 
   Result<> run() {
     loop_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
@@ -133,8 +134,10 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
   const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
                                       config.collection.excluded_cpus);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
-  return Helper::start({encodings_of(plan), config.paths.resctrl, slots})
-      .and_then([&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });
+  HelperDuties duties{encodings_of(plan), config.paths.resctrl, slots};
+  if (config.cgroups.container_names) duties.container_state = config.paths;
+  return Helper::start(duties).and_then(
+      [&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });
 }
 
 }  // namespace llc

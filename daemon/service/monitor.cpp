@@ -1,6 +1,7 @@
 #include "service/monitor.h"
 
 #include "kernel/diagnosis.h"
+#include "workloads/processes.h"
 
 namespace llc {
 namespace {
@@ -25,17 +26,17 @@ void mark_pair_missing(Snapshot& snapshot, const Error& reason) {
 }  // namespace
 
 Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
-                 ResctrlManager::Assign assign, EventLoop& loop)
+                 ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name)
     : config_(config),
       cpu_model_(plan.cpu_model),
       collector_(Collector::start(plan, {config.collection, config.paths}, open_group, loop)),
-      resolver_(config.cgroups, config.paths),
+      resolver_(config.cgroups, config.paths, std::move(read_name)),
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
                [this](const std::string& path) { return resolver_.name(path, now_); }) {
   if (collector_) {
     model_.emplace(model_settings(), (*collector_)->counters().events().size(),
-                   (*collector_)->last_tick());
+                   (*collector_)->last_tick(), process_has_exited);
   } else {
     initial_topology_ = read_topology(config.paths);
   }
@@ -58,7 +59,9 @@ ModelSettings Monitor::model_settings() const {
 void Monitor::reconfigure(const Config& config) {
   config_ = config;
   resolver_.reconfigure(config.cgroups);
-  if (model_) model_->reconfigure(model_settings());
+  if (!model_) return;
+  model_->reconfigure(model_settings());
+  model_->revise_workloads(std::bind_front(&WorkloadResolver::revise, &resolver_), Clock::now());
 }
 
 void Monitor::tick() {

@@ -17,9 +17,10 @@ namespace llc {
 // A part that cannot start is not fatal: the snapshots report it, with the cause.
 class Monitor {
  public:
-  // Without `assign`, no resctrl groups are managed.
+  // Without `assign`, no resctrl groups are managed. Without `read_name`, this process reads
+  // container names itself.
   Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
-          ResctrlManager::Assign assign, EventLoop& loop);
+          ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name = {});
 
   void reconfigure(const Config& config);
 

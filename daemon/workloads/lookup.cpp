@@ -59,7 +59,8 @@ bool has_name(const Workload& workload, const std::string& name) {
 
 bool is_container(const Workload& workload, const std::string& name) {
   if (name.empty() || !workload.subgroup.empty()) return false;
-  return workload.container == name ||
+  const Workload unnamed{.runtime = workload.runtime, .container_id = workload.container_id};
+  return workload.container == name || unnamed.name() == name ||
          (name.size() >= kShortIdLength && workload.container_id.starts_with(name));
 }
 
@@ -79,7 +80,8 @@ Result<CgroupFolders> find_by_name(const std::string& name, WorkloadResolver& re
   if (labels.empty()) {
     return fail(fmt::format("there is no cgroup {} in {}, and no workload has that name",
                             printable_again(name), printable(found.mount)),
-                "`llc-exporter stat --by cgroup` lists the names");
+                "`llc-exporter stat --by cgroup` lists the names. For a name from cgroups.rules, "
+                "pass the daemon's --config.file");
   }
   if (labels.size() > 1) {
     std::vector<std::string> shown(labels.begin(), labels.end());
@@ -99,7 +101,10 @@ bool CgroupFolders::contains(const std::string& cgroup) const {
 
 Result<CgroupFolders> find_cgroups(const std::string& name_or_path, const CgroupSettings& settings,
                                    const Paths& paths) {
-  WorkloadResolver resolver(settings, paths);
+  // The name may come from a daemon that reads container names, although these settings do not.
+  CgroupSettings with_names = settings;
+  with_names.container_names = true;
+  WorkloadResolver resolver(with_names, paths);
   resolver.read_all_names_at_once();
   const std::string& mount = resolver.mount();
   if (mount.empty()) return fail(resolver.problems().front());

@@ -75,7 +75,7 @@ def scrape():
     ours, sizes, peer, _ = zip(*runs[60:])
     beside("Scrape time per series", ours, peer, " µs", most=1 / 5)
     row("Series at the default limits, 64 CPUs and 8 caches", f"{max(sizes):,}", "",
-        "6,500 or fewer", max(sizes) <= 6500)
+        "7,000 or fewer", max(sizes) <= 7000)
 
 
 def tick():

@@ -22,6 +22,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kEvents = 4;
+constexpr std::size_t kPrograms = 101;
 
 // Every entry is another process, which is the most work that a table of that size can make.
 class SimulatedHost {
@@ -51,10 +52,8 @@ class SimulatedHost {
       auto* row = reinterpret_cast<llc_row*>(
           &memory_[(slice.first + slice.used++) * Table::row_bytes(kEvents)]);
       const CgroupTrail& cgroup = cgroups_[entry * 7 / 5 % cgroups_.size()];
-      *row = {.cgroup = cgroup.id,
-              .task = entry + 1,
-              .comm = {0x72656b726f77},
-              .pid = static_cast<__u32>(entry + 1)};
+      *row = {.cgroup = cgroup.id, .task = entry + 1, .pid = static_cast<__u32>(entry + 1)};
+      fmt::format_to(reinterpret_cast<char*>(row->comm), "worker-{}", entry % kPrograms);
       std::ranges::copy(cgroup.ancestors, row->ancestors);
       for (llc_tally& tally : std::span(reinterpret_cast<llc_tally*>(row + 1), kEvents)) {
         tally = {1000 + random_() % 1000, 1};
@@ -92,7 +91,7 @@ class SimulatedHost {
   std::vector<CgroupTrail> cgroups_;
   std::optional<WorkloadResolver> resolver_;
   Time now_;
-  Model model_{{}, kEvents, {}};
+  Model model_{{}, kEvents, {}, [](std::uint32_t /*pid*/) { return false; }};
   std::minstd_rand random_;
 };
 

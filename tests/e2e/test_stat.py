@@ -81,7 +81,7 @@ def test_filters_and_json(rig):
     for load in loads:
         load.step()
     assert json.loads(interrupt(by_cgroup)[0])["rows"] == [
-        {"cgroup": wanted, "references": 100, "misses": 10, "hit_ratio": 0.9,
+        {"cgroup": wanted, "name": wanted, "references": 100, "misses": 10, "hit_ratio": 0.9,
          "hit_ratio_margin": 0}]
     report = json.loads(interrupt(by_cpu)[0])
     assert report["rows"] == [{"cpu": CPUS[-1], "references": 200, "misses": 10, "hit_ratio": 0.95,

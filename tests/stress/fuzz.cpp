@@ -7,8 +7,11 @@
 
 #include "base/text.h"
 #include "config/keys.h"
+#include "config/values.h"
 #include "events/spec.h"
+#include "workloads/container_names.h"
 #include "workloads/identity.h"
+#include "workloads/pod_names.h"
 
 namespace llc {
 namespace {
@@ -33,7 +36,33 @@ bool fuzz_cpus(const std::string& text) {
 
 bool fuzz_cgroup(const std::string& text) {
   const Workload workload = Layouts({}).identify(text).workload;
-  return workload.path.starts_with('/') && is_safe(workload.path + workload.unit + workload.name());
+  return workload.path.starts_with('/') &&
+         is_safe(workload.path + " " + workload.unit + " " + workload.owner + " " + workload.slice +
+                 " " + workload.name());
+}
+
+// The lines of the input are a rule's pattern, its name and a cgroup's path.
+bool fuzz_rule(const std::string& text) {
+  const auto lines = split(text, '\n');
+  if (lines.size() < 3) return true;
+  const auto pattern = parse_pattern(lines[0]);
+  if (!pattern) return is_safe(pattern.error().message);
+  const auto checked = lines[1].empty() ? Result<>{} : check_rule_name(lines[1], *pattern);
+  if (!checked) return is_safe(checked.error().message);
+  const Layouts layouts({.rules = {{*pattern, std::string(lines[1])}}});
+  const Workload workload = layouts.identify(lines[2]).workload;
+  const bool is_own_path =
+      workload.path.starts_with('/') && workload.found_at.starts_with(workload.path);
+  return is_safe(workload.name()) && (is_own_path || is_usable_name(workload.path));
+}
+
+bool fuzz_pod(const std::string& text) { return text.starts_with(owner_of_pod(text)); }
+
+bool fuzz_container(const std::string& text) {
+  const auto is_valid = [](const Result<std::string>& name) {
+    return !name || (is_safe(*name) && name->size() <= kMaxContainerName);
+  };
+  return is_valid(name_in_docker_config(text)) && is_valid(name_in_podman_list(text, "a"));
 }
 
 bool fuzz_duration(const std::string& text) {
@@ -56,7 +85,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace llc;
   static const std::map<std::string, bool (*)(const std::string&)> kParsers{
       {"spec", fuzz_spec},     {"format", fuzz_format},     {"cpus", fuzz_cpus},
-      {"cgroup", fuzz_cgroup}, {"duration", fuzz_duration}, {"config", fuzz_config}};
+      {"cgroup", fuzz_cgroup}, {"duration", fuzz_duration}, {"config", fuzz_config},
+      {"rule", fuzz_rule},     {"pod", fuzz_pod},           {"container", fuzz_container}};
   const char* name = std::getenv("LLC_PARSER");
   if (name == nullptr || !kParsers.at(name)({data, size})) std::abort();
   return 0;

@@ -9,9 +9,14 @@ SEEDS = {
     "format": ["config:0-7,32-35", "config1:63"],
     "cpus": ["0-1,4-5\n", "7"],
     "cgroup": ["/system.slice/a\\x2db.service/x", f"/kubepods/pod{'a' * 32}/crio-{'b' * 64}",
-               "/machine.slice/machine-qemu\\x2d1\\x2dv.scope", "/lxc.payload.a"],
+               "/machine.slice/machine-qemu\\x2d1\\x2dv.scope", "/lxc.payload.a",
+               "/a.slice/slurmstepd.scope/job_1/step_0", "/lxc/101/ns/getty@1.service"],
+    "rule": ["^/a/([^/]+)\njob-${1}$$\n/a/b/c", "\\.service/.\n\n/a.service/b/c"],
+    "pod": ["cart-7d9f8b6c5d-x2k4p", "backup-29012345-b7kq2", "db-0"],
+    "container": ['{"Name": "/web"}', '[{"id": "a", "names": ["db"]}]'],
     "duration": ["1m30s", "1.5ms", "365d"],
-    "config": [(ROOT / "tests/fixtures/config-0.1.yaml").read_text(), "a: &a [1]\nb: *a"],
+    "config": [(ROOT / "tests/fixtures/config-0.1.yaml").read_text(), "a: &a [1]\nb: *a",
+               "cgroups: {rules: [{match: (a), name: $1}], keep: [{namespace: a, unit: b}]}"],
 }
 
 

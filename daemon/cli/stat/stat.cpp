@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/stat/table.h"
 #include "kernel/collector.h"
 #include "kernel/diagnosis.h"
 #include "kernel/level_probe.h"
+#include "workloads/lookup.h"
 #include "workloads/resolver.h"
 
 namespace llc {
@@ -20,41 +19,48 @@ constexpr std::size_t kStatRows = 65'536;
 class StatFilter {
  public:
   StatFilter(const Config& config, const StatOptions& options)
-      : options_(options), resolver_(config.cgroups, config.paths), tree_(resolver_.mount()) {}
+      : config_(config),
+        options_(options),
+        resolver_(config.cgroups, config.paths),
+        tree_(resolver_.mount()) {}
 
   Result<> prepare() {
     if (!uses_cgroups()) return {};
-    const std::string& mount = resolver_.mount();
-    if (mount.empty()) return fail(resolver_.problems().front());
-    std::string path = options_.cgroup.value_or("/");
-    if (path.starts_with(mount)) path.erase(0, mount.size());
-    below_ = std::filesystem::path("/" + path + "/").lexically_normal();
-    std::error_code unreadable;
-    if (std::filesystem::is_directory(mount + below_, unreadable)) return {};
-    return fail(fmt::format("there is no cgroup {} in {}", printable(path), printable(mount)));
+    return find_cgroups(options_.cgroup.value_or("/"), config_.cgroups, config_.paths)
+        .map([&](CgroupFolders found) { folders_ = std::move(found); });
   }
 
   void add(const Tick& tick, StatTable& table) {
-    std::vector<const std::string*> paths(tick.cgroups.size());
-    if (uses_cgroups()) paths = tree_.find(tick.cgroups, tick.end);
+    std::vector<WorkloadPtr> workloads(tick.cgroups.size(), other_workload());
+    if (uses_cgroups()) {
+      const auto paths = tree_.find(tick.cgroups, tick.end);
+      for (std::size_t i = 0; i < paths.size(); ++i) workloads[i] = select(paths[i], tick.end);
+    }
     for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
       const Task& task = tick.tasks[i];
-      const std::string* path = paths[task.cgroup_index];
+      const WorkloadPtr& workload = workloads[task.cgroup_index];
       if (!options_.pids.empty() && std::ranges::count(options_.pids, task.pid) == 0) continue;
-      if (options_.cgroup && (path == nullptr || !(*path + "/").starts_with(below_))) continue;
-      const WorkloadPtr workload =
-          path != nullptr ? resolver_.name(*path, tick.end) : other_workload();
-      table.add(task, tick.cpus[task.cpu_index], workload->path, tick.tallies_of(i));
+      if (workload) table.add(task, tick.cpus[task.cpu_index], *workload, tick.tallies_of(i));
     }
   }
 
  private:
   bool uses_cgroups() const { return options_.cgroup || options_.by == StatBy::cgroup; }
 
+  // Returns the cgroup's workload, or null if --cgroup leaves the cgroup out.
+  WorkloadPtr select(const std::string* path, Time now) {
+    if (path == nullptr) return options_.cgroup ? nullptr : other_workload();
+    WorkloadPtr workload = resolver_.name(*path, now);
+    // A merged workload, or a container that restarts, gets new cgroups during the measurement.
+    const bool selected = folders_.contains(*path) || workload->name() == options_.cgroup;
+    return selected ? std::move(workload) : nullptr;
+  }
+
+  const Config& config_;
   const StatOptions& options_;
   WorkloadResolver resolver_;
   CgroupTree tree_;
-  std::string below_;
+  CgroupFolders folders_;
 };
 
 void show_time_left(Duration left) {

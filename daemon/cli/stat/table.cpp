@@ -19,13 +19,14 @@ Counts StatTable::Figures::rounded() const {
   return {std::round(sums.references.count), std::round(sums.misses.count)};
 }
 
-void StatTable::add(const Task& task, const CpuTick& cpu, const std::string& cgroup,
+void StatTable::add(const Task& task, const CpuTick& cpu, const Workload& workload,
                     std::span<const Tally> tallies) {
   Key key;
   if (has_tasks()) key = {task.pid, threads_ ? task.tid : 0, task.comm};
   if (has_cpus()) key.cpu = cpu.cpu;
-  if (by_ == StatBy::cgroup) key.cgroup = cgroup;
+  if (by_ == StatBy::cgroup) key.cgroup = workload.path;
   Figures& figures = rows_[key];
+  if (by_ == StatBy::cgroup) figures.name = workload.name();
   figures.cpus.insert(cpu.cpu);
   if (cpu.reliable())
     return figures.sums.add(estimate_task(tallies[kReferences], tallies[kMisses], cpu));
@@ -51,6 +52,15 @@ std::vector<StatTable::Row> StatTable::most_misses_first() const {
     return std::pair(counts.misses, counts.references);
   });
   return rows;
+}
+
+// Two workloads can have one name, as when two users run the same unit. Their paths are added.
+void StatTable::tell_namesakes_apart(std::vector<Row>& rows) {
+  std::map<std::string, int> uses;
+  for (const Row& row : rows) ++uses[row.second.name];
+  for (auto& [key, figures] : rows) {
+    if (uses[figures.name] > 1) figures.name += " (" + key.cgroup + ")";
+  }
 }
 
 // The total is the sum of the rows as they are printed.
@@ -84,7 +94,8 @@ std::string StatTable::percent_of(const Figures& figures) const {
 }
 
 std::string StatTable::text() const {
-  const auto rows = most_misses_first();
+  auto rows = most_misses_first();
+  if (by_ == StatBy::cgroup) tell_namesakes_apart(rows);
   const auto has_margin = [&](const Row& row) {
     return ratio_of(row.second).value_or(HitRatio{}).margin > 0;
   };
@@ -92,7 +103,7 @@ std::string StatTable::text() const {
   std::size_t cgroup_width = 1;
   for (const Row& row : rows) {
     if (with_margins)
-      cgroup_width = std::max({cgroup_width, row.first.cgroup.size(), sizeof "CGROUP" - 1});
+      cgroup_width = std::max({cgroup_width, row.second.name.size(), sizeof "CGROUP" - 1});
   }
 
   std::string text;
@@ -120,7 +131,7 @@ std::string StatTable::text() const {
              fmt::format("{:12.0f} {:12.0f} {:>7}", counts.references, counts.misses,
                          percent_of(figures)),
              fmt::format("{:>7}", ratio ? fmt::format("{:.2f}%", ratio->margin * 100) : "-"),
-             key.cgroup);
+             figures.name);
   }
   const Figures sum = total();
   return text + fmt::format("Total References: {:.0f} Total Misses: {:.0f} Hit Rate: {}\n",
@@ -145,7 +156,7 @@ void StatTable::add_to(Json& json) const {
     if (has_tasks() && threads_) row["tid"] = task_id_json(key.tid);
     if (has_tasks()) row["comm"] = printable(comm_text(key.comm));
     if (has_cpus()) row["cpu"] = key.cpu;
-    if (by_ == StatBy::cgroup) row["cgroup"] = key.cgroup;
+    if (by_ == StatBy::cgroup) row.update({{"cgroup", key.cgroup}, {"name", figures.name}});
     json["rows"].push_back(json_of(std::move(row), figures));
   }
 }

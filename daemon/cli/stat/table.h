@@ -18,7 +18,7 @@ class StatTable {
   StatTable(StatBy by, bool threads) : by_(by), threads_(threads) {}
 
   // Call add() for each task of a tick, and add_gaps() once for the tick.
-  void add(const Task& task, const CpuTick& cpu, const std::string& cgroup,
+  void add(const Task& task, const CpuTick& cpu, const Workload& workload,
            std::span<const Tally> tallies);
   void add_gaps(const Gaps& gaps);
 
@@ -38,6 +38,7 @@ class StatTable {
     auto operator<=>(const Key&) const = default;
   };
   struct Figures {
+    std::string name;  // This is the workload's name, if the rows are cgroups.
     Sums sums;
     std::set<int> cpus;
     bool throttled = false;  // Some of its events were lost, so it has no ratio.
@@ -49,6 +50,7 @@ class StatTable {
   bool has_tasks() const { return by_ == StatBy::process || by_ == StatBy::process_and_cpu; }
   bool has_cpus() const { return by_ == StatBy::cpu || by_ == StatBy::process_and_cpu; }
   std::vector<Row> most_misses_first() const;
+  static void tell_namesakes_apart(std::vector<Row>& rows);
   Figures total() const;
   std::optional<HitRatio> ratio_of(const Figures& figures) const;
   std::string percent_of(const Figures& figures) const;

@@ -14,7 +14,7 @@ void add_task(StatTable& table, const Task& task, int cpu, Tally references, Tal
               EventTick event = {}) {
   event.enabled = event.running = 1s;
   const Tick tick{.cpus = {{cpu, 0, {event, event}}}};
-  table.add(task, tick.cpus.front(), "/", {{references, misses}});
+  table.add(task, tick.cpus.front(), {.path = "/"}, {{references, misses}});
   table.add_gaps(gaps_in(tick));
 }
 
@@ -29,6 +29,17 @@ TEST(StatTable, ShowsAMarginWhenSamplingButNeverInLlcstatsLayout) {
     table.add_to(json);
     EXPECT_NEAR(json["rows"][0]["hit_ratio_margin"], 0.02, 0.001);
     EXPECT_EQ(table.text().find("90.00%   2.0") != std::string::npos, by == StatBy::process);
+  }
+}
+
+TEST(StatTable, ShowsWorkloadsByNameAndAddsThePathOnlyToNamesakes) {
+  StatTable table(StatBy::cgroup, false);
+  const EventTick event{.enabled = 1s, .running = 1s};
+  for (const std::string path : {"/s/web.service", "/s/dbus.service", "/u/dbus.service"}) {
+    table.add({}, {0, 0, {event, event}}, {.path = path, .unit = path.substr(3)}, {{{4}, {1}}});
+  }
+  for (const char* row : {"% web.service\n", "% dbus.service (/u/dbus.service)\n"}) {
+    EXPECT_NE(table.text().find(row), std::string::npos) << table.text();
   }
 }
 

@@ -43,7 +43,7 @@ TEST(Config, AStoredFileOpensWhole) {
       {Mode::count, {50, 1009}},
       {500ms, {2s, 5min}, {0, 7, 3, 4, 90s}},
       {"generic", "cpu/event=0x2e,umask=0x41/", false, true, true, {{"tlb", "dTLB-load-misses:u"}}},
-      {2, {"^/system\\.slice/"}, {"cron", "session-"}, {"postgres"}},
+      {2, {}, {{"^/system\\.slice/"}}, {{"cron"}, {"session-"}}, {{"postgres"}}},
       {false, 5},
       LogLevel::debug};
   EXPECT_TRUE(fields(load(stored()).value()) == fields(expected));
@@ -78,6 +78,21 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
        "c.yaml:2: events.misses: \"cache-mises\" is not an event"},
       {"events: {extra: {misses: cycles}}", "that no built-in event has"},
       {"cgroups: {keep: ['(']}", "expected a regular expression"},
+      {"cgroups:\n rules:\n - match: a\n - match: '('",
+       "c.yaml:4: cgroups.rules.match: expected a regular"},
+      {"cgroups:\n rules:\n - name: a", "c.yaml:3: cgroups.rules: expected a rule with a pattern"},
+      {"cgroups:\n rules:\n - ^/jobs", "c.yaml:3: cgroups.rules: expected a rule with a pattern"},
+      {"cgroups:\n rules:\n - match: (a)\n   name: $2",
+       "c.yaml:4: cgroups.rules.name: \"$2\" refers to a group"},
+      {"cgroups: {rules: [{match: a, name: $x}]}", "$$ for a dollar sign"},
+      {"cgroups: {rules: [{match: a, name: other}]}", "expected a name of"},
+      {"cgroups: {rules: [{match: a, name: /a}]}", "expected a name of"},
+      {"cgroups: {rules: [{match: a, name: ''}]}", "expected a name of"},
+      {"cgroups: {rules: [{match: a, nmae: b}]}", "expected one of match, name"},
+      {"cgroups:\n keep:\n - {deployment: a}",
+       "c.yaml:3: cgroups.keep: unknown key \"deployment\"; expected one of namespace, owner"},
+      {"cgroups: {exclude: [{}]}", "expected at least one label"},
+      {"cgroups: {include: [{pod: '*'}]}", "cgroups.include.pod: expected a regular expression"},
       {"web: {listen_address: localhost}", "expected HOST:PORT"},
       {"web: {listen_address: ':70000'}", "expected HOST:PORT"},
       {"web: {listen_address: ':443s'}", "expected HOST:PORT"},
@@ -127,6 +142,27 @@ TEST(Config, ExcludedCpusAreInTheKernelsNotationOrAList) {
                 ElementsAre(1, 4, 5, 6));
   }
   EXPECT_THAT(load("cpus: {exclude: 7-4}").error().message, HasSubstr("such as 0-3,8"));
+}
+
+TEST(Config, ReadsRulesAndSelectors) {
+  const Config config = load(R"(
+limits: {programs: 7}
+cgroups:
+  rules:
+    - match: ^/db/[^/]+
+    - {name: job-$1, match: '^/run-(.)'}
+  keep: [postgres, {namespace: shop, owner: cart}]
+  container_names: true)")
+                            .value();
+  const CgroupSettings expected{.rules = {{"^/db/[^/]+"}, {"^/run-(.)", "job-$1"}},
+                                .keep = {{"postgres"}, {.pod_namespace = "shop", .owner = "cart"}},
+                                .container_names = true};
+  EXPECT_EQ(config.cgroups, expected);
+  EXPECT_EQ(config.model.limits.programs, 7U);
+  const Reload reload = plan_reload({}, config);
+  EXPECT_EQ(reload.config.cgroups.rules, expected.rules);
+  EXPECT_FALSE(reload.config.cgroups.container_names);
+  EXPECT_THAT(reload.need_restart, ElementsAre("cgroups.container_names"));
 }
 
 TEST(Config, FlagsBeatTheFile) {

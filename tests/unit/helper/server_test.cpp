@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "support/temp_tree.h"
+
 namespace llc {
 
 TEST(Helper, RefusesWhatIsOutsideItsDuties) {
@@ -30,6 +32,27 @@ TEST(Helper, RefusesWhatIsOutsideItsDuties) {
         << testing::PrintToString(words);
   }
   EXPECT_EQ(answer({{kAssignThreads, 1, 4, 5}}, duties, groups).words, std::vector{ENOENT});
+}
+
+TEST(Helper, NamesAContainerOnlyIfThatIsItsDutyAndTheIdIsOne) {
+  ResctrlWrites writes;
+  ManagedGroups groups("/nonexistent", writes);
+  const TempTree state;
+  const HelperDuties duties{.container_state =
+                                Paths{.docker = state.root(), .podman = state.root()}};
+  const auto ask = [&](std::int32_t runtime, const std::string& id, const HelperDuties& allowed) {
+    state.write("containers/" + id + "/config.v2.json", R"({"Name": "/db"})");
+    Message request{{kNameContainer, runtime}};
+    request.words.insert(request.words.end(), id.begin(), id.end());
+    return answer(request, allowed, groups).words;
+  };
+  const std::string id(64, 'a');
+  EXPECT_EQ(ask(0, id, duties), (std::vector<std::int32_t>{0, 'd', 'b'}));
+  EXPECT_EQ(ask(1, id, duties), std::vector{ESRCH});
+  EXPECT_EQ(ask(0, id, {}), std::vector{EPROTO});
+  EXPECT_EQ(ask(2, id, duties), std::vector{EPROTO});
+  EXPECT_EQ(ask(0, "../" + id.substr(3), duties), std::vector{EINVAL});
+  EXPECT_EQ(ask(0, "aa", duties), std::vector{EINVAL});
 }
 
 TEST(Helper, TheChannelCarriesDescriptorsAndDropsWhatIsTooLong) {

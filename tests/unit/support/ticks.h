@@ -21,8 +21,8 @@ struct Activity {
 // on.
 class Ticker {
  public:
-  explicit Ticker(ModelSettings settings = {}, int cpus = 1)
-      : model(std::move(settings), 2, {}), cpus_(cpus) {}
+  explicit Ticker(ModelSettings settings = {}, int cpus = 1, HasExited has_exited = {})
+      : model(std::move(settings), 2, {}, std::move(has_exited)), cpus_(cpus) {}
 
   // `spoil` may change the tick before the model sees it.
   void tick(const std::vector<Activity>& activities, const std::function<void(Tick&)>& spoil = {}) {

@@ -145,6 +145,25 @@ TEST(Resolver, ACgroupThatIsKnownStillFollowsReloadsAndLateNames) {
   EXPECT_TRUE(resolver.resolve(trails, Time(2s))[2]->excluded);
 }
 
+TEST(Resolver, RevisesAWorkloadAfterAReloadAndKeepsTheNamesOfAnEndedPod) {
+  const FixtureHost host(1);
+  const std::string uid = "0b5e5a0c-1111-2222-3333-444455556666";
+  host.folder("pods/shop_cart-7d9f8b6c5d-x2k4p_" + uid);
+  WorkloadResolver resolver({}, host.paths());
+  const WorkloadPtr pod = resolver.name("/kubepods/pod" + uid + "/" + std::string(64, 'e'), {});
+  const WorkloadPtr deep = resolver.name("/a/b/c", {});
+  const WorkloadPtr whole = resolver.name("/db.service/orders", {});
+  EXPECT_EQ(pod->runtime, "");
+  host.remove("pods");
+  resolver.reconfigure({.depth = 2,
+                        .rules = {{"^/db.service/."}},
+                        .exclude = {{.pod_namespace = "shop", .owner = "cart"}}});
+  EXPECT_TRUE(resolver.revise(pod)->excluded);
+  EXPECT_EQ(resolver.revise(deep)->path, "/a/b");
+  EXPECT_EQ(resolver.revise(whole)->path, "/db.service/orders");
+  EXPECT_EQ(resolver.revise(other_workload()), other_workload());
+}
+
 TEST(Resolver, NamesPodsFromTheLogFoldersAsTheyAppear) {
   const FixtureHost host(1);
   host.write("cgroup/cgroup.controllers", "");

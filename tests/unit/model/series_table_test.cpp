@@ -1,0 +1,109 @@
+#include <gmock/gmock.h>
+
+#include "support/ticks.h"
+
+namespace llc {
+namespace {
+
+// In these tests, the processes from this id up are short commands that have already exited.
+constexpr std::uint32_t kFirstCommand = 1000;
+
+bool is_command(std::uint32_t pid) { return pid >= kFirstCommand; }
+
+std::vector<Activity> commands(std::uint32_t first, std::uint32_t count) {
+  std::vector<Activity> all;
+  all.reserve(count + 2);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    all.push_back({kFirstCommand + first + i, "cc1", "/build", 1'000'000});
+  }
+  return all;
+}
+
+std::map<std::string, double> program_references(const Ticker& ticker) {
+  std::map<std::string, double> totals;
+  for (const SeriesFigures& series : ticker.model.figures().programs) {
+    EXPECT_TRUE(totals.emplace(series.comm, series.totals[kReferences]).second);
+  }
+  return totals;
+}
+
+std::vector<std::string> served_labels(const Ticker& ticker) {
+  std::vector<std::string> labels;
+  for (const WorkloadPtr& one : ticker.model.figures().workloads) labels.push_back(one->path);
+  return labels;
+}
+
+}  // namespace
+
+TEST(Processes, ANewBusyOneHasASeriesWithinTwoTicksOfEightyShortCommands) {
+  Ticker ticker({}, 1, is_command);
+  ticker.tick(commands(0, 80));
+  for (int i = 0; i < 2; ++i) ticker.tick({{1, "busy", "/a", 100}});
+  EXPECT_EQ(ticker.process("busy").value().totals[kReferences], 100);
+  EXPECT_EQ(program_references(ticker).at("cc1"), 80'000'000);
+}
+
+TEST(Processes, AStreamOfHeavierCommandsKeepsNoLivingProcessWaiting) {
+  Ticker ticker({}, 1, is_command);
+  std::vector<Activity> living;
+  for (std::uint32_t second = 0; second < 40; ++second) {
+    if (second >= 10) living.push_back({second, "p" + std::to_string(second), "/a", 100});
+    std::vector<Activity> all = commands(second * 80, 80);
+    all.insert(all.end(), living.begin(), living.end());
+    ticker.tick(all);
+    if (second >= 11) {
+      EXPECT_TRUE(ticker.process("p" + std::to_string(second - 1))) << second;
+    }
+  }
+}
+
+TEST(Processes, AnIdleLivingOneAndTheLastEventsOfAnExitedOneAreNotDisplaced) {
+  Ticker ticker({.limits = {.processes = 2}}, 1, is_command);
+  const Activity newcomer{2, "new", "/a", 10};
+  const Activity exiting{kFirstCommand, "exiting", "/a", 1000};
+  ticker.tick({{1, "idle", "/a", 1000}, exiting, newcomer});
+  ticker.tick({exiting, newcomer});
+  EXPECT_EQ(ticker.process("exiting").value().totals[kReferences], 2000);
+  ticker.tick({newcomer});
+  EXPECT_TRUE(ticker.process("idle") && ticker.process("new") && !ticker.process("exiting"));
+}
+
+TEST(Programs, AddUpAllProcessesOfOneNameAndCountEveryEventOnce) {
+  Ticker ticker({.limits = {.programs = 2}}, 2);
+  ticker.tick({{1, "cc1", "/a", 100, 10, 0},
+               {2, "ld", "/a", 50, 0, 0},
+               {3, "sh", "/a", 1, 0, 0},
+               {4, "other", "/a", 2000, 0, 0},
+               {5, "secret", "/excluded", 4000, 0, 0},
+               {6, "cc1", "/excluded", 8000, 0, 0},
+               {kNoPid, "cc1", "/b", 300, 90, 1}});
+  using testing::Pair;
+  EXPECT_THAT(program_references(ticker),
+              testing::ElementsAre(Pair("cc1", 400), Pair("ld", 50), Pair(kOther, 14'001)));
+  EXPECT_EQ(ticker.model.figures().programs[0].windows[0].ratio.value().value, 0.75);
+  ticker.model.reconfigure({.limits = {.programs = 0}});
+  EXPECT_TRUE(ticker.model.figures().programs.empty());
+}
+
+TEST(Reload, SeriesThatAreExcludedOrRenamedGoAtOnceEvenIfIdle) {
+  Ticker ticker;
+  ticker.tick({{1, "moved", "/a/b", 10}, {2, "secret", "/s", 10}, {3, "stays", "/c", 10}});
+  ticker.model.revise_workloads(
+      [](const WorkloadPtr& old) {
+        return std::make_shared<const Workload>(Workload{
+            .path = old->path == "/a/b" ? "/a" : old->path, .excluded = old->path == "/s"});
+      },
+      Time(std::chrono::seconds(1)));
+  EXPECT_THAT(served_labels(ticker), testing::UnorderedElementsAre("/c", kOther));
+  EXPECT_FALSE(ticker.cgroup("/a/b") || ticker.cgroup("/s") || ticker.process("moved") ||
+               ticker.process("secret"));
+  using testing::Key;
+  EXPECT_THAT(program_references(ticker),
+              testing::ElementsAre(Key("moved"), Key(kOther), Key("stays")));
+
+  // If the change is undone, the counter goes on from where it was.
+  ticker.tick({{1, "moved", "/a/b", 5}});
+  EXPECT_EQ(ticker.cgroup("/a/b").value().totals[kReferences], 15);
+}
+
+}  // namespace llc

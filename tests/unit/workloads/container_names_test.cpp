@@ -1,0 +1,73 @@
+#include "workloads/container_names.h"
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "support/temp_tree.h"
+#include "workloads/resolver.h"
+
+namespace llc {
+namespace {
+
+std::string container_id(int number) { return fmt::format("{:064x}", number); }
+
+}  // namespace
+
+TEST(ContainerNames, ComeFromEachRuntimesFilesOnlyIfAskedFor) {
+  const TempTree host;
+  host.write("cgroup.controllers", "");
+  const Paths paths{.cgroupfs = host.root(), .docker = host.path("d"), .podman = host.path("p")};
+  host.write("d/containers/" + container_id(1) + "/config.v2.json",
+             R"({"MountPoints": {"/x": {"Name": "volume"}}, "Name": "/shop_web.1"})");
+  const auto list = [](int number, const char* name) {
+    return fmt::format(R"([7, {{"id": "0"}}, {{"id": "{}", "names": ["{}"]}}])",
+                       container_id(number), name);
+  };
+  host.write("p/overlay-containers/containers.json", list(2, "db"));
+  host.write("p/overlay-containers/volatile-containers.json", list(3, "once"));
+
+  WorkloadResolver resolver({.exclude = {{.container = "once"}}, .container_names = true}, paths);
+  EXPECT_EQ(resolver.name("/docker/" + container_id(1), {})->name(), "docker shop_web.1");
+  EXPECT_EQ(resolver.name("/libpod-" + container_id(2), {})->name(), "podman db");
+  EXPECT_TRUE(resolver.name("/libpod-" + container_id(3), {})->excluded);
+  // A rootless container is in neither place, which is not a problem.
+  EXPECT_EQ(resolver.name("/libpod-" + container_id(4), {})->name(), "podman 000000000000");
+  EXPECT_EQ(resolver.name("/docker/" + container_id(4), {})->container, "");
+  EXPECT_TRUE(resolver.problems().empty());
+  EXPECT_EQ(WorkloadResolver({}, paths).name("/docker/" + container_id(1), {})->container, "");
+}
+
+TEST(ContainerNames, AMissingFolderIsReportedWithItsFlag) {
+  const TempTree host;
+  host.write("cgroup.controllers", "");
+  WorkloadResolver resolver({.container_names = true},
+                            {.cgroupfs = host.root(), .docker = host.path("none")});
+  resolver.name("/docker/" + container_id(1), {});
+  EXPECT_THAT(resolver.problems().at(0).remedy, testing::HasSubstr("--path.docker"));
+}
+
+TEST(ContainerNames, AnythingButAValidNameIsRefused) {
+  for (const std::string& text :
+       {std::string(), std::string("[]"), std::string(R"({"Name": 5})"), std::string("{}"),
+        std::string(R"({"Name": "/a\u001b"})"), R"({"Name": ")" + std::string(256, 'a') + "\"}",
+        std::string(20'000, '[') + std::string(20'000, ']')}) {
+    EXPECT_EQ(name_in_docker_config(text).error().code, EBADMSG);
+  }
+  EXPECT_EQ(name_in_podman_list(R"([{"id": "a", "names": []}])", "a").error().code, EBADMSG);
+}
+
+TEST(ContainerNames, ABurstOfContainersIsNamedOverSeveralTicks) {
+  int asked = 0;
+  WorkloadResolver resolver({.container_names = true}, {.cgroupfs = "/nonexistent"},
+                            [&](ContainerRuntime /*runtime*/, const std::string& /*id*/) {
+                              return Result<std::string>(std::to_string(++asked));
+                            });
+  for (const auto& [second, expected] : {std::pair(1, 32), {2, 40}, {3, 40}}) {
+    for (int i = 0; i < 40; ++i) {
+      resolver.name("/docker/" + container_id(i), Time(std::chrono::seconds(second)));
+    }
+    EXPECT_EQ(asked, expected);
+  }
+}
+
+}  // namespace llc
