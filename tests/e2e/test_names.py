@@ -62,7 +62,7 @@ def test_a_workload_has_one_name_everywhere(rig):
         load.step()
     page = daemon.settled()
     status = daemon.get("/")[1]
-    top = output(EXPORTER, "top", "--once", daemon.url)
+    top = output(EXPORTER, "top", "--once", "--url", daemon.url)
     for name, references in counts.items():
         [(labels, _)] = page.series("llc_cgroup_info", workload=name)
         assert page.counts("cgroup", cgroup=labels["cgroup"])[0] == references
