@@ -5,7 +5,6 @@
 #include "support/temp_tree.h"
 
 namespace llc {
-namespace {
 
 class Lookup : public testing::Test {
  protected:
@@ -29,8 +28,6 @@ class Lookup : public testing::Test {
   TempTree host_;
   CgroupSettings settings_;
 };
-
-}  // namespace
 
 TEST_F(Lookup, TakesAPathInEveryFormOrAUnitsName) {
   const std::string web = cgroup("/system.slice/web.service");
