@@ -150,6 +150,10 @@ tl::unexpected<Error> fail_at(int line, const std::string& message) {
 }
 
 Result<YamlNode> parse_document(const std::string& text) {
+  // The parser would take such a file for one line, and so for nothing if it starts with a comment.
+  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+    return fail_at(1, "the lines end in carriage returns alone; save the file with LF or CRLF");
+  }
   std::istringstream stream(text);
   TreeBuilder builder;
   try {

@@ -35,6 +35,9 @@ Result<> expect_kind(const YamlNode& node, const std::string& name, YamlNode::Ki
   // A list or section whose lines are all commented out is an empty one.
   if (node.kind == kind || (node.kind == YamlNode::Kind::empty && kind != YamlNode::Kind::text))
     return {};
+  if (node.text.find(":\u00a0") != std::string::npos) {
+    return wrong(node, name, "a colon is followed by a no-break space, where YAML needs a space");
+  }
   return wrong(node, name,
                fmt::format("expected {}, not {}", kKinds.at(static_cast<int>(kind)),
                            kKinds.at(static_cast<int>(node.kind))));

@@ -24,6 +24,11 @@ class ResctrlReader {
   // Reads at most `limit` groups. Those in `managed` come first, and the rest in order of name.
   ResctrlFigures read(std::size_t limit, const std::map<std::string, WorkloadPtr>& managed);
 
+  // Makes the next read() find each group's workload again, as a reload may have changed it.
+  void forget_owners() {
+    for (auto& [name, group] : groups_) group.reads = 0;
+  }
+
  private:
   // Turns one of the kernel's running totals into a counter that neither falls nor jumps.
   struct Traffic {

@@ -59,6 +59,7 @@ ModelSettings Monitor::model_settings() const {
 void Monitor::reconfigure(const Config& config) {
   config_ = config;
   resolver_.reconfigure(config.cgroups);
+  resctrl_.forget_owners();
   if (!model_) return;
   model_->reconfigure(model_settings());
   model_->revise_workloads(std::bind_front(&WorkloadResolver::revise, &resolver_), Clock::now());

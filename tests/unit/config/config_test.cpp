@@ -102,6 +102,9 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
       {"mode:\u00a0count\ninterval: 1s\n", "line 1 has a no-break space"},
       {"```yaml\nmode: count\n```\n", "line 1 is a Markdown fence"},
       {"mode: count\n```\n", "line 2 is a Markdown fence"},
+      {"limits:\n  programs:\u00a01\n",
+       "c.yaml:1: limits: a colon is followed by a no-break space"},
+      {"# comment\rmode: count\r", "c.yaml:1: the lines end in carriage returns alone"},
       {"a: [", "c.yaml:1: "}};
   for (const auto& [text, message] : cases) {
     const auto config = load(text);
