@@ -24,7 +24,7 @@ llc_library(export USES base config events model EXTERNAL civetweb fmt json prom
 llc_library(kernel USES base events model EXTERNAL fmt libbpf)
 llc_library(symbols USES base EXTERNAL fmt libdw libelf zlib)
 llc_library(profile USES base events kernel model symbols EXTERNAL fmt protozero zlib)
-llc_library(helper USES base events kernel resctrl EXTERNAL libcap)
+llc_library(helper USES base events kernel resctrl workloads EXTERNAL libcap)
 llc_library(service USES base config export helper kernel model resctrl workloads
             EXTERNAL fmt libsystemd)
 llc_library(cli USES base config events export helper kernel model profile resctrl service workloads
