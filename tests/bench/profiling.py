@@ -11,7 +11,7 @@ from harness.profile import FUNCTIONS, PROFILE
 from report import beside, row, spread
 
 ROUNDS = 11
-MEMORY_CAP_MIB = 200
+MEMORY_CAP_MIB = 200  # docs/profile.md states this cap.
 
 
 def ours(period):

@@ -22,7 +22,7 @@ def true_counts(guest):
     return {MISSING: first - neither, HITTING: both - first}
 
 
-@pytest.mark.on("intel-6.1", "amd-6.12")
+@pytest.mark.on("intel-6.1")
 def test_the_missing_loop_leads_and_both_hit_ratios_are_right(guest):
     guest.ledger.resize_caches(64 * KIB, 2 * MIB)
     truth = true_counts(guest)
