@@ -72,7 +72,7 @@ struct Figures {
   std::vector<SeriesFigures> processes;
   std::vector<SeriesFigures> programs;  // Of their labels, only `comm` has a meaning.
   std::vector<CacheFigures> caches;
-  std::vector<WorkloadPtr> workloads;  // of the series above, and of those that went lately
+  std::vector<WorkloadPtr> workloads;  // of the series above, and of recently evicted series
 
   CpuList exact_cpus() const {
     CpuList exact;

@@ -41,7 +41,7 @@ class StatTable {
     std::string name;  // This is the workload's name, if the rows are cgroups.
     Sums sums;
     std::set<int> cpus;
-    bool throttled = false;  // Some of its events were lost, so it has no ratio.
+    bool lost_events = false;  // Its counters were throttled or starved, so it has no ratio.
 
     Counts rounded() const;
   };
