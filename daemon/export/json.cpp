@@ -55,13 +55,18 @@ void add_figures(Json& json, const Figures& figures) {
                                            {"container_id", workload.container_id},
                                            {"workload_container", workload.container},
                                            {"workload_pod", workload.pod},
-                                           {"workload_namespace", workload.pod_namespace}},
+                                           {"workload_namespace", workload.pod_namespace},
+                                           {"workload_owner", workload.owner},
+                                           {"slice", workload.slice}},
                                           series, figures));
   }
   for (const SeriesFigures& series : figures.processes) {
     json["processes"].push_back(
         series_json({{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}},
                     series, figures));
+  }
+  for (const SeriesFigures& series : figures.programs) {
+    json["programs"].push_back(series_json({{"comm", series.comm}}, series, figures));
   }
 }
 
@@ -88,7 +93,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"events", events_json(snapshot)},
             {"host", nullptr},
             {"cgroups", Json::array()},
-            {"processes", Json::array()}};
+            {"processes", Json::array()},
+            {"programs", Json::array()}};
   if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));
   for (const Error& problem : snapshot.problems) json["problems"].push_back(error_json(problem));
   for (const Duration window : snapshot.figures.windows) {

@@ -118,7 +118,7 @@ TEST(CgroupTree, ListsNoFolderTwiceForAThousandUnknownIds) {
 
 TEST(Resolver, AppliesTheFilters) {
   const FixtureHost host(1);
-  WorkloadResolver resolver({.include = {"^/system"}, .exclude = {"cron"}, .keep = {"db"}},
+  WorkloadResolver resolver({.include = {{"^/system"}}, .exclude = {{"cron"}}, .keep = {{"db"}}},
                             host.paths());
   EXPECT_TRUE(resolver.name("/user.slice", {})->excluded);
   EXPECT_TRUE(resolver.name("/system.slice/cron.service", {})->excluded);
@@ -141,8 +141,27 @@ TEST(Resolver, ACgroupThatIsKnownStillFollowsReloadsAndLateNames) {
   EXPECT_EQ(workloads[0]->pod, "etcd");
   EXPECT_EQ(workloads[1]->path, "/b.service");
   EXPECT_EQ(workloads[2]->path, "/a.service");
-  resolver.reconfigure({.exclude = {"^/a"}});
+  resolver.reconfigure({.exclude = {{"^/a"}}});
   EXPECT_TRUE(resolver.resolve(trails, Time(2s))[2]->excluded);
+}
+
+TEST(Resolver, RevisesAWorkloadAfterAReloadAndKeepsTheNamesOfAnEndedPod) {
+  const FixtureHost host(1);
+  const std::string uid = "0b5e5a0c-1111-2222-3333-444455556666";
+  host.folder("pods/shop_cart-7d9f8b6c5d-x2k4p_" + uid);
+  WorkloadResolver resolver({}, host.paths());
+  const WorkloadPtr pod = resolver.name("/kubepods/pod" + uid + "/" + std::string(64, 'e'), {});
+  const WorkloadPtr deep = resolver.name("/a/b/c", {});
+  const WorkloadPtr whole = resolver.name("/db.service/orders", {});
+  EXPECT_EQ(pod->runtime, "");
+  host.remove("pods");
+  resolver.reconfigure({.depth = 2,
+                        .rules = {{"^/db.service/."}},
+                        .exclude = {{.pod_namespace = "shop", .owner = "cart"}}});
+  EXPECT_TRUE(resolver.revise(pod)->excluded);
+  EXPECT_EQ(resolver.revise(deep)->path, "/a/b");
+  EXPECT_EQ(resolver.revise(whole)->path, "/db.service/orders");
+  EXPECT_EQ(resolver.revise(other_workload()), other_workload());
 }
 
 TEST(Resolver, NamesPodsFromTheLogFoldersAsTheyAppear) {
