@@ -59,6 +59,21 @@ struct CacheFigures {
   Rates rates;
 };
 
+struct Suspect {
+  WorkloadPtr workload;
+  int cache_id = 0;
+  double score = 0;  // how much of the victim's fall it explains, from 0 to 1
+};
+
+// A cgroup whose hit ratio has fallen beyond its margin.
+struct Victim {
+  WorkloadPtr workload;
+  double usual_ratio = 0;
+  HitRatio ratio;                 // at its latest bad moment
+  double seconds = 0;             // since the drop began
+  std::vector<Suspect> suspects;  // the likeliest first
+};
+
 // What the model knows after a tick.
 struct Figures {
   std::vector<Duration> windows;
@@ -71,6 +86,7 @@ struct Figures {
   std::vector<SeriesFigures> cgroups;  // the busiest first, `other` last
   std::vector<SeriesFigures> processes;
   std::vector<CacheFigures> caches;
+  std::vector<Victim> victims;
   std::vector<WorkloadPtr> workloads;  // of the series above, and of those that went lately
 
   CpuList exact_cpus() const {

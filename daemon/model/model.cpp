@@ -56,6 +56,7 @@ void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
 
   add_host(tick, gaps);
   add_tasks(tick, workloads);
+  suspects_.close_tick(tick, gaps);
   cgroups_.close_tick(tick, gaps, settings_);
   processes_.close_tick(tick, gaps, settings_);
 }
@@ -95,6 +96,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   cgroups.reserve(workloads.size());
   for (const SeriesKey& key : keys) cgroups.push_back(&cgroups_.find(key));
   cache_use_.open_tick(tick, settings_.l2_prefetch_event);
+  suspects_.open_tick(tick, cgroups_.entries(), cgroups, settings_.l2_prefetch_event);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
@@ -103,6 +105,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     processes_.find(process_key(task, keys)).series.charge(cpu, tallies, sums);
     cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums, tallies);
+    suspects_.charge(task, cpu, sums, tallies);
   }
 }
 
@@ -132,6 +135,7 @@ Figures Model::figures() const {
   if (settings_.limits.cgroups > 0) {
     const auto entries = cgroups_.entries();
     figures.cgroups = figures_of(entries, settings_, max_sample_errors_);
+    figures.victims = suspects_.victims();
     if (settings_.limits.cgroups_per_cache > 0) {
       figures.caches = cache_use_.figures(entries, settings_.limits.cgroups_per_cache);
     }

@@ -8,6 +8,7 @@
 #include "model/figures.h"
 #include "model/series_table.h"
 #include "model/settings.h"
+#include "model/suspects.h"
 #include "model/tick.h"
 
 namespace llc {
@@ -44,6 +45,7 @@ class Model {
   SeriesTable cgroups_;
   SeriesTable processes_;
   CacheUse cache_use_;
+  SuspectSearch suspects_;
 };
 
 }  // namespace llc

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "model/ratio.h"
+
+namespace llc {
+
+// Learns a cgroup's usual hit ratio, and notices when the ratio falls below it. The usual ratio
+// stops updating during a drop, so a lasting drop stays one.
+class DropDetector {
+ public:
+  // Adds a tick in which the cgroup made references. Returns true if a drop begins with it.
+  bool add(Time now, const Sums& tick, const Counts& max_sample_errors);
+
+  // A drop includes the good moments between two falls, and ends a while after the last fall.
+  bool in_drop(Time now) const;
+
+  // Tells whether the current drop is more than a blip.
+  bool is_victim(Time now) const;
+
+  // Tells whether the drop has lasted much longer than the usual ratio was known, as it does when a
+  // program's start-up is unlike its work.
+  bool outlasts_usual(Time now) const;
+
+  double usual_ratio() const;
+  double usual_seconds() const { return usual_.seconds; }
+  double age(Time now) const { return to_seconds(now - began_); }
+  const HitRatio& latest_fall() const { return latest_fall_; }
+
+ private:
+  std::optional<HitRatio> fallen_ratio(const Sums& tick, const Counts& max_sample_errors) const;
+
+  Sums usual_;
+  std::array<Sums, 3> recent_;  // Each decays more slowly than the one before.
+  Time began_;
+  std::optional<Time> last_fall_;
+  double fallen_seconds_ = 0;
+  HitRatio latest_fall_;
+};
+
+}  // namespace llc
