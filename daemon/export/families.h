@@ -36,6 +36,7 @@ inline constexpr auto kAll = std::to_array<Family>({
   {"llc_cgroup_info", "cgroup,unit,runtime,container_id,workload_container,workload_pod,workload_namespace,workload_owner,slice,workload", "What a cgroup is."},
   {"llc_cgroup_cache_references_per_second", "cgroup,cache_id", "A cgroup's references to one cache, over the last minute."},
   {"llc_cgroup_cache_misses_per_second", "cgroup,cache_id", "A cgroup's misses in one cache, over the last minute."},
+  {"llc_cgroup_suspect_score", "cgroup,suspect,cache_id", "How well the suspect's use of the cache explains the falls of the cgroup's hit ratio, from 0 to 1."},
   {"llc_occupancy_bytes", "resctrl_group,cgroup,cache_id", "Bytes of a cache that a resctrl group holds, without its child groups."},
   {"llc_memory_traffic_bytes_total", "resctrl_group,cgroup,cache_id,locality", "Bytes between a cache and memory for a resctrl group, without its child groups."},
   {"llc_resctrl_groups", "", "Groups that exist in resctrl, shown or not."},

@@ -44,7 +44,29 @@ Json events_json(const Snapshot& snapshot) {
   return events;
 }
 
+Json victim_json(const Victim& victim) {
+  Json suspects = Json::array();
+  for (const auto& [workload, cache_id, score] : victim.suspects) {
+    suspects.push_back({{"cgroup", workload->path},
+                        {"name", workload->name()},
+                        {"cache_id", cache_id},
+                        {"score", score}});
+  }
+  return {{"cgroup", victim.workload->path},         {"name", victim.workload->name()},
+          {"usual_hit_ratio", victim.usual_ratio},   {"hit_ratio", victim.ratio.value},
+          {"hit_ratio_margin", victim.ratio.margin}, {"seconds", victim.seconds},
+          {"suspects", std::move(suspects)}};
+}
+
 void add_figures(Json& json, const Figures& figures) {
+  for (const Victim& victim : figures.victims) json["victims"].push_back(victim_json(victim));
+  for (const auto& [workload, cache_id, rates] : figures.caches) {
+    json["caches"].push_back({{"cache_id", cache_id},
+                              {"cgroup", workload->path},
+                              {"name", workload->name()},
+                              {"references_per_second", rates.references},
+                              {"misses_per_second", rates.misses}});
+  }
   json["host"] = series_json({}, figures.host, figures);
   for (const SeriesFigures& series : figures.cgroups) {
     const Workload& workload = *series.workload;
@@ -89,6 +111,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"windows", Json::array()},
             {"events", events_json(snapshot)},
             {"host", nullptr},
+            {"victims", Json::array()},
+            {"caches", Json::array()},
             {"cgroups", Json::array()},
             {"processes", Json::array()}};
   if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));

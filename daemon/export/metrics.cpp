@@ -30,6 +30,12 @@ void add_cpus_and_caches(Page& page, const Figures& figures) {
   for (const CacheFigures& use : figures.caches) {
     page.add(use.rates.misses, {use.workload->path, to_string(use.cache_id)});
   }
+  page.begin("llc_cgroup_suspect_score");
+  for (const Victim& victim : figures.victims) {
+    for (const auto& [suspect, cache_id, score] : victim.suspects) {
+      page.add(score, {victim.workload->path, suspect->path, to_string(cache_id)});
+    }
+  }
 }
 
 void add_topology(Page& page, const Topology& topology) {

@@ -80,20 +80,24 @@ void CacheNeighbours::add(const Tick& tick, std::span<const CacheUser> users,
 
 CacheNeighbours::Neighbour* CacheNeighbours::predecessor_of(const CacheUser& user, Time now) {
   if (now - user.first_seen > kMaxHandover) return nullptr;
-  Neighbour* latest = nullptr;
+  const auto fit = [&](const Neighbour& neighbour) {
+    return std::pair(neighbour.user.family == user.family, neighbour.last_active);
+  };
+  Neighbour* best = nullptr;
   for (Neighbour& neighbour : neighbours_) {
     if (neighbour.user.id == 0 || neighbour.last_active == now) continue;
     const bool handed_over =
-        now - neighbour.last_active <= kMaxHandover &&
+        !neighbour.in_series && now - neighbour.last_active <= kMaxHandover &&
         neighbour.last_active - neighbour.active_since >= kMinRunBeforeHandover;
     if (neighbour.user.family != user.family && !handed_over) continue;
-    if (latest == nullptr || neighbour.last_active > latest->last_active) latest = &neighbour;
+    if (best == nullptr || fit(neighbour) > fit(*best)) best = &neighbour;
   }
-  return latest;
+  return best;
 }
 
 void CacheNeighbours::admit(const CacheUser& user, const Counts& rates, Time now) {
   Neighbour* entry = predecessor_of(user, now);
+  const bool in_series = entry != nullptr && entry->user.family == user.family;
   if (entry == nullptr) {
     entry = &*std::ranges::min_element(neighbours_, {}, importance);
     const double weakest = importance(*entry);
@@ -104,6 +108,7 @@ void CacheNeighbours::admit(const CacheUser& user, const Counts& rates, Time now
     ++entry->serial;
   }
   entry->user = user;
+  entry->in_series = in_series;
   entry->rates = rates;
   entry->recent_misses = rates.misses;
   entry->active_since = entry->last_active = now;

@@ -47,14 +47,15 @@ class CacheNeighbours {
  public:
   static constexpr std::size_t kCount = 16;
 
-  // When a job ends and another takes its place, the second continues the first one's entry. A chain
-  // of short jobs is therefore judged as one neighbour.
+  // When a job ends and another takes its place, the second continues the first one's entry. A
+  // chain of short jobs is therefore judged as one neighbour.
   struct Neighbour {
     CacheUser user;
     std::uint32_t serial = 0;  // It changes when the entry is given to an unrelated cgroup.
     Counts rates;              // per second, in the last tick
     UsualActivity usual;
     double recent_misses = 0;
+    bool in_series = false;  // It has followed a job of its own family, so more will come.
     Time active_since;
     Time last_active;
   };

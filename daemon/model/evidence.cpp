@@ -19,6 +19,12 @@ constexpr double kMinGrowth = 1.5;
 constexpr double kMinShareOfCache = 0.02;
 constexpr double kMinShareOfHarm = 0.05;
 
+// A neighbour that was no busier than usual in the first minute cannot have begun the drop. Its
+// score is cut, so that it is named only if it explains nearly all that came after.
+constexpr double kFirstSeconds = 60;
+constexpr double kMinFirstGrowth = 1.1;
+constexpr double kLatecomerFactor = 0.6;
+
 template <typename T>
 void move_towards(T& mean, double value, double share) {
   mean += static_cast<T>(share * (value - mean));
@@ -43,7 +49,8 @@ void Evidence::follow_replacements(const CacheNeighbours& cache) {
                       .squared_misses = usual.squared_misses,
                       .misses_times_fall = static_cast<float>(usual.misses * drop_.fall),
                       .bad_references = usual.references,
-                      .bad_misses = usual.misses};
+                      .bad_misses = usual.misses,
+                      .first_misses = usual.misses};
   }
 }
 
@@ -71,6 +78,7 @@ void Evidence::add_drop(const CacheNeighbours& cache, const CacheTally& victim, 
 
   const double fall = extra / references;
   const double weight = references / (age + kOnsetSeconds);
+  drop_.seconds += seconds;
   drop_.weight += weight;
   const double share = weight / drop_.weight;
   move_towards(drop_.fall, fall, share);
@@ -91,6 +99,7 @@ void Evidence::add_drop(const CacheNeighbours& cache, const CacheTally& victim, 
     move_towards(means.misses_times_fall, rates.misses * fall, share);
     move_towards(means.bad_references, rates.references, bad_share);
     move_towards(means.bad_misses, rates.misses, bad_share);
+    if (drop_.seconds - seconds < kFirstSeconds) means.first_misses = means.bad_misses;
   }
 }
 
@@ -98,12 +107,17 @@ double Evidence::rise(std::size_t neighbour) const {
   return neighbours_[neighbour].bad_misses - neighbours_[neighbour].calm.misses;
 }
 
-double Evidence::score(const CacheNeighbours& cache, std::size_t neighbour, double calm_weight) const {
+bool Evidence::references_grew(std::size_t neighbour, double factor) const {
+  return neighbours_[neighbour].bad_references > factor * neighbours_[neighbour].calm.references;
+}
+
+double Evidence::score(const CacheNeighbours& cache, std::size_t neighbour,
+                       double calm_weight) const {
   const OfNeighbour& means = neighbours_[neighbour];
   // The entry may have gone to another cgroup while the victim was idle.
   if (means.serial != cache.all()[neighbour].serial) return 0;
-  const bool grew = means.bad_references > kMinGrowth * means.calm.references &&
-                    means.bad_misses > kMinGrowth * means.calm.misses;
+  const bool grew =
+      references_grew(neighbour, kMinGrowth) && means.bad_misses > kMinGrowth * means.calm.misses;
   const bool matters = rise(neighbour) > std::max(kMinShareOfCache * drop_.bad_cache_misses,
                                                   kMinShareOfHarm * extra_misses_);
   if (drop_.bad_weight == 0 || !grew || !matters) return 0;
@@ -122,7 +136,9 @@ double Evidence::score(const CacheNeighbours& cache, std::size_t neighbour, doub
   const double noise = std::min(drop_.sampling_variance, scatter / 2);
   const double of_fall = mean(0, drop_.squared_fall - noise) - fall * fall;
   if (covariance <= 0 || of_misses <= 0 || of_fall <= 0) return 0;
-  return std::min(covariance * covariance / (of_misses * of_fall), 1.0);
+  const bool latecomer = means.first_misses <= kMinFirstGrowth * means.calm.misses;
+  return std::min(covariance * covariance / (of_misses * of_fall), 1.0) *
+         (latecomer ? kLatecomerFactor : 1);
 }
 
 }  // namespace llc

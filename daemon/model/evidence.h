@@ -31,6 +31,9 @@ class Evidence {
   // By how many misses per second the neighbour exceeded its calm level in those moments.
   double rise(std::size_t neighbour) const;
 
+  // Tells whether its references in those moments were more than `factor` times its calm level.
+  bool references_grew(std::size_t neighbour, double factor) const;
+
   int cache_id() const { return cache_id_; }
 
   // The victim's recent misses per second on this cache, beyond those of its usual ratio.
@@ -47,9 +50,11 @@ class Evidence {
     // These are means over the victim's latest bad moments.
     float bad_references = 0;
     float bad_misses = 0;
+    float first_misses = 0;  // `bad_misses` as it was after the first minute of the drop
   };
   // The fall is the victim's usual hit ratio minus its ratio in one tick.
   struct Drop {
+    double seconds = 0;
     double weight = 0;
     double fall = 0;
     double squared_fall = 0;

@@ -12,11 +12,16 @@ constexpr double kMinScore = 0.5;
 // A cache is searched if the victim has this share of its new misses there.
 constexpr double kMinShareOnCache = 0.1;
 
+// The misses of a fellow victim always correlate, so it is a suspect only if its references grew by
+// this factor.
+constexpr double kMinGrowthOfVictim = 2;
+
 // The calm times weigh as much as the drop, once they have been observed for this long.
 constexpr double kCalmSecondsForFullWeight = 60;
 
-// Neighbours that rose at the same moment correlate equally well. A score therefore loses up to this
-// share for a smaller rise than another suspect's, and as much again if its own ratio has fallen.
+// Neighbours that rose at the same moment correlate equally well. A score therefore loses up to
+// this share for a smaller rise than another suspect's, and as much again if its own ratio has
+// fallen.
 constexpr double kTieBreak = 0.15;
 
 }  // namespace
@@ -62,7 +67,8 @@ void SuspectSearch::open_tick(const Tick& tick, std::vector<const SeriesTable::E
   reliable_ = !tick.lacks_a_cpu && tick.length > Duration{};
   cache_of_cpu_.clear();
   for (const CpuTick& cpu : tick.cpus) {
-    reliable_ &= cpu.reliable() && (!l2_prefetch_event || cpu.events[*l2_prefetch_event].reliable());
+    reliable_ &=
+        cpu.reliable() && (!l2_prefetch_event || cpu.events[*l2_prefetch_event].reliable());
     cache_of_cpu_.push_back(cpu.cache_id ? &caches_[*cpu.cache_id] : nullptr);
   }
   for (auto& [id, cache] : caches_) cache.tallies.assign(users_.size(), {});
@@ -161,7 +167,10 @@ std::vector<Suspect> SuspectSearch::suspects_of(std::size_t position) const {
       if (score < kMinScore) continue;
       const auto suspect = position_of(cache.all()[i].user.id);
       if (!suspect || *suspect == position) continue;
-      if (cgroups_[*suspect].detector.is_victim(now_)) score *= 1 - kTieBreak;
+      if (cgroups_[*suspect].detector.is_victim(now_)) {
+        if (!evidence.references_grew(i, kMinGrowthOfVictim)) continue;
+        score *= 1 - kTieBreak;
+      }
       with_rise.push_back(
           {{cgroups_[*suspect].workload, evidence.cache_id(), score}, evidence.rise(i)});
       largest_rise = std::max(largest_rise, evidence.rise(i));

@@ -10,6 +10,10 @@ import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
 
 export const DATA_SOURCE = { type: "prometheus", uid: "${datasource}" };
 
+// Grafana makes $__rate_interval at least four times a query's minimum step. Without one it assumes
+// 15-second scrapes, and the rates of a host that is scraped once a minute are empty.
+const LONGEST_SCRAPE = "1m";
+
 export const LACKING = {
   counters: "No data: needs hardware cache counters. Run llc-exporter check.",
   cgroups: "No data: needs cache counters, cgroup v2 and limits.cgroups above 0.",
@@ -20,6 +24,7 @@ export const LACKING = {
   dram: "No data: needs events.bandwidth, on bare-metal Intel or Zen 4 and later.",
   resctrl: "No data: needs resctrl mounted; for a cgroup, resctrl.manage_groups.",
   exporter: "No data: llc-exporter is not being scraped.",
+  suspects: "No neighbour explains a fall of this workload's hit ratio.",
   alerts: "None is firing, or the rules are not loaded.",
 };
 
@@ -41,9 +46,10 @@ function refId(index: number): string {
 }
 
 function targets(spec: Spec): prometheus.DataqueryBuilder[] {
-  return Object.entries(spec.queries).map(([legend, expr], index) =>
-    new prometheus.DataqueryBuilder().refId(refId(index)).datasource(DATA_SOURCE).expr(expr).legendFormat(legend),
-  );
+  return Object.entries(spec.queries).map(([legend, expr], index) => {
+    const target = new prometheus.DataqueryBuilder().refId(refId(index)).datasource(DATA_SOURCE).expr(expr).legendFormat(legend);
+    return expr.includes("$__rate_interval") ? target.interval(LONGEST_SCRAPE) : target;
+  });
 }
 
 /** `source` is where Grafana keeps the clicked series' labels. */
@@ -58,6 +64,8 @@ function links(spec: Spec, source: string): dashboard.DashboardLinkBuilder[] {
 function describe(panel: Panel, spec: Spec, width: number, height: number): void {
   panel.title(spec.title).description(spec.description).datasource(DATA_SOURCE).unit(spec.unit);
   panel.noValue(spec.lacking).span(spec.width ?? width).height(height);
+  // Only an empty panel says what it lacks. Without this, so would every empty cell and every gap in a tooltip.
+  panel.overrideByRegexp(".*", [{ id: "noValue", value: "–" }]);
 }
 
 export function figure(spec: Spec): Panel {
@@ -125,8 +133,9 @@ export function list(spec: Spec, labels: string[], units: Record<string, string>
       },
     })
     .sortBy(columns.slice(0, 1).map((name) => new common.TableSortByFieldStateBuilder().displayName(name).desc(true)));
-  // An empty cell would show the panel's whole "no data" text, and a pid is not a quantity.
-  panel.overrideByRegexp(".*", [{ id: "noValue", value: "–" }]);
+  // The links need the cgroup's path, but people read the workload's name.
+  if (labels.includes("cgroup")) panel.overrideByName("cgroup", [{ id: "custom.hidden", value: true }]);
+  // Labels are shown as text, because a pid is not a quantity.
   for (const [column, unit] of Object.entries({ ...Object.fromEntries(labels.map((label) => [label, "string"])), ...units })) {
     panel.overrideByName(column, [{ id: "unit", value: unit }]);
   }

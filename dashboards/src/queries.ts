@@ -32,20 +32,10 @@ export function minute(gauge: string, labels: string): string {
   return `${gauge}{${labels}, window="1m"}`;
 }
 
-/** Adds the label `workload`: the pod and container, else the container, the unit or the path. */
+/** Adds the label `workload`, which is the name that the alerts use. */
 export function named(series: string, labels: string): string {
-  const pod = `label_join(llc_cgroup_info{${labels}}, "pod_name", "/", "workload_pod", "workload_container")`;
-  const sources: [string, string][] = [
-    ["cgroup", "(.+)"],
-    ["unit", "(.+)"],
-    ["workload_container", "(.+)"],
-    ["pod_name", "([^/]+/.*)"],
-  ];
-  const info = sources.reduce(
-    (inner, [label, pattern]) => `label_replace(${inner}, "workload", "$1", "${label}", "${pattern}")`,
-    pod,
-  );
-  return `(${series}) * on (instance, cgroup) group_left (workload) topk by (instance, cgroup) (1, ${info})`;
+  const info = `topk by (instance, cgroup) (1, llc_cgroup_info{${labels}})`;
+  return `((${series}) * on (instance, cgroup) group_left (workload) ${info})`;
 }
 
 /** Each cgroup's share of an event on each cache. */

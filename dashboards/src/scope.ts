@@ -1,7 +1,7 @@
 // The panels that a host and a workload have alike.
 
 import { bandChart, chart, figure, heatMap, LACKING, list, type Panel } from "./panels.js";
-import { hitRatio, HOST, minute, missesPerKilo, quotient, rate } from "./queries.js";
+import { hitRatio, HOST, minute, missesPerKilo, named, quotient, rate } from "./queries.js";
 
 export function headline(scope: string, labels: string): Panel[] {
   const lacking = LACKING.counters;
@@ -86,13 +86,15 @@ export function history(scope: string, labels: string): Panel[] {
 }
 
 export function resctrl(labels: string): Panel[] {
+  // A group whose tasks belong to several workloads has no cgroup, and so no name.
+  const withNames = (series: string): string => `${named(series, labels)} or ignoring (workload) ${series}`;
   return [
     chart({
       title: "Cache occupancy",
       description: "Bytes that each resctrl group holds. A new group starts at nothing and fills as it loads.",
       unit: "bytes",
       lacking: LACKING.resctrl,
-      queries: { "{{resctrl_group}} {{cgroup}}, cache {{cache_id}}": `llc_occupancy_bytes{${labels}}` },
+      queries: { "{{resctrl_group}} {{workload}}, cache {{cache_id}}": withNames(`llc_occupancy_bytes{${labels}}`) },
     }),
     chart({
       title: "Memory traffic",
@@ -100,7 +102,9 @@ export function resctrl(labels: string): Panel[] {
       unit: "Bps",
       lacking: LACKING.resctrl,
       queries: {
-        "{{resctrl_group}} {{cgroup}}, {{locality}}": rate("llc_memory_traffic_bytes_total", labels, "resctrl_group, cgroup, locality"),
+        "{{resctrl_group}} {{workload}}, {{locality}}": withNames(
+          rate("llc_memory_traffic_bytes_total", labels, "instance, resctrl_group, cgroup, locality"),
+        ),
       },
     }),
   ];

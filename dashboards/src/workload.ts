@@ -6,12 +6,28 @@ import { cacheShare, HOST, minute, named, WORKLOAD } from "./queries.js";
 import { headline, history, quality, RATIO_COLUMNS, resctrl } from "./scope.js";
 
 export function workload(): Dashboard {
-  const cgroup = variable("cgroup", "Workload", `label_values(llc_cgroup_info{${HOST}}, cgroup)`);
+  // The picker shows each workload's name, and its value is the cgroup's path.
+  const known = `group by (cgroup, workload) (last_over_time(llc_cgroup_info{${HOST}}[$__range]))`;
+  const cgroup = variable("cgroup", "Workload", `query_result(${known})`).regex(
+    '/cgroup="(?<value>[^"]+)|workload="(?<text>[^"]+)/g',
+  );
+  const scores = `label_join(llc_cgroup_suspect_score{${WORKLOAD}}, "cgroup", "", "suspect")`;
   const ofProcesses = (gauge: string): string => minute(`llc_process_${gauge}`, WORKLOAD);
   const neighbours = `llc_cgroup_cache_references_per_second{${HOST}, cgroup!="$cgroup"} and on (cache_id) llc_cgroup_cache_references_per_second{${WORKLOAD}} > 0`;
   return board("Workload", "One service or container: its figures, its neighbours and its processes.", [hostVariable(), cgroup], {
     Workload: [...headline("cgroup", WORKLOAD), ...history("cgroup", WORKLOAD)],
     Neighbours: [
+      chart({
+        title: "Suspects",
+        description: "How much of the fall in its hit ratio each neighbour explains, from 0 to 1.",
+        unit: "none",
+        lacking: LACKING.suspects,
+        opens: "workload",
+        width: 24,
+        queries: { "cache {{cache_id}}: {{workload}}": named(scores, HOST) },
+      })
+        .max(1)
+        .height(6),
       chart({
         title: "References of its neighbours",
         description: "Per second, on the caches that it uses. Look for one that rose as its hit ratio fell.",

@@ -1,5 +1,5 @@
-# A whole Alertmanager configuration; take the inner route. It puts a host's drops and their suspect
-# into one notification.
+# This is a whole Alertmanager configuration. Copy the inner route into yours. It puts all the drops
+# on one host, and their suspects, into one notification.
 route:
   receiver: team
   routes:

@@ -7,10 +7,11 @@ from accuracy import accuracy, sampled_accuracy
 from daemon_cost import footprint, scrape, tick
 from kernel_cost import calls, compute, record, switching
 from server_cost import server
+from suspects import suspects
 
 ROWS = {measure.__name__: measure
         for measure in (compute, server, switching, calls, accuracy, sampled_accuracy, footprint,
-                        scrape, tick, record)}
+                        scrape, tick, record, suspects)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(ROWS):

@@ -2,6 +2,8 @@
 //   llc-simulate tick ENTRIES   prints the milliseconds of each tick of 512 CPUs
 //   llc-simulate serve          serves 64 CPUs and 8 caches at the default limits, and prints its
 //                               port; each line of input brings a new snapshot
+//   llc-simulate incidents      prints what a scrape would see in each minute of the held-out
+//                               incidents, as one line of JSON for each incident
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -10,9 +12,11 @@
 #include <numeric>
 #include <random>
 
+#include "export/json.h"
 #include "export/web_server.h"
 #include "kernel/table.h"
 #include "model/model.h"
+#include "support/incidents.h"
 #include "support/temp_tree.h"
 #include "workloads/resolver.h"
 
@@ -139,12 +143,38 @@ void serve() {
   }
 }
 
+void print_incidents() {
+  for (unsigned i = 0; i < Incident::kSetSize; ++i) {
+    Incident incident(Incident::kHeldOutSeed + i);
+    Json minutes = Json::array();
+    incident.run([&](int, const Figures& figures) {
+      Json minute{{"suspect", first_suspect(figures)}};
+      for (const SeriesFigures& series : figures.cgroups) {
+        const auto& [rates, ratio] = series.windows.back();
+        if (!rates || !ratio) continue;
+        minute["cgroups"][series.workload->path] = {rates->references, rates->misses, ratio->value,
+                                                    ratio->margin};
+      }
+      for (const auto& [workload, cache_id, rates] : figures.caches) {
+        minute["caches"].push_back({workload->path, cache_id, rates.references, rates.misses});
+      }
+      minutes.push_back(std::move(minute));
+    });
+    std::cout << json_line({{"kind", Incident::kKindNames.at(incident.kind)},
+                            {"victim", Incident::kVictim},
+                            {"culprit", incident.culprit()},
+                            {"minutes", minutes}});
+  }
+}
+
 }  // namespace
 }  // namespace llc
 
 int main(int argc, char** argv) try {
   if (argc > 2) {
     llc::time_ticks(std::stoul(argv[2]));
+  } else if (argc > 1 && std::string_view(argv[1]) == "incidents") {
+    llc::print_incidents();
   } else {
     llc::serve();
   }

@@ -1,6 +1,7 @@
 """Writes a host's story, a minute at a time, as input for `promtool test rules`."""
 
 import json
+from urllib.parse import quote_plus
 
 from harness import ROOT, output
 
@@ -10,6 +11,15 @@ RULES = ROOT / "deploy/prometheus/llc-exporter.rules.yml"
 def selector(name, labels):
     return name + "{" + ",".join(f"{key}={json.dumps(str(text))}"
                                  for key, text in labels.items()) + "}"
+
+
+def run_rule_test(folder, test, **settings):
+    order = [f"llc-exporter-{name}"
+             for name in ("thresholds", "figures", "drops", "health", "compatibility")]
+    file = folder / "test.json"
+    file.write_text(json.dumps(
+        {"rule_files": [str(RULES)], "group_eval_order": order, "tests": [test], **settings}))
+    output("promtool", "test", "rules", file)
 
 
 class Scenario:
@@ -64,7 +74,12 @@ class Scenario:
                 self.put(f"llc_cgroup_cache_{event}_per_second",
                          [step and step[index] * share for step in steps], cache_id=cache, **labels)
         if cgroup:
-            self.put("llc_cgroup_info", [step and 1 for step in steps], **labels, **(names or {}))
+            self.put("llc_cgroup_info", [step and 1 for step in steps], **labels,
+                     **{"workload": cgroup.lstrip("/"), **(names or {})})
+
+    def suspect(self, victim, suspect, story, cache=0):
+        """`story` gives the daemon's score."""
+        self.gauge("llc_cgroup_suspect_score", story, cgroup=victim, suspect=suspect, cache_id=cache)
 
     def expect(self, expression, minute, *samples):
         self.queries.append({"expr": expression, "eval_time": f"{minute}m", "exp_samples": [
@@ -82,11 +97,18 @@ class Scenario:
         series = f'last_over_time(ALERTS{{alertname=~"{alert}", alertstate="firing"}}[1d])'
         self._expect_alerts(series, self.minutes, wanted)
 
-    def says(self, alert, minute, summary, **labels):
+    def says(self, alert, minute, summary, description=None, **labels):
         labels = {"job": "llc-exporter", "instance": "h1", "severity": "warning", **labels}
         runbook = f"docs/runbook.md#{alert.lower()}"
+        board = (f"workload?var-cgroup={quote_plus(labels['cgroup'])}&" if "cgroup" in labels
+                 else "host?")
+        annotations = {"summary": summary, "runbook": runbook,
+                       "runbook_url": f"file:///usr/share/doc/llc-exporter/{runbook}",
+                       "dashboard_url": f"http://localhost:3000/d/llc-{board}var-instance=h1"}
+        if description:
+            annotations["description"] = description
         self.alerts.append({"alertname": alert, "eval_time": f"{minute}m", "exp_alerts": [
-            {"exp_labels": labels, "exp_annotations": {"summary": summary, "runbook": runbook}}]})
+            {"exp_labels": labels, "exp_annotations": annotations}]})
 
     def check(self):
         assert self.queries or self.alerts
@@ -94,10 +116,5 @@ class Scenario:
             "stale" if value is None or (minute in self.gaps and not series.startswith("up{"))
             else repr(value) for minute, value in enumerate(values))}
             for series, values in self.inputs.items()]
-        order = [f"llc-exporter-{name}" for name in ("thresholds", "drops", "figures", "health")]
-        file = self.folder / "test.json"
-        test = {"interval": "1m", "input_series": inputs, "promql_expr_test": self.queries,
-                "alert_rule_test": self.alerts}
-        file.write_text(
-            json.dumps({"rule_files": [str(RULES)], "group_eval_order": order, "tests": [test]}))
-        output("promtool", "test", "rules", file)
+        run_rule_test(self.folder, {"interval": "1m", "input_series": inputs,
+                                    "promql_expr_test": self.queries, "alert_rule_test": self.alerts})

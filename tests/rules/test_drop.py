@@ -1,11 +1,13 @@
 """LLCHitRatioDrop."""
 
 import pytest
+from scenario import run_rule_test
 
 DROP = "LLCHitRatioDrop"
 WEB = {"cgroup": "/web", "scope": "cgroup"}
 FALLS = {0: (1e7, 0.95), 70: (1e7, 0.40)}
-CART = {"workload_namespace": "shop", "workload_container": "cart"}
+NOTHING_KNOWN = "No suspect was found. It is not known whether instructions per cycle fell."
+CART = {"workload_namespace": "shop", "workload_owner": "cart", "workload_container": "app"}
 
 
 def test_it_fires_for_a_cgroup_and_for_the_host_and_resolves(story):
@@ -18,16 +20,59 @@ def test_it_fires_for_a_cgroup_and_for_the_host_and_resolves(story):
     story.check()
 
 
-@pytest.mark.parametrize("names, workload", [
-    ({"unit": "web.service"}, "web.service"), ({}, "/web"),
-    ({**CART, "workload_pod": "cart-1", "container_id": "ab" * 32}, "shop/cart-1/cart"),
-    ({"runtime": "docker", "container_id": "ab" * 32, "unit": "d.scope"}, "docker abababababab"),
-    ({"runtime": "lxc", "workload_container": "db"}, "lxc db")])
-def test_the_summary_has_the_name_that_people_know(story, names, workload):
-    story.workload("/web", FALLS, names=names, team="blue")
-    namespace = {key: text for key, text in names.items() if key == "workload_namespace"}
-    story.says(DROP, 90, f"The cache hit ratio of {workload} on h1 fell to 40%, from 95%.",
-               **WEB, **namespace, workload=workload, team="blue")
+@pytest.mark.parametrize("served, shown", [("web.service", "web.service"), ("", "/web")],
+                         ids=["named", "from version 0.1"])
+def test_the_summary_has_the_name_that_people_know(story, served, shown):
+    story.workload("/web", FALLS, names={"workload": served}, team="blue")
+    story.says(DROP, 90, f"The cache hit ratio of {shown} on h1 fell to 40%, from 95%.",
+               NOTHING_KNOWN, **WEB, workload=shown, team="blue")
+    story.check()
+
+
+def test_an_alert_about_a_pod_has_the_pods_namespace(story):
+    target = {"namespace": "llc-exporter", "container": "llc-exporter"}
+    story.workload("/web", FALLS, names=CART, **target)
+    story.workload("/sshd", FALLS, **target)
+    story.workload("/batch", {70: (2e7, 0.3)}, **target)
+    story.gauge("llc_cgroup_suspect_score", {70: 0.9}, cgroup="/web", suspect="/batch", **target)
+    story.expect('count by (cgroup, namespace) (ALERTS{alertstate="firing"})', 90,
+                 ({"cgroup": "/web", "namespace": "shop"}, 2),
+                 ({"cgroup": "/sshd", "namespace": "llc-exporter"}, 1))
+    story.check()
+
+
+def efficiency(story, cgroup, instructions_per_cycle):
+    story.counter("llc_cgroup_cycles_total", 1, cgroup=cgroup)
+    story.counter("llc_cgroup_instructions_total", instructions_per_cycle, cgroup=cgroup)
+
+
+@pytest.mark.parametrize("after, words", [(1, "fell: 1.00"), (1.98, "held: 1.98")])
+def test_it_says_whether_instructions_per_cycle_fell(story, after, words):
+    story.minutes = 200
+    story.workload("/web", FALLS)
+    efficiency(story, "/web", {0: 2, 70: after})
+    for minute in (90, 200):
+        story.says(DROP, minute, "The cache hit ratio of web on h1 fell to 40%, from 95%.",
+                   f"No suspect was found. Instructions per cycle {words} now, and 2.00 before.",
+                   **WEB, workload="web")
+    story.check()
+
+
+def test_two_deployments_with_one_container_name_keep_their_own_baselines(story):
+    def pod(owner):
+        return {"workload_namespace": "shop", "workload_owner": owner}
+    app = {"workload_container": "app"}
+    story.workload("/search", (1e7, 0.67), names={**pod("search"), **app}, caches={1: 1})
+    story.workload("/cart-1", {0: (1e7, 0.95), 70: None}, names={**pod("cart"), **app})
+    story.workload("/cart-2", {70: (1e7, 0.70)}, names={**pod("cart"), **app})
+    story.workload("/new", {70: (1e7, 0.33)}, names={**pod("new"), **app}, caches={1: 1})
+    efficiency(story, "/cart-1", 2)
+    efficiency(story, "/cart-2", 1.5)
+    redeployed = {"cgroup": "/cart-2", "scope": "cgroup"}
+    story.says(DROP, 145, "The cache hit ratio of cart-2 on h1 fell to 70%, from 95%.",
+               "No suspect was found. Instructions per cycle fell: 1.50 now, and 2.00 before.",
+               **redeployed, **pod("cart"), namespace="shop", workload="cart-2")
+    story.ever(DROP, redeployed)
     story.check()
 
 
@@ -37,7 +82,7 @@ def test_it_fires_once_for_as_long_as_the_drop_lasts(story):
     story.gaps = {200, 201, 202}
     story.expect('count_over_time(ALERTS{alertstate="firing"}[819m30s]) == bool 820', 900, ({
         "alertname": DROP, "alertstate": "firing", "job": "llc-exporter", "instance": "h1",
-        "severity": "warning", "workload": "/web", **WEB}, 1))
+        "severity": "warning", "workload": "web", **WEB}, 1))
     story.check()
 
 
@@ -96,3 +141,18 @@ def test_it_is_silent_while_counters_are_starved_or_throttled(story):
     story.counter("llc_event_throttles_total", {0: 0, 70: 5}, event="misses", instance="throttled")
     story.ever(DROP)
     story.check()
+
+
+@pytest.mark.parametrize("seconds", [5, 15, 30, 60])
+def test_the_throttle_guard_holds_at_every_scrape_interval(tmp_path, seconds):
+    """The rules run between two scrapes, as they do in a real Prometheus."""
+    scrapes = 600 // seconds
+    inputs = [{"series": series.replace("HOST", f'instance="{host}"'), "values": values}
+              for host, rise in (("calm", 0), ("throttled", 5)) for series, values in (
+                  ('llc_host_references_per_second{HOST, window="5m"}', f"1e7+0x{scrapes}"),
+                  ('llc_event_throttles_total{HOST, event="misses"}', f"0+{rise}x{scrapes}"))]
+    judged = [{"expr": "group by (instance) (llc:workload:judged_references)",
+               "eval_time": f"{moment}s", "exp_samples": [{"labels": '{instance="calm"}', "value": 1}]}
+              for moment in range(305, 420, 17)]
+    run_rule_test(tmp_path, {"interval": f"{seconds}s", "input_series": inputs,
+                             "promql_expr_test": judged}, evaluation_interval="17s")

@@ -1,5 +1,7 @@
 """The alerts on the exporter itself, the recorded figures, and the files around the rules."""
 
+import re
+
 import pytest
 import yaml
 from harness import ROOT, output
@@ -94,10 +96,10 @@ def test_no_rate_or_ratio_is_recorded_from_a_counter_that_fell_short(story):
 
 def test_recorded_ratios_come_from_summed_rates(story):
     story.minutes = 10
-    pod = {"workload_namespace": "shop", "workload_pod": "cart-1"}
+    pod = {"workload_namespace": "shop", "workload_pod": "cart-1", "workload_owner": "cart"}
     for cgroup, references, misses, names in (
             ("/a", 1000, 250, pod), ("/b", 9000, 450, pod), ("/idle", 0, 0, {}),
-            ("/c", 100, 300, {"unit": "c.service"})):
+            ("/c", 100, 300, {"unit": "c.service", "slice": "system.slice"})):
         story.workload(cgroup, (references, 1 - misses / max(references, 1)), names=names)
         for event, rate in (("references", references), ("misses", misses),
                             ("instructions", references * 100), ("cycles", references * 50)):
@@ -108,6 +110,9 @@ def test_recorded_ratios_come_from_summed_rates(story):
     for expression, value in (
             ('cgroup:llc_hit_ratio:rate5m{cgroup="/a"}', 0.75), ("pod:llc_hit_ratio:rate5m", 0.93),
             ("count(cgroup:llc_hit_ratio:rate5m)", 3), ("namespace:llc_hit_ratio:rate5m", 0.93),
+            ('owner:llc_hit_ratio:rate5m{workload_namespace="shop", workload_owner="cart"}', 0.93),
+            ("owner:llc_references:rate5m", 10_000), ("slice:llc_hit_ratio:rate5m", 0),
+            ('slice:llc_misses:rate5m{slice="system.slice"}', 300),
             ("unit:llc_hit_ratio:rate5m", 0), ("unit:llc_misses:rate5m", 300),
             ("host:llc_hit_ratio:rate5m", 0.93), ("host:llc_instructions_per_cycle:rate5m", 0.5),
             ("host:llc_misses_per_thousand_instructions:rate5m", 0.7),
@@ -119,10 +124,21 @@ def test_recorded_ratios_come_from_summed_rates(story):
     story.check()
 
 
+def all_rules():
+    return [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
+
+
+def test_every_range_holds_two_scrapes_that_are_a_minute_apart():
+    ranges = {found for rule in all_rules() for found in re.findall(r"\[(\w+)\]", rule["expr"])}
+    assert ranges and all(int(text[:-1]) * {"m": 1, "h": 60}[text[-1]] >= 3 for text in ranges)
+
+
 def test_each_alert_is_tested_and_has_its_runbook_section():
-    alerts = {rule["alert"] for group in yaml.safe_load(RULES.read_text())["groups"]
-              for rule in group["rules"] if "alert" in rule}
-    assert alerts == {*FAULTS, "LLCHitRatioDrop", "LLCNoisyNeighbor"}
+    alerts = {rule["alert"]: rule["annotations"] for rule in all_rules() if "alert" in rule}
+    assert set(alerts) == {*FAULTS, "LLCHitRatioDrop", "LLCNoisyNeighbor"}
+    for alert, annotations in alerts.items():
+        assert annotations["runbook_url"].endswith(f"#{alert.lower()}")
+        assert all("llc:links" in annotations[link] for link in ("runbook_url", "dashboard_url"))
     runbook = (ROOT / "docs/runbook.md").read_text()
     assert [alert for alert in alerts if f"\n## {alert}\n" not in runbook] == []
 

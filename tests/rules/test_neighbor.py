@@ -1,88 +1,107 @@
-"""LLCNoisyNeighbor."""
+"""How the daemon's suspects reach the alerts. tests/unit/model tests how it finds them."""
 
 import pytest
 
-NOISY = "LLCNoisyNeighbor"
+DROP, NOISY = "LLCHitRatioDrop", "LLCNoisyNeighbor"
+WEB = {"cgroup": "/web", "scope": "cgroup", "workload": "web"}
 FALLS = {0: (1e7, 0.95), 70: (1e7, 0.40)}
-SURGES = {0: (1e6, 0.3), 70: (2e7, 0.3)}
 STARTS = {70: (2e7, 0.3)}
+FELL = "The cache hit ratio of web on h1 fell to 40%, from 95%."
+NO_EFFICIENCY = "It is not known whether instructions per cycle fell."
 
 
 def blames(suspect, victim="/web", cache=0):
     return {"cgroup": victim, "suspect": suspect, "cache_id": cache}
 
 
-@pytest.mark.parametrize("suspect", [SURGES, STARTS, {0: (1e6, 0.9), 70: (2e7, 0.3)}],
-                         ids=["surges", "has just started", "misses more itself"])
-def test_the_right_suspect_among_three_for_as_long_as_it_lasts(story, suspect):
+def test_the_best_suspect_is_named_for_as_long_as_the_drop_lasts(story):
     story.minutes = 330
-    story.workload("/web", {**FALLS, 300: (1e7, 0.95)}, names={"unit": "web.service"})
-    story.workload("/batch", {**suspect, 300: None}, names={"unit": "batch.service"})
-    story.workload("/big", (9e7, 0.2))
-    story.workload("/growing", {0: (1e6, 0.99), 70: (3e7, 0.9999)})
+    story.workload("/web", {**FALLS, 300: (1e7, 0.95)})
+    for cgroup, score in (("/batch", 0.9), ("/second", 0.6)):
+        story.workload(cgroup, {**STARTS, 300: None})
+        story.suspect("/web", cgroup, {70: score, 302: None}, cache=1)
     story.gaps = {200, 201}
     for minute in (77, 203, 299):
-        story.says(NOISY, minute, "batch.service is the likely cause of the cache misses of "
-                   "web.service on h1, cache 0.", **blames("/batch", cache="0"),
-                   workload="web.service", suspect_workload="batch.service")
-    story.ever(NOISY, blames("/batch"))
+        story.says(NOISY, minute, "batch is the likely cause of the cache misses of web on h1, "
+                   "cache 1.", **blames("/batch", cache="1"), workload="web",
+                   suspect_workload="batch", severity="info")
+    story.says(DROP, 299, f"{FELL} The likely cause is batch.",
+               f"The suspect is batch on cache 1, with a score of 0.90 out of 1. {NO_EFFICIENCY}",
+               **WEB)
+    story.ever(NOISY, blames("/batch", cache=1))
     story.firing(NOISY, 310)
     story.check()
 
 
-@pytest.mark.parametrize("references", [1e8, 2e8], ids=["steady", "busier too"])
-def test_two_victims_of_different_size_get_the_same_suspect(story, references):
-    story.workload("/web", {0: (1e5, 0.95), 70: (1e5, 0.4)})
-    story.workload("/db", {0: (1e8, 0.95), 70: (references, 0.4)})
+def test_without_a_suspect_the_warning_lists_the_top_missers_of_its_cache(story):
+    story.workload("/web", FALLS, caches={0: 1, 1: 0})
+    for cgroup, misses in (("/c", 2e6), ("/a", 7e6), ("/d", 1e6), ("/b", 4e6)):
+        story.workload(cgroup, (misses * 2, 0.5))
+    story.workload("/far", (9e7, 0.1), caches={1: 1})
+    story.says(DROP, 90, FELL, "No suspect was found. a makes 35% of the misses on cache 0. "
+               "b makes 20% of the misses on cache 0. c makes 10% of the misses on cache 0. "
+               + NO_EFFICIENCY, **WEB)
+    story.ever(NOISY)
+    story.check()
+
+
+def test_a_job_that_runs_every_half_hour_is_named_each_time(story):
+    story.minutes = 220
+    starts = range(70, 220, 30)
+
+    def each_run(during, after, length=15):
+        return {minute: value for start in starts
+                for minute, value in ((start, during), (start + length, after))}
+    story.workload("/web", {0: (1e7, 0.95), **each_run((1e7, 0.4), (1e7, 0.95))})
+    story.workload("/batch", each_run((2e7, 0.3), None))
+    story.suspect("/web", "/batch", each_run(0.9, None, 16))
+    for start in starts:
+        story.firing(NOISY, start + 12, blames("/batch"))
+    story.check()
+
+
+def test_each_of_a_chain_of_short_jobs_is_named_under_one_warning(story):
+    story.workload("/web", FALLS)
+    for start in range(70, 110, 4):
+        story.workload(f"/run-{start}", {start: (2e7, 0.3), start + 4: None})
+        story.suspect("/web", f"/run-{start}", {start: 0.9, start + 4: None})
+    for start in range(78, 110, 4):
+        story.firing(NOISY, start + 3, blames(f"/run-{start}"))
+    story.expect('count(last_over_time(ALERTS{severity="warning", alertstate="firing"}[1d]))',
+                 150, ({}, 1))
+    story.check()
+
+
+def test_one_incident_is_one_warning_which_ends_when_the_victim_recovers(story):
+    story.workload("/web", {**FALLS, 100: (1e7, 0.95)})
     story.workload("/batch", STARTS)
-    story.ever(NOISY, blames("/batch"), blames("/batch", "/db"))
+    story.workload(None, {0: (1e7, 0.95), 70: (3e7, 0.33), 100: (3e7, 0.52)})
+    story.suspect("/web", "/batch", {70: 0.9, 102: None})
+    firing = 'count by (severity) (ALERTS{alertstate="firing"})'
+    story.expect(firing, 90, ({"severity": "warning"}, 1), ({"severity": "info"}, 2))
+    story.expect(firing, 112, ({"severity": "info"}, 1))
+    story.says(DROP, 150, "The cache hit ratio of the whole host on h1 fell to 52%, from 95%.",
+               f"No suspect was found. batch makes 96.55% of the misses on cache 0. web makes "
+               f"3.448% of the misses on cache 0. {NO_EFFICIENCY}",
+               scope="host", workload="the whole host", severity="info")
     story.check()
 
 
-def test_the_cache_is_the_one_that_they_share(story):
-    story.workload("/web", FALLS, caches={0: 0.5, 1: 0.5})
-    story.workload("/batch", STARTS, caches={1: 0.5, 2: 0.5})
-    story.ever(NOISY, blames("/batch", cache=1))
-    story.check()
-
-
-@pytest.mark.parametrize("cgroup, steps, options", [
-    pytest.param("/batch", SURGES, {"caches": {1: 1}}, id="another cache"),
-    pytest.param("/batch", SURGES, {"instance": "h2"}, id="another host"),
-    pytest.param("other", SURGES, {}, id="other"),
-    pytest.param("/batch", (9e7, 0.1), {}, id="no neighbour changed"),
-    pytest.param("/db", FALLS, {}, id="a fellow victim"),
-    pytest.param("/cron", {70: (5e4, 0.5)}, {}, id="too small to matter"),
-    pytest.param("/batch", {45: (2e7, 0.3)}, {}, id="long before"),
-    pytest.param("/batch", {90: (2e7, 0.3)}, {}, id="long after")])
-def test_nobody_is_blamed(story, cgroup, steps, options):
-    story.workload("/web", FALLS, caches={0: 0.99, 1: 0.01})
-    story.workload(cgroup, steps, **options)
-    story.expect('count(ALERTS{alertname="LLCHitRatioDrop", cgroup="/web"})', 150, ({}, 1))
+@pytest.mark.parametrize("victim, score", [
+    pytest.param({0: (1e7, 0.95), 70: (1e7, 0.88)}, 0.9, id="a small fall"),
+    pytest.param({**FALLS, 71: (1e7, 0.95)}, 0.9, id="a blip"),
+    pytest.param(FALLS, 0.3, id="a low score")])
+def test_nobody_is_blamed(story, victim, score):
+    story.workload("/web", victim)
+    story.workload("/batch", STARTS)
+    story.suspect("/web", "/batch", {70: score})
     story.ever(NOISY)
     story.check()
 
 
-def test_a_victim_that_changed_by_itself_is_not_its_own_suspect(story):
-    story.workload("/web", {0: (1e7, 0.95), 70: (5e7, 0.40)})
-    story.workload("/calm", (1e7, 0.9))
-    story.ever(NOISY)
-    story.check()
-
-
-def test_a_neighbour_that_was_only_replaced_is_no_suspect(story):
-    names = {"workload_namespace": "etl", "workload_container": "job"}
+def test_the_series_of_the_first_release_still_find_the_loudest_riser(story):
     story.workload("/web", FALLS)
-    story.workload("/old", {0: (2e7, 0.3), 69: None}, names={**names, "workload_pod": "job-1"})
-    story.workload("/new", {69: (2e7, 0.3)}, names={**names, "workload_pod": "job-2"})
-    story.ever(NOISY)
-    story.check()
-
-
-def test_after_a_long_gap_nobody_looks_new(story):
-    story.workload("/web", FALLS)
-    story.workload("/batch", (2e7, 0.3))
-    story.gaps = set(range(45, 72))
-    story.ever("LLCHitRatioDrop", {"cgroup": "/web", "scope": "cgroup"})
-    story.ever(NOISY)
+    story.workload("/batch", {0: (1e6, 0.3), 70: (2e7, 0.3)})
+    story.workload("/big", (9e7, 0.2))
+    story.expect("sum by (cgroup) (llc:cache:loudest)", 75, ({"cgroup": "/batch"}, 1.05e7))
     story.check()

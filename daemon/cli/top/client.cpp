@@ -6,6 +6,7 @@
 
 #include <array>
 #include <memory>
+#include <utility>
 
 #include "base/text.h"
 #include "config/values.h"
@@ -37,6 +38,27 @@ Remote::Row parse_row(const Json& series, const Json& windows, const char* name_
     row.trend.push_back(point.is_null() ? std::nullopt : std::optional(point.get<double>()));
   }
   return row;
+}
+
+Remote::Row parse_cache_row(const Json& use) {
+  const Rates rates{use.at("references_per_second"), use.at("misses_per_second")};
+  return {.name = text_at(use, "name"),
+          .cgroup = text_at(use, "cgroup"),
+          .windows = {{.rates = rates}},
+          .cache_id = use.at("cache_id").get<int>()};
+}
+
+std::string describe_victim(const Json& victim) {
+  std::string text = fmt::format("{} fell to {:.0f}% from {:.0f}%.", text_at(victim, "name"),
+                                 victim.at("hit_ratio").get<double>() * 100,
+                                 victim.at("usual_hit_ratio").get<double>() * 100);
+  const char* lead = " Suspect:";
+  for (const Json& suspect : victim.at("suspects")) {
+    text += fmt::format("{} {} (cache {}, score {:.2f})", std::exchange(lead, ", then"),
+                        text_at(suspect, "name"), suspect.at("cache_id").get<int>(),
+                        suspect.at("score").get<double>());
+  }
+  return victim.at("suspects").empty() ? text + " No suspect." : text;
 }
 
 Result<std::string> http_get(const DaemonUrl& url, const std::string& path) {
@@ -107,6 +129,13 @@ Result<Remote> parse_remote(std::string_view body) try {
   }
   for (const Json& series : json.at("processes")) {
     remote.processes.push_back(parse_row(series, windows, "comm"));
+  }
+  // A daemon of version 0.1 sends neither of these lists.
+  for (const Json& use : json.value("caches", Json::array())) {
+    remote.caches.push_back(parse_cache_row(use));
+  }
+  for (const Json& victim : json.value("victims", Json::array())) {
+    remote.victims.push_back(describe_victim(victim));
   }
   return remote;
 } catch (const Json::exception&) {

@@ -19,6 +19,7 @@ struct Remote {
     std::string cgroup;
     std::vector<WindowFigures> windows;
     std::vector<std::optional<double>> trend;
+    std::optional<int> cache_id;  // If set, the row is a cgroup's use of that cache.
   };
 
   std::string summary;
@@ -27,6 +28,8 @@ struct Remote {
   std::optional<Row> host;
   std::vector<Row> cgroups;
   std::vector<Row> processes;
+  std::vector<Row> caches;           // Each has one window, the last minute.
+  std::vector<std::string> victims;  // Each names a victim, its fall and its suspects.
 };
 
 Result<DaemonUrl> parse_daemon_url(std::string_view text);

@@ -21,7 +21,30 @@ constexpr double kPoorRatio = 0.5;
 constexpr short kRed = 1;
 constexpr short kYellow = 2;
 
+constexpr std::size_t kVictimsShown = 3;
+
+constexpr const char* kHelp = R"(Keys
+  up, down, j, k   move; Page Up and Page Down move further
+  enter, right     show the selected workload's processes
+  esc, left        go back to all cgroups
+  p                show all processes
+  c                show who uses each cache
+  s                sort by misses, references, hit ratio or name
+  w                use the next window
+  /                filter by name
+  ?, h             show this help
+  q                quit
+
+HIT% is the hit ratio, and +/- is its 95% margin in points.
+SHARE% is a workload's share of all the misses in one cache.
+A victim is a workload whose hit ratio has fallen below its usual one.
+A suspect's score, from 0 to 1, says how much of that fall it explains.
+
+Press any key to go back.)";
+
 class Screen {
+  using List = TopView::List;
+
  public:
   Screen(DaemonUrl url, TopView view) : url_(std::move(url)), view_(std::move(view)) {
     const char* no_color = std::getenv("NO_COLOR");
@@ -47,10 +70,17 @@ class Screen {
         type(key);
       } else if (key == 'q') {
         return;
+      } else if (helping_) {
+        helping_ = key == ERR || key == KEY_RESIZE;
       } else {
         press(key);
       }
-      if (fetched() || key != ERR) draw();
+      if (!fetched() && key == ERR) continue;
+      if (helping_) {
+        draw_help();
+      } else {
+        draw();
+      }
     }
   }
 
@@ -83,8 +113,8 @@ class Screen {
 
   void press(int key) {
     const auto rows = view_.rows(remote_);
-    const auto show = [&](bool processes, std::optional<std::string> cgroup) {
-      view_.processes = processes;
+    const auto show = [&](List list, std::optional<std::string> cgroup) {
+      view_.list = list;
       view_.cgroup = std::move(cgroup);
       view_.filter.clear();
       selected_.reset();
@@ -98,17 +128,22 @@ class Screen {
     if (key == KEY_UP || key == 'k') step(-1);
     if (key == KEY_NPAGE) step(LINES / 2);
     if (key == KEY_PPAGE) step(-LINES / 2);
-    if ((key == '\n' || key == KEY_RIGHT) && !view_.processes && !rows.empty()) {
-      show(true, rows[cursor(rows)]->cgroup);
+    if ((key == '\n' || key == KEY_RIGHT) && view_.list != List::processes && !rows.empty()) {
+      show(List::processes, rows[cursor(rows)]->cgroup);
     }
-    if (key == kEscape || key == KEY_LEFT) show(false, {});
-    if (key == 'p') show(!view_.processes, {});
+    if (key == kEscape || key == KEY_LEFT) show(List::cgroups, {});
+    const auto toggle = [&](List list) { show(view_.list == list ? List::cgroups : list, {}); };
+    if (key == 'p') toggle(List::processes);
+    if (key == 'c') toggle(List::caches);
+    if (key == '?' || key == 'h') helping_ = true;
     if (key == 's') view_.sort = static_cast<TopView::Sort>((static_cast<int>(view_.sort) + 1) % 4);
     if (key == 'w') ++view_.window;
     if (key == '/') typing_ = true;
   }
 
-  static std::string id_of(const Remote::Row& row) { return row.pid + " " + row.cgroup; }
+  static std::string id_of(const Remote::Row& row) {
+    return std::to_string(row.cache_id.value_or(0)) + " " + row.pid + " " + row.cgroup;
+  }
 
   // Returns the position of the selected row. The selection stays with its row when the order
   // changes.
@@ -128,6 +163,20 @@ class Screen {
     wchgat(stdscr, -1, style, colors_ ? color : short{0}, nullptr);
   }
 
+  void draw_help() const {
+    int y = 0;
+    for (const std::string_view line : split(kHelp, '\n')) put(y, std::string(line));
+    wrefresh(stdscr);
+  }
+
+  void draw_victims(int& y) const {
+    const std::size_t shown = std::min(remote_.victims.size(), kVictimsShown);
+    for (std::size_t i = 0; i < shown; ++i) put(y, remote_.victims[i], A_BOLD, kRed);
+    if (const std::size_t more = remote_.victims.size() - shown; more > 0) {
+      put(y, "Victims not shown: " + std::to_string(more) + ". top --once lists them all.");
+    }
+  }
+
   void draw() {
     view_.with_trend = COLS >= kWidthForTrend;
     int y = 0;
@@ -135,17 +184,18 @@ class Screen {
     for (const std::string& problem : remote_.problems) {
       put(y, problem, A_NORMAL, remote_.host ? kYellow : kRed);
     }
+    draw_victims(y);
     put(y, "");
     if (remote_.host) {
       put(y, view_.title(remote_), A_BOLD);
       put(y, view_.header(), A_UNDERLINE);
-      put(y, view_.host_line(remote_), A_BOLD);
+      if (view_.list != List::caches) put(y, view_.host_line(remote_), A_BOLD);
     }
     const auto rows = view_.rows(remote_);
     const long at = cursor(rows);
     for (long i = std::max(at - (LINES - 2 - y), 0L); i < std::ssize(rows) && y < LINES - 1; ++i) {
       const auto ratio = view_.ratio(*rows[i]);
-      put(y, view_.line(*rows[i]), i == at ? A_REVERSE : A_NORMAL,
+      put(y, view_.line(remote_, *rows[i]), i == at ? A_REVERSE : A_NORMAL,
           ratio && ratio->value < kPoorRatio ? kRed : short{0});
     }
     const bool lacks_series = view_.cgroup && rows.empty() && remote_.host;
@@ -155,7 +205,7 @@ class Screen {
     y = LINES - 1;
     put(y,
         typing_ ? "filter: " + printable(view_.filter)
-                : "q quit  enter open  esc back  p processes  s sort  w window  / filter",
+                : "q quit  ? help  enter open  p processes  c caches  s sort  w window  / filter",
         A_REVERSE);
     wrefresh(stdscr);
   }
@@ -167,6 +217,7 @@ class Screen {
   Time asked_;
   std::optional<std::string> selected_;
   bool typing_ = false;
+  bool helping_ = false;
   bool colors_ = false;
 };
 

@@ -15,11 +15,16 @@ std::string plain_table(const Remote& remote, TopView view) {
   for (const std::string& problem : remote.problems) text += problem + "\n";
   if (!remote.host) return text;
   view.with_trend = false;
-  for (const bool processes : {false, true}) {
-    view.processes = processes;
+  if (!remote.victims.empty()) {
+    text += fmt::format("\nVictims\n{}\n", fmt::join(remote.victims, "\n"));
+  }
+  using enum TopView::List;
+  for (const TopView::List list : {cgroups, processes, caches}) {
+    if (list == caches && remote.caches.empty()) continue;
+    view.list = list;
     text += fmt::format("\n{}\n{}\n", view.title(remote), view.header());
-    if (!processes) text += view.host_line(remote) + "\n";
-    for (const Remote::Row* row : view.rows(remote)) text += view.line(*row) + "\n";
+    if (list == cgroups) text += view.host_line(remote) + "\n";
+    for (const Remote::Row* row : view.rows(remote)) text += view.line(remote, *row) + "\n";
   }
   return text;
 }

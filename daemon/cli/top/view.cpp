@@ -30,6 +30,26 @@ double sort_key(const WindowFigures& figures, TopView::Sort sort) {
   return 0;
 }
 
+const std::vector<Remote::Row>& rows_in(const Remote& remote, TopView::List list) {
+  if (list == TopView::List::caches) return remote.caches;
+  return list == TopView::List::processes ? remote.processes : remote.cgroups;
+}
+
+// Shows a cgroup's use of one cache, and its share of all the misses there.
+std::string cache_line(const Remote& remote, const Remote::Row& row) {
+  const auto rates_of = [](const Remote::Row& use) {
+    return use.windows.front().rates.value_or(Rates{});
+  };
+  double total = 0;
+  for (const Remote::Row& use : remote.caches) {
+    if (use.cache_id == row.cache_id) total += rates_of(use).misses;
+  }
+  const Rates rates = rates_of(row);
+  return fmt::format(fmt::runtime(kColumns), row.cache_id.value_or(0),
+                     total > 0 ? fmt::format("{:.1f}", 100 * rates.misses / total) : "-",
+                     short_number(rates.references), short_number(rates.misses), "", row.name);
+}
+
 }  // namespace
 
 WindowFigures TopView::figures(const Remote::Row& row) const {
@@ -38,7 +58,7 @@ WindowFigures TopView::figures(const Remote::Row& row) const {
 
 std::vector<const Remote::Row*> TopView::rows(const Remote& remote) const {
   std::vector<const Remote::Row*> shown;
-  for (const Remote::Row& row : processes ? remote.processes : remote.cgroups) {
+  for (const Remote::Row& row : rows_in(remote, list)) {
     if (cgroup && row.cgroup != *cgroup) continue;
     const bool idle_other = row.name == kOther && !figures(row).ratio &&
                             figures(row).rates.value_or(Rates{}).misses == 0;
@@ -46,18 +66,26 @@ std::vector<const Remote::Row*> TopView::rows(const Remote& remote) const {
     if (!idle_other && words.find(lower_case(filter)) != std::string::npos) shown.push_back(&row);
   }
   std::ranges::sort(shown, {}, [&](const Remote::Row* row) {
-    return std::tuple<double, std::string_view, std::string_view>(sort_key(figures(*row), sort),
-                                                                  row->name, row->pid);
+    return std::tuple(row->cache_id, sort_key(figures(*row), sort), std::string_view(row->name),
+                      std::string_view(row->pid));
   });
   return shown;
 }
 
 std::string TopView::title(const Remote& remote) const {
   constexpr std::array kSorts{"misses", "references", "hit ratio", "name"};
-  std::string text = processes ? "Processes" : "Cgroups";
-  if (cgroup) text += " of " + *cgroup;
+  constexpr std::array kLists{"Cgroups", "Processes", "Users of each cache"};
+  std::string text = kLists.at(static_cast<std::size_t>(list));
+  if (cgroup) {
+    const auto owner = std::ranges::find(remote.cgroups, *cgroup, &Remote::Row::cgroup);
+    text += " of " + (owner == remote.cgroups.end() ? *cgroup : owner->name);
+  }
   text += fmt::format(" by {}", kSorts.at(static_cast<std::size_t>(sort)));
-  if (!remote.windows.empty()) text += ", over " + remote.windows[window % remote.windows.size()];
+  if (list == List::caches) {
+    text += ", over 1m";
+  } else if (!remote.windows.empty()) {
+    text += ", over " + remote.windows[window % remote.windows.size()];
+  }
   return filter.empty() ? text : text + ", matching " + printable(filter);
 }
 
@@ -75,12 +103,16 @@ std::string TopView::trend(const Remote::Row& row) const {
 }
 
 std::string TopView::header() const {
+  if (list == List::caches) {
+    return fmt::format(fmt::runtime(kColumns), "CACHE", "SHARE%", "REFS/S", "MISSES/S", "", "NAME");
+  }
   return fmt::format(fmt::runtime(kColumns), "HIT%", "+/-", "REFS/S", "MISSES/S",
                      with_trend ? fmt::format("{:<{}}  ", "TREND", kTrendColumns) : "",
-                     processes ? "PID      NAME" : "NAME");
+                     list == List::processes ? "PID      NAME" : "NAME");
 }
 
-std::string TopView::line(const Remote::Row& row) const {
+std::string TopView::line(const Remote& remote, const Remote::Row& row) const {
+  if (row.cache_id) return cache_line(remote, row);
   const auto [rates, hits] = figures(row);
   const auto percent = [](double share) { return fmt::format("{:.1f}", share * 100); };
   return fmt::format(
@@ -90,7 +122,7 @@ std::string TopView::line(const Remote::Row& row) const {
 }
 
 std::string TopView::host_line(const Remote& remote) const {
-  return line(*remote.host) + "whole host";
+  return line(remote, *remote.host) + "whole host";
 }
 
 }  // namespace llc

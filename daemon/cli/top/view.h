@@ -10,12 +10,13 @@ namespace llc {
 
 // Holds the user's choices in `top`, and formats a snapshot as lines of text.
 struct TopView {
+  enum class List { cgroups, processes, caches };
   enum class Sort { misses, references, hit_ratio, name };
 
   Sort sort = Sort::misses;
   std::size_t window = 0;  // It is taken modulo the number of windows.
   std::string filter;
-  bool processes = false;
+  List list = List::cgroups;
   std::optional<std::string> cgroup;  // If set, only this cgroup's processes are shown.
   bool unicode = false;
   bool with_trend = true;
@@ -25,7 +26,7 @@ struct TopView {
 
   std::string title(const Remote& remote) const;
   std::string header() const;
-  std::string line(const Remote::Row& row) const;
+  std::string line(const Remote& remote, const Remote::Row& row) const;
   std::string host_line(const Remote& remote) const;
 
   std::optional<HitRatio> ratio(const Remote::Row& row) const { return figures(row).ratio; }

@@ -7,21 +7,21 @@ spec:
   groups:
     - name: llc-exporter-thresholds
       rules:
+        # Every alert links to the runbook and to a dashboard. Set their addresses here.
+        - record: llc:links
+          expr: vector(1)
+          labels:
+            runbook: file:///usr/share/doc/llc-exporter/docs/runbook.md
+            grafana: http://localhost:3000
         # How far below its baseline a hit ratio must be, beyond its margin. 0.1 is ten points.
         - record: llc:threshold:drop
           expr: vector(0.1)
         # A workload with fewer references per second is not judged.
         - record: llc:threshold:references
           expr: vector(10000)
-        # A suspect's references and misses have both grown by this factor,
-        - record: llc:threshold:rise
-          expr: vector(1.5)
-        # and its new misses are at least this share of all the misses in the cache.
-        - record: llc:threshold:suspect_share
-          expr: vector(0.05)
-        # A victim shares a cache if it makes this share of its references there.
-        - record: llc:threshold:victim_share
-          expr: vector(0.1)
+        # A neighbour is named if its llc_cgroup_suspect_score is this high. The daemon serves none below 0.5.
+        - record: llc:threshold:suspect_score
+          expr: vector(0.5)
         # A counter that runs for less than this share of the time is starved.
         - record: llc:threshold:running
           expr: vector(0.05)
@@ -61,14 +61,14 @@ spec:
         - record: cgroup:llc_references:rate5m
           expr: >-
             rate(llc_cgroup_references_total[5m])
-            * on (job, instance, cgroup) group_left (workload, unit, workload_namespace, workload_pod)
-            llc:workload:info
+            * on (job, instance, cgroup)
+            group_left (workload, unit, slice, workload_namespace, workload_owner, workload_pod) llc:workload:info
             unless on (job, instance) llc:event:incomplete{event="references"}
         - record: cgroup:llc_misses:rate5m
           expr: >-
             rate(llc_cgroup_misses_total[5m])
-            * on (job, instance, cgroup) group_left (workload, unit, workload_namespace, workload_pod)
-            llc:workload:info
+            * on (job, instance, cgroup)
+            group_left (workload, unit, slice, workload_namespace, workload_owner, workload_pod) llc:workload:info
             unless on (job, instance) llc:event:incomplete{event="misses"}
         - record: cgroup:llc_hit_ratio:rate5m
           expr: clamp_min(1 - cgroup:llc_misses:rate5m / (cgroup:llc_references:rate5m > 0), 0)
@@ -97,6 +97,18 @@ spec:
           expr: sum by (unit) (cgroup:llc_misses:rate5m{unit!="", workload_pod=""})
         - record: unit:llc_hit_ratio:rate5m
           expr: clamp_min(1 - unit:llc_misses:rate5m / (unit:llc_references:rate5m > 0), 0)
+        - record: owner:llc_references:rate5m
+          expr: sum by (workload_namespace, workload_owner) (cgroup:llc_references:rate5m{workload_owner!=""})
+        - record: owner:llc_misses:rate5m
+          expr: sum by (workload_namespace, workload_owner) (cgroup:llc_misses:rate5m{workload_owner!=""})
+        - record: owner:llc_hit_ratio:rate5m
+          expr: clamp_min(1 - owner:llc_misses:rate5m / (owner:llc_references:rate5m > 0), 0)
+        - record: slice:llc_references:rate5m
+          expr: sum by (slice) (cgroup:llc_references:rate5m{slice!=""})
+        - record: slice:llc_misses:rate5m
+          expr: sum by (slice) (cgroup:llc_misses:rate5m{slice!=""})
+        - record: slice:llc_hit_ratio:rate5m
+          expr: clamp_min(1 - slice:llc_misses:rate5m / (slice:llc_references:rate5m > 0), 0)
 
         - record: cgroup_cache:llc_references:share
           expr: >-
@@ -111,23 +123,15 @@ spec:
     # gauges, which come with their margin and are right from a workload's first scrape.
     - name: llc-exporter-drops
       rules:
-        # `workload` is the name that people know.
+        # `workload` is the name that people know. An exporter of version 0.1 gives none, so its path is used.
         - record: llc:workload:info
           expr: >-
             topk by (job, instance, cgroup) (1,
-              label_join(llc_cgroup_info{workload_pod!=""},
-                "workload", "/", "workload_namespace", "workload_pod", "workload_container")
-              or on (job, instance, cgroup)
-              label_join(llc_cgroup_info{workload_container!=""}, "workload", " ", "runtime", "workload_container")
-              or on (job, instance, cgroup)
-              label_replace(label_join(llc_cgroup_info{container_id!=""}, "workload", " ", "runtime", "container_id"),
-                "workload", "$1", "workload", "(.* .{12}).*")
-              or on (job, instance, cgroup)
-              label_join(llc_cgroup_info{unit!=""}, "workload", "", "unit")
-              or on (job, instance, cgroup)
-              label_join(llc_cgroup_info, "workload", "", "cgroup"))
+              llc_cgroup_info{workload!=""} or label_join(llc_cgroup_info{workload=""}, "workload", "", "cgroup"))
             or label_replace(group without (window) (llc_host_references_per_second), "workload", "the whole host", "", "")
 
+        # A workload is judged if it is busy enough and the counters work. Three minutes hold two scrapes
+        # even when those are a minute apart.
         - record: llc:workload:judged_references
           expr: >-
             max without (window) (
@@ -135,25 +139,26 @@ spec:
               or llc_host_references_per_second{window="5m"}) >= scalar(llc:threshold:references)
             unless on (job, instance) (
               llc_event_running_ratio{event=~"references|misses"} < scalar(llc:threshold:running)
-              or increase(llc_event_throttles_total{event=~"references|misses"}[1m]) > 0)
+              or increase(llc_event_throttles_total{event=~"references|misses"}[3m]) > 0)
 
-        # Its own last baseline; else the lowest of its namespace and container name, here or anywhere.
+        # A workload is held to its own last baseline. A new one is held to the lowest baseline of the same
+        # owner and container, on this host if there is one, and otherwise on any host.
         - record: llc:workload:expected
           expr: >-
             (
               max by (job, instance, cgroup) (last_over_time(llc:workload:baseline[1h]))
               and on (job, instance, cgroup) llc:workload:info
               or max by (job, instance, cgroup) (
-                llc:workload:info * on (job, instance, workload_namespace, workload_container) group_left ()
-                min by (job, instance, workload_namespace, workload_container)
-                  (last_over_time(llc:workload:baseline{workload_namespace!="", workload_container!=""}[1h])))
+                llc:workload:info * on (job, instance, workload_namespace, workload_owner, workload_container) group_left ()
+                min by (job, instance, workload_namespace, workload_owner, workload_container)
+                  (last_over_time(llc:workload:baseline{workload_owner!=""}[1h])))
               or max by (job, instance, cgroup) (
-                llc:workload:info * on (job, workload_namespace, workload_container) group_left ()
-                min by (job, workload_namespace, workload_container)
-                  (last_over_time(llc:workload:baseline{workload_namespace!="", workload_container!=""}[1h])))
+                llc:workload:info * on (job, workload_namespace, workload_owner, workload_container) group_left ()
+                min by (job, workload_namespace, workload_owner, workload_container)
+                  (last_over_time(llc:workload:baseline{workload_owner!=""}[1h])))
             ) unless on (job, instance, cgroup) llc:relearn
 
-        # The top of the ratio's margin, and how far even that is below the baseline.
+        # These are the hit ratio plus its margin, and how far even that is below the baseline.
         - record: llc:workload:at_most
           expr: >-
             max without (window) (
@@ -163,7 +168,7 @@ spec:
         - record: llc:workload:shortfall
           expr: -llc:workload:at_most + on (job, instance, cgroup) group_left () llc:workload:expected
 
-        # From half the threshold on, nothing is learnt, and the baseline stands still.
+        # Once the shortfall is half the threshold, the baseline stops updating, so a lasting drop keeps alerting.
         - record: llc:workload:sagging
           expr: llc:workload:shortfall > scalar(llc:threshold:drop) / 2
         - record: llc:workload:dropped
@@ -175,8 +180,8 @@ spec:
             max without (window) (llc_cgroup_misses_per_second{window="5m"} or llc_host_misses_per_second{window="5m"})
             and on (job, instance, cgroup) llc:workload:normal_references
 
-        # The hit ratio of the last hour's normal moments, once some of them are half an hour old
-        # and the workload has settled there.
+        # The baseline is the hit ratio of the last hour's normal moments. It is first set when some of them
+        # are half an hour old, and the current ratio agrees with them.
         - record: llc:workload:baseline
           expr: >-
             (
@@ -187,102 +192,117 @@ spec:
               < on (job, instance, cgroup) llc:workload:at_most + scalar(llc:threshold:drop) / 2
               and on (job, instance, cgroup) last_over_time(llc:workload:normal_references[30m] offset 30m)
               or llc:workload:expected
-            ) * on (job, instance, cgroup) group_left (workload_namespace, workload_container) llc:workload:info
+            ) * on (job, instance, cgroup)
+            group_left (workload_namespace, workload_owner, workload_container) llc:workload:info
 
-        - alert: LLCHitRatioDrop
+        # These are the instructions per cycle before a drop. A new workload takes those of its owner.
+        - record: llc:workload:normal_instructions_per_cycle
           expr: >-
-            (
-              max without (window) (
-                label_replace(llc_cgroup_hit_ratio{window="5m"}, "scope", "cgroup", "", "")
-                or label_replace(llc_host_hit_ratio{window="5m"}, "scope", "host", "", ""))
-              and on (job, instance, cgroup) llc:workload:dropped
-            ) * on (job, instance, cgroup) group_left (workload, workload_namespace) llc:workload:info
-          for: 5m
-          keep_firing_for: 5m
-          labels:
-            severity: warning
-          annotations:
-            summary: >-
-              The cache hit ratio of {{ $labels.workload }} on {{ $labels.instance }} fell to
-              {{ $value | humanizePercentage }}
-              {{- with printf "llc:workload:baseline{job=%q,instance=%q,cgroup=%q}" $labels.job $labels.instance $labels.cgroup | query }},
-              from {{ . | first | value | humanizePercentage }}{{ end }}.
-            runbook: docs/runbook.md#llchitratiodrop
-
-        # Each cgroup's references and misses on each cache, told apart by `event`.
-        - record: llc:cache:use
+            (host:llc_instructions_per_cycle:rate5m or on (job, instance, cgroup) cgroup:llc_instructions_per_cycle:rate5m)
+            * on (job, instance, cgroup) group_left (workload_namespace, workload_owner, workload_container) llc:workload:info
+            and on (job, instance, cgroup) llc:workload:normal_references
+        - record: llc:workload:usual_instructions_per_cycle
           expr: >-
-            (
-              label_replace(llc_cgroup_cache_references_per_second{cgroup!="other"}, "event", "references", "", "")
-              or label_replace(llc_cgroup_cache_misses_per_second{cgroup!="other"}, "event", "misses", "", "")
-            ) * on (job, instance, cgroup) group_left (workload_namespace, workload_container) llc:workload:info
+            max by (job, instance, cgroup) (last_over_time(llc:workload:usual_instructions_per_cycle[1h]))
+            and on (job, instance, cgroup) llc:workload:sagging
+            or max by (job, instance, cgroup) (avg_over_time(llc:workload:normal_instructions_per_cycle[1h]))
+            and on (job, instance, cgroup) llc:workload:info
+            or max by (job, instance, cgroup) (
+              llc:workload:info * on (job, workload_namespace, workload_owner, workload_container) group_left ()
+              avg by (job, workload_namespace, workload_owner, workload_container)
+                (avg_over_time(llc:workload:normal_instructions_per_cycle{workload_owner!=""}[1h])))
 
-        # Its peak a while ago; else that of the container that it replaced; else nothing, if the cache
-        # was being watched then.
-        - record: llc:cache:earlier_use
-          expr: >-
-            max by (job, instance, cache_id, cgroup, event) (max_over_time(llc:cache:use[10m] offset 10m))
-            or max by (job, instance, cache_id, cgroup, event) (
-              llc:cache:use * 0 + on (job, instance, cache_id, event, workload_namespace, workload_container) group_left ()
-              max by (job, instance, cache_id, event, workload_namespace, workload_container) (
-                max_over_time(llc:cache:use{workload_container!=""}[10m] offset 10m)
-                unless on (job, instance, cache_id, cgroup) llc:cache:use > 0))
-            or max by (job, instance, cache_id, cgroup, event) (
-              llc:cache:use * 0 and on (job, instance, cache_id) last_over_time(llc:cache:use[10m] offset 10m))
-
-        - record: llc:cache:rise
-          expr: >-
-            llc:cache:use - on (job, instance, cache_id, cgroup, event) llc:cache:earlier_use
-            > on (job, instance, cache_id, cgroup, event) llc:cache:earlier_use * (scalar(llc:threshold:rise) - 1)
-
-        - record: llc:cache:riser
-          expr: >-
-            sum without (event) (llc:cache:rise{event="references"})
-            and on (job, instance, cache_id, cgroup) (
-              llc:cache:rise{event="misses"} > on (job, instance, cache_id) group_left ()
-              sum by (job, instance, cache_id) (llc_cgroup_cache_misses_per_second) * scalar(llc:threshold:suspect_share))
-
-        # The biggest riser on each cache, and rather one that does not suffer itself. The value is
-        # halfway up its rise: below that it has calmed down.
-        - record: llc:cache:loudest
-          expr: >-
-            (
-              topk by (job, instance, cache_id) (1, llc:cache:riser unless on (job, instance, cgroup) llc:workload:sagging)
-              or on (job, instance, cache_id) topk by (job, instance, cache_id) (1, llc:cache:riser)
-            ) / 2 + on (job, instance, cache_id, cgroup) llc:cache:earlier_use{event="references"}
-
-        # A suspect is named as the victim falls, and stays named while both last.
+        # This is the best suspect of each workload that has dropped. The hit ratio is a five-minute average,
+        # so a suspect that has just paused is remembered for as long.
         - record: llc:workload:suspect
           expr: >-
-            last_over_time(llc:workload:suspect[10m])
-            < on (job, instance, cache_id, suspect) group_left ()
-            label_join(llc_cgroup_cache_references_per_second, "suspect", "", "cgroup")
-            and on (job, instance, cgroup) llc:workload:dropped
-            or on (job, instance, cache_id, cgroup) (
-              (
-                llc_cgroup_cache_references_per_second
-                > ignoring (cache_id) group_left ()
-                sum without (cache_id) (llc_cgroup_cache_references_per_second) * scalar(llc:threshold:victim_share)
-                and on (job, instance, cgroup) llc:workload:dropped
-                unless on (job, instance, cgroup) last_over_time(llc:workload:dropped[10m] offset 2m)
-                unless on (job, instance, cache_id, cgroup) llc:cache:loudest
-              ) * 0 + on (job, instance, cache_id) group_left (suspect) label_join(llc:cache:loudest, "suspect", "", "cgroup"))
-
-        - alert: LLCNoisyNeighbor
-          expr: >-
-            llc:workload:suspect
-            * on (job, instance, cgroup) group_left (workload, workload_namespace) llc:workload:info
+            topk by (job, instance, cgroup) (1,
+              (llc_cgroup_suspect_score or on (job, instance, cgroup) last_over_time(llc_cgroup_suspect_score[5m]))
+              >= scalar(llc:threshold:suspect_score)
+              and on (job, instance, cgroup) llc:workload:dropped)
             * on (job, instance, suspect) group_left (suspect_workload)
-            label_join(label_join(llc:workload:info, "suspect", "", "cgroup"), "suspect_workload", "", "workload")
+            topk by (job, instance, suspect) (1, label_join(label_join(
+              last_over_time(llc:workload:info[10m]), "suspect", "", "cgroup"), "suspect_workload", "", "workload"))
+
+        # This is an incident's one warning. The whole host's ratio also falls when a harmless job streams
+        # through memory, so that is only information. `namespace` is the workload's, for routing.
+        - alert: LLCHitRatioDrop
+          expr: >-
+            label_replace(
+              (
+                max without (window) (
+                  label_replace(llc_cgroup_hit_ratio{window="5m"}, "scope", "cgroup", "", "")
+                  or label_replace(llc_host_hit_ratio{window="5m"}, "scope", "host", "", ""))
+                and on (job, instance, cgroup) llc:workload:dropped
+              ) * on (job, instance, cgroup) group_left (workload, workload_namespace, workload_owner) llc:workload:info,
+              "namespace", "$1", "workload_namespace", "(.+)")
           for: 5m
           keep_firing_for: 5m
           labels:
-            severity: warning
+            severity: '{{ if eq $labels.scope "host" }}info{{ else }}warning{{ end }}'
+          annotations:
+            summary: >-
+              {{- $own := printf "{job=%q,instance=%q,cgroup=%q}" $labels.job $labels.instance $labels.cgroup -}}
+              The cache hit ratio of {{ $labels.workload }} on {{ $labels.instance }} fell to
+              {{ $value | humanizePercentage }}
+              {{- with print "llc:workload:baseline" $own | query }},
+              from {{ . | first | value | humanizePercentage }}{{ end }}.
+              {{- with print "llc:workload:suspect" $own | query }}
+              The likely cause is {{ . | first | label "suspect_workload" }}.{{ end }}
+            description: >-
+              {{- $host := printf "job=%q,instance=%q" $labels.job $labels.instance -}}
+              {{- $own := printf "{%s,cgroup=%q}" $host $labels.cgroup -}}
+              {{- with print "llc:workload:suspect" $own | query -}}
+              The suspect is {{ . | first | label "suspect_workload" }} on cache {{ . | first | label "cache_id" }},
+              with a score of {{ . | first | value | printf "%.2f" }} out of 1.
+              {{- else -}}
+              No suspect was found.
+              {{- $cache := ".*" -}}
+              {{- with printf "topk(1, llc_cgroup_cache_misses_per_second%s)" $own | query -}}
+              {{- $cache = . | first | label "cache_id" -}}{{- end -}}
+              {{- $others := printf "cgroup_cache:llc_misses:share{%s,cache_id=~%q,cgroup!=%q} > 0" $host $cache $labels.cgroup -}}
+              {{- $names := printf "on (cgroup) group_left (workload) llc:workload:info{%s}" $host -}}
+              {{- range printf "sort_desc(topk(3, %s) * %s)" $others $names | query }}
+              {{ .Labels.workload }} makes {{ .Value | humanizePercentage }} of the misses on cache {{ .Labels.cache_id }}.
+              {{- end -}}
+              {{- end -}}
+              {{- $now := printf "%s:llc_instructions_per_cycle:rate5m%s" $labels.scope $own | query -}}
+              {{- $usual := print "llc:workload:usual_instructions_per_cycle" $own | query -}}
+              {{- if and $now $usual -}}
+              {{- $limit := printf "vector(%g * 0.95)" ($usual | first | value) | query | first | value }}
+              Instructions per cycle {{ if lt ($now | first | value) $limit }}fell{{ else }}held{{ end }}:
+              {{ $now | first | value | printf "%.2f" }} now, and {{ $usual | first | value | printf "%.2f" }} before.
+              {{- else }}
+              It is not known whether instructions per cycle fell.
+              {{- end }}
+            runbook: docs/runbook.md#llchitratiodrop
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llchitratiodrop'
+            dashboard_url: >-
+              {{ range query "llc:links" }}{{ .Labels.grafana }}{{ end }}/d/llc-
+              {{- if $labels.cgroup }}workload?var-cgroup={{ urlquery $labels.cgroup }}&{{ else }}host?{{ end -}}
+              var-instance={{ urlquery $labels.instance }}
+
+        # This repeats the warning's suspect as labels, for dashboards and automation. It has no delay of its
+        # own, so that each of a chain of short jobs is named.
+        - alert: LLCNoisyNeighbor
+          expr: >-
+            label_replace(
+              llc:workload:suspect
+              * on (job, instance, cgroup) group_left (workload, workload_namespace, workload_owner) llc:workload:info,
+              "namespace", "$1", "workload_namespace", "(.+)")
+            and on (job, instance, cgroup) ALERTS{alertname="LLCHitRatioDrop", alertstate="firing"}
+          keep_firing_for: 3m
+          labels:
+            severity: info
           annotations:
             summary: >-
               {{ $labels.suspect_workload }} is the likely cause of the cache misses of {{ $labels.workload }}
               on {{ $labels.instance }}, cache {{ $labels.cache_id }}.
             runbook: docs/runbook.md#llcnoisyneighbor
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcnoisyneighbor'
+            dashboard_url: >-
+              {{ range query "llc:links" }}{{ .Labels.grafana }}{{ end -}}
+              /d/llc-workload?var-cgroup={{ urlquery $labels.cgroup }}&var-instance={{ urlquery $labels.instance }}
 
     - name: llc-exporter-health
       rules:
@@ -294,6 +314,9 @@ spec:
           annotations:
             summary: llc-exporter on {{ $labels.instance }} cannot be scraped.
             runbook: docs/runbook.md#llcexporterdown
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcexporterdown'
+            dashboard_url: &host_dashboard >-
+              {{ range query "llc:links" }}{{ .Labels.grafana }}{{ end }}/d/llc-host?var-instance={{ urlquery $labels.instance }}
 
         - alert: LLCCollectionStalled
           expr: >-
@@ -306,6 +329,8 @@ spec:
           annotations:
             summary: llc-exporter on {{ $labels.instance }} answers, but has stopped collecting.
             runbook: docs/runbook.md#llccollectionstalled
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccollectionstalled'
+            dashboard_url: *host_dashboard
 
         - alert: LLCWindowMissing
           expr: >-
@@ -319,6 +344,8 @@ spec:
           annotations:
             summary: llc-exporter on {{ $labels.instance }} lacks the {{ $labels.window }} window.
             runbook: docs/runbook.md#llcwindowmissing
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcwindowmissing'
+            dashboard_url: *host_dashboard
 
         - alert: LLCEventsUnavailable
           expr: min without (event) (llc_event_available{event=~"references|misses"}) == 0
@@ -328,6 +355,8 @@ spec:
           annotations:
             summary: "{{ $labels.instance }} cannot count cache references and misses."
             runbook: docs/runbook.md#llceventsunavailable
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llceventsunavailable'
+            dashboard_url: *host_dashboard
 
         - alert: LLCCountersStarved
           expr: >-
@@ -339,6 +368,8 @@ spec:
           annotations:
             summary: Another program holds the hardware counters on {{ $labels.instance }}.
             runbook: docs/runbook.md#llccountersstarved
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccountersstarved'
+            dashboard_url: *host_dashboard
 
         # The events of throttled intervals, which are left out of every total.
         - record: llc:event:left_out
@@ -363,6 +394,8 @@ spec:
           annotations:
             summary: "Throttling loses at least {{ $value | humanizePercentage }} of an event on {{ $labels.instance }}."
             runbook: docs/runbook.md#llccountersthrottled
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccountersthrottled'
+            dashboard_url: *host_dashboard
 
         - alert: LLCCPUsUnattached
           expr: llc_cpus_online - (llc_cpus_excluded or llc_cpus_online * 0) - (llc_cpus_attached > 0) > 0
@@ -372,6 +405,8 @@ spec:
           annotations:
             summary: "{{ $value }} CPUs of {{ $labels.instance }} are online and not measured."
             runbook: docs/runbook.md#llccpusunattached
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccpusunattached'
+            dashboard_url: *host_dashboard
 
         - alert: LLCTooMuchUnattributed
           expr: >-
@@ -386,6 +421,8 @@ spec:
           annotations:
             summary: "{{ $value | humanizePercentage }} of the cache references on {{ $labels.instance }} are charged to nobody."
             runbook: docs/runbook.md#llctoomuchunattributed
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llctoomuchunattributed'
+            dashboard_url: *host_dashboard
 
         - alert: LLCWrongCacheLevel
           expr: group without (event, spec, pmu) (llc_event_info{event=~"references|misses", level!~"l3|system"})
@@ -395,3 +432,58 @@ spec:
           annotations:
             summary: "{{ $labels.instance }} counts level {{ $labels.level }}, not the last-level cache."
             runbook: docs/runbook.md#llcwrongcachelevel
+            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcwrongcachelevel'
+            dashboard_url: *host_dashboard
+
+    # These series were released in version 0.1, before the daemon found suspects itself. No alert or
+    # dashboard reads them, so delete this group unless your own queries do.
+    - name: llc-exporter-compatibility
+      rules:
+        - record: llc:threshold:rise
+          expr: vector(1.5)
+        - record: llc:threshold:suspect_share
+          expr: vector(0.05)
+        - record: llc:threshold:victim_share
+          expr: vector(0.1)
+
+        # These are each cgroup's references and misses on each cache, told apart by `event`.
+        - record: llc:cache:use
+          expr: >-
+            (
+              label_replace(llc_cgroup_cache_references_per_second{cgroup!="other"}, "event", "references", "", "")
+              or label_replace(llc_cgroup_cache_misses_per_second{cgroup!="other"}, "event", "misses", "", "")
+            ) * on (job, instance, cgroup) group_left (workload_namespace, workload_container) llc:workload:info
+
+        # This is a cgroup's peak of 10 to 20 minutes ago. A new cgroup takes that of the container that it
+        # replaced, or else 0 if the cache was being watched then.
+        - record: llc:cache:earlier_use
+          expr: >-
+            max by (job, instance, cache_id, cgroup, event) (max_over_time(llc:cache:use[10m] offset 10m))
+            or max by (job, instance, cache_id, cgroup, event) (
+              llc:cache:use * 0 + on (job, instance, cache_id, event, workload_namespace, workload_container) group_left ()
+              max by (job, instance, cache_id, event, workload_namespace, workload_container) (
+                max_over_time(llc:cache:use{workload_container!=""}[10m] offset 10m)
+                unless on (job, instance, cache_id, cgroup) llc:cache:use > 0))
+            or max by (job, instance, cache_id, cgroup, event) (
+              llc:cache:use * 0 and on (job, instance, cache_id) last_over_time(llc:cache:use[10m] offset 10m))
+
+        - record: llc:cache:rise
+          expr: >-
+            llc:cache:use - on (job, instance, cache_id, cgroup, event) llc:cache:earlier_use
+            > on (job, instance, cache_id, cgroup, event) llc:cache:earlier_use * (scalar(llc:threshold:rise) - 1)
+
+        - record: llc:cache:riser
+          expr: >-
+            sum without (event) (llc:cache:rise{event="references"})
+            and on (job, instance, cache_id, cgroup) (
+              llc:cache:rise{event="misses"} > on (job, instance, cache_id) group_left ()
+              sum by (job, instance, cache_id) (llc_cgroup_cache_misses_per_second) * scalar(llc:threshold:suspect_share))
+
+        # This is the cgroup whose references rose most on each cache. One whose own ratio held is preferred.
+        # The value is halfway up its rise.
+        - record: llc:cache:loudest
+          expr: >-
+            (
+              topk by (job, instance, cache_id) (1, llc:cache:riser unless on (job, instance, cgroup) llc:workload:sagging)
+              or on (job, instance, cache_id) topk by (job, instance, cache_id) (1, llc:cache:riser)
+            ) / 2 + on (job, instance, cache_id, cgroup) llc:cache:earlier_use{event="references"}
