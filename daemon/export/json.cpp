@@ -87,6 +87,9 @@ void add_figures(Json& json, const Figures& figures) {
         series_json({{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}},
                     series, figures));
   }
+  for (const SeriesFigures& series : figures.programs) {
+    json["programs"].push_back(series_json({{"comm", series.comm}}, series, figures));
+  }
 }
 
 }  // namespace
@@ -114,7 +117,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"victims", Json::array()},
             {"caches", Json::array()},
             {"cgroups", Json::array()},
-            {"processes", Json::array()}};
+            {"processes", Json::array()},
+            {"programs", Json::array()}};
   if (snapshot.not_ready) json["problems"].push_back(error_json(*snapshot.not_ready));
   for (const Error& problem : snapshot.problems) json["problems"].push_back(error_json(problem));
   for (const Duration window : snapshot.figures.windows) {
