@@ -70,3 +70,20 @@ def test_a_streaming_neighbour_raises_the_alerts_and_is_named(guest, host_rig):
     # Alerts also clear when the figures vanish, so the ratio itself must be back as well.
     soon(lambda: alerts("firing|pending") == set() and hit_ratio() > 0.97)
     assert prometheus.values("up") == [1]
+
+
+@pytest.mark.on("intel-6.12")
+def test_a_periodic_neighbour_that_evicts_is_named_and_one_that_fits_its_l2_is_not(guest):
+    web = guest.spawn("llc-traffic -n web -k 10240 chase", "web.service", cpu=0)
+    web.await_instructions(5e7)
+    daemon = guest.daemon()
+    guest.sleep(8)
+    # Both start together and keep the same rhythm, so only their use of the cache tells them apart.
+    batch = guest.spawn("llc-traffic -n batch -k 65536 -b 2 -p 2 stream", "batch.service", cpu=1)
+    small = guest.spawn("llc-traffic -n small -k 256 -b 2 -p 2 chase", "small.service", cpu=1)
+    page = daemon.await_page(lambda page: page.series("llc_cgroup_suspect_score"), seconds=5 * 4)
+    score = page.value("llc_cgroup_suspect_score", cgroup=web.cgroup, suspect=batch.cgroup)
+    print(f"the score is {score}")
+    assert len(page.series("llc_cgroup_suspect_score", cgroup=web.cgroup)) == 1
+    assert score >= 0.5
+    assert small.truth().instructions > batch.truth().instructions / 2

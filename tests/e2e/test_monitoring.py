@@ -7,7 +7,7 @@ import time
 
 import pytest
 import yaml
-from harness import CPUS, ROOT, eventually, hosts, output
+from harness import CPUS, EXPORTER, ROOT, eventually, hosts, output
 from harness.daemon import EXACT
 from harness.servers import Prometheus, alertmanager, job, serve
 
@@ -46,7 +46,7 @@ def start_webhook(rig):
             self.send_response(200)
             self.end_headers()
     config = yaml.safe_load((DEPLOY / "alertmanager.yml").read_text())
-    config["route"]["routes"][0].update(group_wait="2s", group_interval="1s")
+    config["route"]["routes"][0].update(group_wait="6s", group_interval="1s")
     config["route"]["receiver"], config["route"]["routes"][0]["receiver"] = "nobody", "team"
     url = f"http://127.0.0.1:{serve(rig, Webhook)}"
     config["receivers"] = [{"name": "nobody"}, {"name": "team", "webhook_configs": [{"url": url}]}]
@@ -55,7 +55,7 @@ def start_webhook(rig):
 
 def panel_queries(dashboard, cgroup, instance):
     values = {"$job": ".+", "$instance": instance, "$cgroup": cgroup, "$__rate_interval": "3s",
-              'window="1m"': 'window="1s"'}
+              "$__range": "60s", 'window="1m"': 'window="1s"'}
 
     def filled(text):
         for name, value in values.items():
@@ -72,6 +72,10 @@ def check_every_query_has_data(prometheus, cgroup, instance):
     for dashboard in DASHBOARDS.values():
         variables, queries = panel_queries(dashboard, cgroup, instance)
         for variable in variables:
+            if picker := re.fullmatch(r"query_result\((.*)\)", variable):
+                choices = [labels for labels, _ in prometheus.query(picker[1])]
+                assert {"cgroup": cgroup, "workload": "web.service"} in choices
+                continue
             selector, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable).groups()
             assert prometheus.api(f"label/{label}/values", **{"match[]": selector}), variable
         for name, query in queries.items():
@@ -125,6 +129,10 @@ def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig)
                      alerts("firing")["LLCHitRatioDrop", web, None])
     summary = alerts("firing")["LLCNoisyNeighbor", web, batch]
     assert summary.startswith("batch.service is the likely")
+    assert [alert["labels"].get("cgroup") for alert in received[0]["alerts"]
+            if alert["labels"]["severity"] == "warning"] == [web]
+    assert re.search(r"web.service fell to \d+% from 9\d%. Suspect: batch.service \(cache \d",
+                     output(EXPORTER, "top", "--once", "--url", daemon.url))
     check_every_query_has_data(prometheus, web, instance)
     assert alerts("resolved") == {}
 
@@ -147,7 +155,13 @@ def test_panels_are_described_and_links_lead_somewhere(name):
         defaults = panel["fieldConfig"]["defaults"]
         assert panel["description"] and defaults["unit"] and defaults["noValue"]
         assert panel["datasource"]["uid"] == "${datasource}"
+        # Only an empty panel says what it lacks, and not each series that has a gap.
+        assert {"matcher": {"id": "byRegexp", "options": ".*"}, "properties": [
+            {"id": "noValue", "value": "–"}]} in panel["fieldConfig"]["overrides"]
         for target in panel["targets"]:
+            assert "{{cgroup}}" not in target["legendFormat"]
+            # With this minimum step, a rate covers four scrapes that are a minute apart.
+            assert "rate(" not in target["expr"] or target["interval"] == "1m"
             assert all(rated.endswith("_total")
                        for rated in re.findall(r"rate\((\w+)", target["expr"]))
         for link in defaults.get("links", []):
@@ -155,3 +169,13 @@ def test_panels_are_described_and_links_lead_somewhere(name):
             assert {"datasource", *re.findall(r"var-(\w+)", link["url"])} == {
                 variable["name"] for variable in variables}
     assert len(cells) == len(set(cells)) and max(cells)[0] == 23
+
+
+def test_the_workload_picker_shows_names_and_selects_paths():
+    picker, = (variable for variable in DASHBOARDS["workload"]["templating"]["list"]
+               if variable["name"] == "cgroup")
+    pattern = picker["regex"].removeprefix("/").removesuffix("/g").replace("(?<", "(?P<")
+    line = '{cgroup="/kubepods/pod1/ab", workload="shop/cart-1/app"} 1 1700000000000'
+    assert {key: text for found in re.finditer(pattern, line)
+            for key, text in found.groupdict().items() if text} == {
+        "value": "/kubepods/pod1/ab", "text": "shop/cart-1/app"}

@@ -49,7 +49,7 @@ def test_drill_down_sort_filter_resize_and_restart(rig, daemon):
     top.keys("s")
     top.shows("by references.*web.service.*batch.service")
     top.keys("Down", "Enter")
-    top.shows(r"Processes of \S+/batch.service.*\d+ +\\x1b\[31mjob", without="nginx")
+    top.shows(r"Processes of batch.service.*\d+ +\\x1b\[31mjob", without="nginx")
     top.keys("Left", "w", "/", "WEB", "Enter")
     top.shows("Cgroups by references, over 1m, matching WEB.*web.service", without="batch")
     output(*top.tmux, "resize-window", "-x", 50, "-y", 12)
@@ -61,6 +61,17 @@ def test_drill_down_sort_filter_resize_and_restart(rig, daemon):
     top.shows("TREND.*web.service")
     top.keys("q")
     eventually(lambda: run(*top.tmux, "has-session").returncode != 0)
+
+
+def test_the_view_by_cache_and_the_help(rig, daemon):
+    top = Terminal(rig, f"{EXPORTER} top --url {daemon.url}")
+    top.shows("batch.service")
+    top.keys("c")
+    top.shows(r"Users of each cache.*CACHE SHARE%.*batch.service.*web.service", without="whole host")
+    top.keys("?")
+    top.shows("show who uses each cache", without="MISSES/S")
+    top.keys("x", "/", "web", "Enter", "Enter")
+    top.shows("Processes of web.service.*nginx")
 
 
 def test_no_color(rig, daemon):
