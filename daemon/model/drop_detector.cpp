@@ -78,6 +78,12 @@ bool DropDetector::outlasts_usual(Time now) const {
   return in_drop(now) && usual_.seconds < kSettledSeconds / 2 && age(now) > kSettledSeconds;
 }
 
+bool DropDetector::references_grew(double factor) const {
+  const Sums& latest = recent_.front();
+  return latest.references.count * usual_.seconds >
+         factor * usual_.references.count * latest.seconds;
+}
+
 double DropDetector::usual_ratio() const { return ratio_of(usual_); }
 
 }  // namespace llc

@@ -24,6 +24,9 @@ class DropDetector {
   // program's start-up is unlike its work.
   bool outlasts_usual(Time now) const;
 
+  // Tells whether the cgroup lately makes more than `factor` times its usual references.
+  bool references_grew(double factor) const;
+
   double usual_ratio() const;
   double usual_seconds() const { return usual_.seconds; }
   double age(Time now) const { return to_seconds(now - began_); }

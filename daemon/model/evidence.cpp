@@ -107,17 +107,13 @@ double Evidence::rise(std::size_t neighbour) const {
   return neighbours_[neighbour].bad_misses - neighbours_[neighbour].calm.misses;
 }
 
-bool Evidence::references_grew(std::size_t neighbour, double factor) const {
-  return neighbours_[neighbour].bad_references > factor * neighbours_[neighbour].calm.references;
-}
-
 double Evidence::score(const CacheNeighbours& cache, std::size_t neighbour,
                        double calm_weight) const {
   const OfNeighbour& means = neighbours_[neighbour];
   // The entry may have gone to another cgroup while the victim was idle.
   if (means.serial != cache.all()[neighbour].serial) return 0;
-  const bool grew =
-      references_grew(neighbour, kMinGrowth) && means.bad_misses > kMinGrowth * means.calm.misses;
+  const bool grew = means.bad_references > kMinGrowth * means.calm.references &&
+                    means.bad_misses > kMinGrowth * means.calm.misses;
   const bool matters = rise(neighbour) > std::max(kMinShareOfCache * drop_.bad_cache_misses,
                                                   kMinShareOfHarm * extra_misses_);
   if (drop_.bad_weight == 0 || !grew || !matters) return 0;

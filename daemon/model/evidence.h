@@ -31,9 +31,6 @@ class Evidence {
   // By how many misses per second the neighbour exceeded its calm level in those moments.
   double rise(std::size_t neighbour) const;
 
-  // Tells whether its references in those moments were more than `factor` times its calm level.
-  bool references_grew(std::size_t neighbour, double factor) const;
-
   int cache_id() const { return cache_id_; }
 
   // The victim's recent misses per second on this cache, beyond those of its usual ratio.

@@ -167,8 +167,8 @@ std::vector<Suspect> SuspectSearch::suspects_of(std::size_t position) const {
       if (score < kMinScore) continue;
       const auto suspect = position_of(cache.all()[i].user.id);
       if (!suspect || *suspect == position) continue;
-      if (cgroups_[*suspect].detector.is_victim(now_)) {
-        if (!evidence.references_grew(i, kMinGrowthOfVictim)) continue;
+      if (const DropDetector& own = cgroups_[*suspect].detector; own.is_victim(now_)) {
+        if (!own.references_grew(kMinGrowthOfVictim)) continue;
         score *= 1 - kTieBreak;
       }
       with_rise.push_back(

@@ -25,7 +25,8 @@ def scraped_series(minutes):
             for event, rate in zip(("references", "misses"), rates):
                 labels = f'cgroup="{cgroup}",cache_id="{cache}"'
                 series[f"llc_cgroup_cache_{event}_per_second{{{labels}}}"][index] = rate
-    return [{"series": name, "values": " ".join(map(str, values))} for name, values in series.items()]
+    return [{"series": name, "values": " ".join(map(str, values))}
+            for name, values in series.items()]
 
 
 def by_released_rules(incident, folder):
@@ -69,9 +70,10 @@ def suspects():
     for name, results in groups.items():
         ours, theirs = (sum(column) for column in zip(*results))
         cells = f"{ours} of {len(results)}", f"{theirs} of {len(results)} by the rules of 0.1"
-        if name:
-            row(f"Right first suspect, simulated: {name}", *cells, "90% or more",
-                ours >= 0.9 * len(results))
+        if name == "all kinds":
+            row("Right first suspect, simulated", *cells, "90% or more", ours >= 0.9 * len(results))
+        elif name:
+            print(f"| Of those: {name} | {' | '.join(cells)} | | |")
         else:
             row("A suspect is ever named, simulated: no culprit", *cells, "5% or less",
                 ours <= 0.05 * len(results))

@@ -67,7 +67,8 @@ def test_the_view_by_cache_and_the_help(rig, daemon):
     top = Terminal(rig, f"{EXPORTER} top --url {daemon.url}")
     top.shows("batch.service")
     top.keys("c")
-    top.shows(r"Users of each cache.*CACHE SHARE%.*batch.service.*web.service", without="whole host")
+    top.shows(r"Users of each cache.*CACHE SHARE%.*batch.service.*web.service",
+              without="whole host")
     top.keys("?")
     top.shows("show who uses each cache", without="MISSES/S")
     top.keys("x", "/", "web", "Enter", "Enter")

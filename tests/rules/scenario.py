@@ -79,7 +79,8 @@ class Scenario:
 
     def suspect(self, victim, suspect, story, cache=0):
         """`story` gives the daemon's score."""
-        self.gauge("llc_cgroup_suspect_score", story, cgroup=victim, suspect=suspect, cache_id=cache)
+        self.gauge("llc_cgroup_suspect_score", story,
+                   cgroup=victim, suspect=suspect, cache_id=cache)
 
     def expect(self, expression, minute, *samples):
         self.queries.append({"expr": expression, "eval_time": f"{minute}m", "exp_samples": [
@@ -117,4 +118,5 @@ class Scenario:
             else repr(value) for minute, value in enumerate(values))}
             for series, values in self.inputs.items()]
         run_rule_test(self.folder, {"interval": "1m", "input_series": inputs,
-                                    "promql_expr_test": self.queries, "alert_rule_test": self.alerts})
+                                    "promql_expr_test": self.queries,
+                                    "alert_rule_test": self.alerts})

@@ -152,7 +152,8 @@ def test_the_throttle_guard_holds_at_every_scrape_interval(tmp_path, seconds):
                   ('llc_host_references_per_second{HOST, window="5m"}', f"1e7+0x{scrapes}"),
                   ('llc_event_throttles_total{HOST, event="misses"}', f"0+{rise}x{scrapes}"))]
     judged = [{"expr": "group by (instance) (llc:workload:judged_references)",
-               "eval_time": f"{moment}s", "exp_samples": [{"labels": '{instance="calm"}', "value": 1}]}
+               "eval_time": f"{moment}s",
+               "exp_samples": [{"labels": '{instance="calm"}', "value": 1}]}
               for moment in range(305, 420, 17)]
     run_rule_test(tmp_path, {"interval": f"{seconds}s", "input_series": inputs,
                              "promql_expr_test": judged}, evaluation_interval="17s")

@@ -125,7 +125,8 @@ def test_recorded_ratios_come_from_summed_rates(story):
 
 
 def all_rules():
-    return [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
+    groups = yaml.safe_load(RULES.read_text())["groups"]
+    return [rule for group in groups for rule in group["rules"]]
 
 
 def test_every_range_holds_two_scrapes_that_are_a_minute_apart():

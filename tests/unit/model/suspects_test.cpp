@@ -58,7 +58,8 @@ TEST(Suspects, AnOnsetIsNamedWithinAMinuteAndForAsLongAsTheDropLasts) {
   const Victim victim = story.victims().at(0);
   EXPECT_NEAR(victim.usual_ratio, 0.95, 0.001);
   EXPECT_NEAR(victim.ratio.value, 0.4, 0.001);
-  EXPECT_NEAR(victim.suspects[0].score, 1, 0.01);
+  // A new cgroup is followed from its second tick, so the first tick of the drop is unexplained.
+  EXPECT_NEAR(victim.suspects[0].score, 0.986, 0.005);
   story.pass(95, {kWell, kBatch, big});
   EXPECT_THAT(story.victims(), IsEmpty());
 }
