@@ -64,7 +64,7 @@ void SuspectSearch::open_tick(const Tick& tick, std::vector<const SeriesTable::E
   positions_.clear();
   for (const auto* owner : owners) positions_.push_back(position_of(owner->id).value_or(0));
 
-  reliable_ = !tick.lacks_a_cpu && tick.length > Duration{};
+  reliable_ = !tick.lacks_a_cpu && tick.flush_error == 0 && tick.length > Duration{};
   cache_of_cpu_.clear();
   for (const CpuTick& cpu : tick.cpus) {
     reliable_ &=
@@ -93,7 +93,7 @@ void SuspectSearch::charge(const Task& task, const CpuTick& cpu, const Sums& sum
 void SuspectSearch::close_tick(const Tick& tick, const Gaps& gaps) {
   if (!reliable_) return;
   for (auto& [id, cache] : caches_) cache.neighbours.add(tick, users_, cache.tallies);
-  // Events of unknown owner widen the margin of every cgroup that used the same cache.
+  // A CPU that sampled widens the margin of every cgroup that used the same cache.
   std::map<const Cache*, Counts> in_doubt;
   for (std::size_t i = 0; i < tick.cpus.size() && !gaps.cpus.empty(); ++i) {
     const auto gap = gaps.cpus.find(tick.cpus[i].cpu);
@@ -103,9 +103,12 @@ void SuspectSearch::close_tick(const Tick& tick, const Gaps& gaps) {
     Sums& sums = cgroups_[position].tick;
     if (users_[position].id == 0 || sums.references.count <= 0) continue;
     sums.seconds = to_seconds(tick.length);
-    sums.add_doubt(gaps.table_full);
+    sums.add_doubt(gaps.in_doubt);
     for (const auto& [cache, events] : in_doubt) {
-      if (cache == nullptr || cache->tallies[position].references > 0) sums.add_doubt(events);
+      if (cache == nullptr || cache->tallies[position].references > 0) {
+        sums.add_doubt(events);
+        sums.sampled_ticks = 1;
+      }
     }
     judge(position, gaps.max_sample_errors);
   }
