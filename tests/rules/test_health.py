@@ -85,7 +85,8 @@ def test_no_rate_or_ratio_is_recorded_from_a_counter_that_fell_short(story):
         story.counter(f"llc_host_{event}_total", rate)
         story.counter(f"llc_cgroup_{event}_total", rate, cgroup="/a")
         story.counter("llc_event_incomplete_seconds_total",
-                      {0: 0, 10: 0.001} if event == "instructions" else {0: 0, 20: 0.5}, event=event)
+                      {0: 0, 10: 0.001} if event == "instructions" else {0: 0, 20: 0.5},
+                      event=event)
     for name, until in (("misses_per_thousand_instructions", 10), ("references", 20),
                         ("misses", 20), ("hit_ratio", 20)):
         both = f'count({{__name__=~"(host|cgroup):llc_{name}:rate5m"}})'
