@@ -271,6 +271,11 @@ groups:
             {{- else }}
             It is not known whether instructions per cycle fell.
             {{- end }}
+            {{- if $labels.cgroup }}
+            To see which functions miss, run this on the host: sudo llc-exporter profile --cgroup
+            {{ if match `^[\w@./:-]+$` $labels.workload }}{{ $labels.workload }}
+            {{- else }}'{{ reReplaceAll `'` `'"'"'` $labels.workload }}'{{ end }}
+            {{- end }}
           runbook: docs/runbook.md#llchitratiodrop
           runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llchitratiodrop'
           dashboard_url: >-

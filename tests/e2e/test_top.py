@@ -3,6 +3,7 @@
 import http.server
 import json
 import re
+import shlex
 import shutil
 
 import pytest
@@ -73,6 +74,13 @@ def test_the_view_by_cache_and_the_help(rig, daemon):
     top.shows("show who uses each cache", without="MISSES/S")
     top.keys("x", "/", "web", "Enter", "Enter")
     top.shows("Processes of web.service.*nginx")
+
+
+def test_the_profile_command_is_safe_to_paste(rig):
+    daemon = rig.daemon(EXACT["count"])
+    rig.steady("job", 20, 16, cgroup=rig.cgroup("it's $(x).service"))
+    top = Terminal(rig, f"{EXPORTER} top --url {daemon.url}")
+    top.shows(re.escape("sudo llc-exporter profile --cgroup " + shlex.quote("it's $(x).service")))
 
 
 def test_no_color(rig, daemon):

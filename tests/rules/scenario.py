@@ -1,6 +1,7 @@
 """Writes a host's story, a minute at a time, as input for `promtool test rules`."""
 
 import json
+import shlex
 from urllib.parse import quote_plus
 
 from harness import ROOT, output
@@ -106,6 +107,9 @@ class Scenario:
         annotations = {"summary": summary, "runbook": runbook,
                        "runbook_url": f"file:///usr/share/doc/llc-exporter/{runbook}",
                        "dashboard_url": f"http://localhost:3000/d/llc-{board}var-instance=h1"}
+        if description and "cgroup" in labels:
+            description += (" To see which functions miss, run this on the host: "
+                            f"sudo llc-exporter profile --cgroup {shlex.quote(labels['workload'])}")
         if description:
             annotations["description"] = description
         self.alerts.append({"alertname": alert, "eval_time": f"{minute}m", "exp_alerts": [

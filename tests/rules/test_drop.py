@@ -20,8 +20,9 @@ def test_it_fires_for_a_cgroup_and_for_the_host_and_resolves(story):
     story.check()
 
 
-@pytest.mark.parametrize("served, shown", [("web.service", "web.service"), ("", "/web")],
-                         ids=["named", "from version 0.1"])
+@pytest.mark.parametrize("served, shown", [("web.service", "web.service"), ("", "/web"),
+                                           ("it's $(x)", "it's $(x)")],
+                         ids=["named", "from version 0.1", "needs quotes"])
 def test_the_summary_has_the_name_that_people_know(story, served, shown):
     story.workload("/web", FALLS, names={"workload": served}, team="blue")
     story.says(DROP, 90, f"The cache hit ratio of {shown} on h1 fell to 40%, from 95%.",

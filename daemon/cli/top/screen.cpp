@@ -39,6 +39,7 @@ HIT% is the hit ratio, and +/- is its 95% margin in points.
 SHARE% is a workload's share of all the misses in one cache.
 A victim is a workload whose hit ratio has fallen below its usual one.
 A suspect's score, from 0 to 1, says how much of that fall it explains.
+The command below the list shows which functions of that workload miss.
 
 Press any key to go back.)";
 
@@ -193,7 +194,7 @@ class Screen {
     }
     const auto rows = view_.rows(remote_);
     const long at = cursor(rows);
-    for (long i = std::max(at - (LINES - 2 - y), 0L); i < std::ssize(rows) && y < LINES - 1; ++i) {
+    for (long i = std::max(at - (LINES - 3 - y), 0L); i < std::ssize(rows) && y < LINES - 2; ++i) {
       const auto ratio = view_.ratio(*rows[i]);
       put(y, view_.line(remote_, *rows[i]), i == at ? A_REVERSE : A_NORMAL,
           ratio && ratio->value < kPoorRatio ? kRed : short{0});
@@ -202,6 +203,10 @@ class Screen {
     put(y, lacks_series
                ? "No process in this cgroup is tracked individually. Raise limits.processes."
                : "");
+    // A command that is cut off must not be pasted, so one that does not fit is left out.
+    const std::string command = rows.empty() ? "" : profile_hint(remote_, *rows[at]);
+    y = LINES - 2;
+    if (!command.empty() && std::ssize(command) < COLS) put(y, command, A_DIM);
     y = LINES - 1;
     put(y,
         typing_ ? "filter: " + printable(view_.filter)

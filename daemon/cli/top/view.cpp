@@ -1,6 +1,7 @@
 #include "cli/top/view.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <array>
@@ -123,6 +124,18 @@ std::string TopView::line(const Remote& remote, const Remote::Row& row) const {
 
 std::string TopView::host_line(const Remote& remote) const {
   return line(remote, *remote.host) + "whole host";
+}
+
+std::string profile_hint(const Remote& remote, const Remote::Row& row) {
+  const auto workload = std::ranges::find(remote.cgroups, row.cgroup, &Remote::Row::cgroup);
+  if (workload == remote.cgroups.end() || workload->cgroup == kOther) return "";
+  std::string name = workload->name;
+  static const RE2 kPlainWord(R"([\w@./:-]+)");
+  if (!RE2::FullMatch(name, kPlainWord)) {
+    RE2::GlobalReplace(&name, "'", R"('"'"')");
+    name = "'" + name + "'";
+  }
+  return "sudo llc-exporter profile --cgroup " + name;
 }
 
 }  // namespace llc

@@ -36,4 +36,8 @@ struct TopView {
   std::string trend(const Remote::Row& row) const;
 };
 
+// Returns the command that shows which functions of the row's workload miss, ready to be pasted
+// into a shell. It is empty if the row belongs to no single workload.
+std::string profile_hint(const Remote& remote, const Remote::Row& row);
+
 }  // namespace llc
