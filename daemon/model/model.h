@@ -8,6 +8,7 @@
 #include "model/figures.h"
 #include "model/series_table.h"
 #include "model/settings.h"
+#include "model/suspects.h"
 #include "model/tick.h"
 
 namespace llc {
@@ -48,6 +49,7 @@ class Model {
   SeriesTable processes_;
   SeriesTable programs_;
   CacheUse cache_use_;
+  SuspectSearch suspects_;
 };
 
 }  // namespace llc

@@ -8,10 +8,11 @@ from daemon_cost import footprint, scrape, tick
 from kernel_cost import calls, compute, record, switching
 from profiling import profile
 from server_cost import server
+from suspects import suspects
 
 ROWS = {measure.__name__: measure
         for measure in (compute, server, switching, calls, accuracy, sampled_accuracy, footprint,
-                        scrape, tick, record, profile)}
+                        scrape, tick, record, suspects, profile)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(ROWS):

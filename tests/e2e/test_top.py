@@ -3,6 +3,7 @@
 import http.server
 import json
 import re
+import shlex
 import shutil
 
 import pytest
@@ -49,7 +50,7 @@ def test_drill_down_sort_filter_resize_and_restart(rig, daemon):
     top.keys("s")
     top.shows("by references.*web.service.*batch.service")
     top.keys("Down", "Enter")
-    top.shows(r"Processes of \S+/batch.service.*\d+ +\\x1b\[31mjob", without="nginx")
+    top.shows(r"Processes of batch.service.*\d+ +\\x1b\[31mjob", without="nginx")
     top.keys("Left", "w", "/", "WEB", "Enter")
     top.shows("Cgroups by references, over 1m, matching WEB.*web.service", without="batch")
     output(*top.tmux, "resize-window", "-x", 50, "-y", 12)
@@ -61,6 +62,25 @@ def test_drill_down_sort_filter_resize_and_restart(rig, daemon):
     top.shows("TREND.*web.service")
     top.keys("q")
     eventually(lambda: run(*top.tmux, "has-session").returncode != 0)
+
+
+def test_the_view_by_cache_and_the_help(rig, daemon):
+    top = Terminal(rig, f"{EXPORTER} top --url {daemon.url}")
+    top.shows("batch.service")
+    top.keys("c")
+    top.shows(r"Users of each cache.*CACHE SHARE%.*batch.service.*web.service",
+              without="whole host")
+    top.keys("?")
+    top.shows("show who uses each cache", without="MISSES/S")
+    top.keys("x", "/", "web", "Enter", "Enter")
+    top.shows("Processes of web.service.*nginx")
+
+
+def test_the_profile_command_is_safe_to_paste(rig):
+    daemon = rig.daemon(EXACT["count"])
+    rig.steady("job", 20, 16, cgroup=rig.cgroup("it's $(x).service"))
+    top = Terminal(rig, f"{EXPORTER} top --url {daemon.url}")
+    top.shows(re.escape("sudo llc-exporter profile --cgroup " + shlex.quote("it's $(x).service")))
 
 
 def test_no_color(rig, daemon):

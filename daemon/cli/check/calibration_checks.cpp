@@ -43,6 +43,7 @@ Check verdict_check(const Calibration& calibration) {
 
 std::vector<Check> calibration_checks(const Calibration& calibration) {
   std::vector<Check> checks;
+  checks.reserve(calibration.chases.size() + 2);
   for (const auto& [bytes, per_load] : calibration.chases) {
     checks.push_back({"chase", Check::Status::ok,
                       fmt::format("{}: {:.2f} references and {:.2f} misses per load",
