@@ -26,8 +26,10 @@ def renamed(entry: dict[str, str]) -> dict[str, str]:
 
 
 def check(source: str) -> bool:
+    # The static analyser spends minutes in GoogleTest's macros. The sanitizers run those tests.
+    without = ["--checks=-clang-analyzer-*"] if source.endswith("_test.cpp") else []
     run = subprocess.run(
-        ["clang-tidy-19", "--quiet", "-p", str(WORK), "--extra-arg=-Wno-error",
+        ["clang-tidy-19", "--quiet", *without, "-p", str(WORK), "--extra-arg=-Wno-error",
          "--extra-arg=-Wno-deprecated-declarations",  # libstdc++ 12's stable_sort has one.
          "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
          "--extra-arg=-Xclang", "--extra-arg=mode=shallow", source],

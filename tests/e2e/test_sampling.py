@@ -28,7 +28,7 @@ def test_steady_load_keeps_to_the_sample_rate(rig, events):
 
 
 def test_a_billion_events_a_second_keep_to_it_too(rig):
-    daemon = rig.daemon(SAMPLE, flags=["--events.references=cpu-clock", "--events.misses=cpu-clock"])
+    daemon = rig.daemon(SAMPLE, ["--events.references=cpu-clock", "--events.misses=cpu-clock"])
     for cpu in CPUS:
         rig.spawn("sh", "-c", "while :; do :; done", cpu=cpu)
     time.sleep(2)

@@ -72,10 +72,12 @@ def cross_build(folder):
             link.unlink()
             link.symlink_to(os.path.relpath(f"{sysroot}{target}", link.parent))
     environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(sysroot), "PKG_CONFIG_LIBDIR":
-                   f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig:{sysroot}/usr/share/pkgconfig"}
+                   f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig:{sysroot}/usr/share/pkgconfig",
+                   "CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1", "CCACHE_DEPEND": "1"}
     output("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DCMAKE_SYSTEM_NAME=Linux",
            "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_SYSROOT={sysroot}",
            "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DLLC_WERROR=ON",
+           "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
            "-DCMAKE_CXX_FLAGS_RELEASE=-O1", env=environment)
     jobs = os.environ.get("JOBS") or os.cpu_count()
     output("cmake", "--build", build, "--parallel", jobs, env=environment, timeout=1200)
