@@ -161,7 +161,7 @@ SampleRecord StackSamplers::weigh(Words words) {
     return sample;
   }
   const auto sample_error = [&](const Stream& of) {
-    return static_cast<double>(of.scale.period()) * multiplexing_scale(raw.counter) - 1;
+    return static_cast<double>(of.scale.period()) * stream.scale.multiplexing() - 1;
   };
   sums.references = estimate;
   sums.references.weighted_sample_error = events * sample_error(stream);

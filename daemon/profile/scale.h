@@ -24,15 +24,22 @@ class SampleScale {
 
   std::uint64_t period() const { return period_; }
 
+  // What the latest sample was multiplied by, for the recent time in which the counter did not run.
+  double multiplexing() const { return multiplexing_; }
+
  private:
+  void update_multiplexing(const CounterValue& counter);
+
   std::uint64_t period_;
   std::uint64_t old_period_;
   std::uint64_t changed_at_ = 0;
-  std::uint64_t last_count_ = 0;
+  CounterValue last_;
+  double unmeasured_ = 0;  // No sample has made up for these nanoseconds yet.
+  double multiplexing_ = 1;
 };
 
-// A counter that shares its hardware with others runs for only a part of the time. Its counts are
-// multiplied by this.
+// A counter that shares its hardware with others runs for only a part of the time. Its count over
+// its whole life is multiplied by this.
 double multiplexing_scale(const CounterValue& counter);
 
 }  // namespace llc
