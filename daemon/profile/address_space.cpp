@@ -21,6 +21,12 @@ void AddressSpace::add(const MapRecord& map) {
   if (Region* first = find(map.start)) first->map.end = map.start;
   by_start_.erase(by_start_.lower_bound(map.start), by_start_.lower_bound(map.end));
   by_start_[map.start] = {map};
+  // This comes last, so that what the new mapping replaced is gone even if there is no room for it.
+  if (by_start_.size() > kMaxRegions) {
+    has_overflowed_ = true;
+    by_start_.erase(map.start);
+    if (by_start_.size() > kMaxRegions) by_start_.erase(map.end);
+  }
 }
 
 AddressSpace::Region* AddressSpace::find(std::uint64_t address) {

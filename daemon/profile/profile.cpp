@@ -45,6 +45,12 @@ std::vector<Error> Profile::problems() const {
                      "callers or show as [other]",
                      quality.truncated_samples),
          "Profile fewer processes, or use a shorter --duration");
+  report(quality.had_too_many_files,
+         "samples fell in too many programs and libraries to keep, so some show as [other]",
+         "Profile fewer processes, or use a shorter --duration");
+  report(quality.had_too_many_mappings,
+         "a process mapped too many pieces of code to follow, so some samples show as [unknown]",
+         "Use a shorter --duration");
   report(quality.running_ratio < 0.99,
          fmt::format("the events had hardware counters for {:.0f}% of the time, and the estimates "
                      "are scaled up from that",

@@ -22,6 +22,8 @@ struct Quality {
   std::uint64_t truncated_samples = 0;  // There was no room for their whole stacks.
   double running_ratio = 1;
   bool lost_a_cpu = false;
+  bool had_too_many_files = false;
+  bool had_too_many_mappings = false;
 };
 
 // A finished profile, as a plain value. All of its texts are printable.

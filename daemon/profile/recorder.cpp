@@ -80,7 +80,10 @@ Frame Recorder::frame_of(const CodeAddress& code, int pid, Processes::Process& p
   if (code.space == Space::kernel) return {Modules::kKernel, code.address};
   if (code.space == Space::guest) return {Modules::kGuest};
   AddressSpace::Region* region = process.code.find(code.address);
-  if (region == nullptr) return {Modules::kUnknown};
+  if (region == nullptr) {
+    had_too_many_mappings_ |= process.code.has_overflowed();
+    return {Modules::kUnknown};
+  }
   // A region of generated code that came with a fork still has the parent's module.
   if (!region->module || region->map.pid != pid) {
     region->map.pid = pid;
@@ -90,7 +93,10 @@ Frame Recorder::frame_of(const CodeAddress& code, int pid, Processes::Process& p
     }
   }
   const std::uint32_t module = *region->module;
-  if (module == Modules::kOther) return {module};
+  if (module == Modules::kOther) {
+    had_too_many_files_ = true;
+    return {module};
+  }
   if (modules_.is_generated(module)) return {module, code.address};
   return {module, code.address - region->map.start + region->map.offset};
 }
@@ -135,6 +141,8 @@ Result<Profile> Recorder::finish(bool with_lines) {
       .level = std::string(level_name(pair_level(events_[kReferences], events_[kMisses]))),
       .started = started_,
       .quality = samplers_.quality()};
+  profile.quality.had_too_many_files = had_too_many_files_;
+  profile.quality.had_too_many_mappings = had_too_many_mappings_;
   const Counts& counted = profile.quality.counted;
   if (profile.quality.running_ratio == 0) {
     return fail("the references and misses never got a hardware counter",

@@ -51,6 +51,8 @@ class Recorder {
   std::vector<Error> event_problems_;
   std::vector<Frame> frames_;
   bool filters_by_cgroup_ = false;
+  bool had_too_many_files_ = false;
+  bool had_too_many_mappings_ = false;
   double started_ = 0;
   Time swept_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/text.h"
 #include "profile/formats.h"
@@ -26,16 +27,25 @@ std::string describe(const Profile& profile, const Profile::Location& location, 
   return fmt::format("{}:{} in {}", symbol.file, symbol.line, profile.function_name(location));
 }
 
+// Two containers can have different programs at one path. So modules share their rows only if they
+// have the same build id as well, and one without a build id is told apart by its index.
+using FileIdentity = std::tuple<std::string_view, std::string_view, std::uint32_t>;
+
+FileIdentity identity_of(const Profile& profile, std::uint32_t index) {
+  const Profile::Module& file = profile.modules[index];
+  return {file.path, file.build_id, file.build_id.empty() ? index : 0};
+}
+
 // Each sample counts for the code in which it fell, and not for that code's callers.
 std::vector<Row> sorted_rows(const Profile& profile, ProfileBy by) {
   std::map<std::uint32_t, Weight> by_location;
   for (const Profile::Stack& stack : profile.stacks) {
     by_location[stack.locations.front()].add(stack.weight);
   }
-  std::map<std::pair<std::string_view, std::string>, Row> by_name;
+  std::map<std::pair<FileIdentity, std::string>, Row> by_name;
   for (const auto& [index, weight] : by_location) {
     const Profile::Location& location = profile.locations[index];
-    Row& row = by_name[{profile.modules[location.module].path, describe(profile, location, by)}];
+    Row& row = by_name[{identity_of(profile, location.module), describe(profile, location, by)}];
     row.file = profile.module_name(location);
     row.weight.add(weight);
   }

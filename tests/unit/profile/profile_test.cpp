@@ -38,6 +38,25 @@ TEST(SampleScale, ASampleIsNotChargedForLostOnesAndMultiplexingIsScaledUp) {
   EXPECT_EQ(late.lost, 1800);
 }
 
+TEST(SampleScale, TheTotalIsRightWhenMultiplexingStartsOrStops) {
+  constexpr std::uint64_t kMillisecond = 1'000'000;
+  for (const bool shares_first : {false, true}) {
+    SampleScale scale(100);
+    CounterValue counter;
+    double total = 0;
+    // There are 100 events each millisecond. For half of the run, every other turn of 4 ms is lost.
+    for (int tick = 0; tick < 10'000; ++tick) {
+      counter.enabled += kMillisecond;
+      if ((tick < 5000) == shares_first && tick % 8 < 4) continue;
+      counter.running += kMillisecond;
+      counter.count += 100;
+      total += scale.weigh(counter).sampled;
+    }
+    EXPECT_NEAR(total, 1'000'000, 5000);
+    EXPECT_NEAR(scale.multiplexing(), shares_first ? 1 : 2, 0.15);
+  }
+}
+
 std::vector<CodeAddress> stack_of(std::uint16_t mode, std::uint64_t address) {
   const auto header = std::bit_cast<std::uint64_t>(perf_event_header{PERF_RECORD_SAMPLE, mode});
   std::vector<std::uint64_t> words{header, 1, address, 0, 0, 0, 0, 0, 6};
@@ -75,6 +94,26 @@ TEST(AddressSpace, EveryAddressHasTheFileAndOffsetOfItsLatestMapping) {
   }
 }
 
+TEST(AddressSpace, AMappingWithoutRoomStillHidesWhatItReplaced) {
+  AddressSpace space;
+  for (std::uint64_t index = 0; index < AddressSpace::kMaxRegions; ++index) {
+    space.add({.start = 10 * index, .end = 10 * index + 10});
+  }
+  EXPECT_FALSE(space.has_overflowed());
+  space.add({.start = 13, .end = 16});
+  EXPECT_TRUE(space.has_overflowed());
+  EXPECT_NE(space.find(12), nullptr);
+  EXPECT_EQ(space.find(14), nullptr);
+  EXPECT_EQ(space.find(17), nullptr);
+}
+
+TEST(Problems, TooManyFilesOrMappingsAreReported) {
+  const Profile profile{.quality = {.had_too_many_files = true, .had_too_many_mappings = true},
+                        .stacks = {{"app", {0}, exact(1, 1)}}};
+  EXPECT_THAT(profile.problems().at(0).message, HasSubstr("[other]"));
+  EXPECT_THAT(profile.problems().at(1).message, HasSubstr("[unknown]"));
+}
+
 TEST(StackTable, ItStaysWithinItsLimitsAndDropsNoWeight) {
   std::mt19937 random(1);
   StackTable table({.stacks = 20, .frames = 100, .locations = 40});
@@ -101,6 +140,22 @@ std::string table_of(const Weight& weight, const Quality& quality = {}) {
   std::ostringstream out;
   write_table(profile, ProfileBy::function, 0, out);
   return out.str();
+}
+
+TEST(Table, FilesAtOnePathShareARowOnlyWithTheSameBuildId) {
+  Profile profile;
+  for (const char* build_id : {"aa", "aa", "bb", "", ""}) {
+    const auto index = static_cast<std::uint32_t>(profile.modules.size());
+    profile.modules.push_back({"/bin/app", build_id});
+    profile.locations.push_back({index, 0x10, {"main"}});
+    profile.stacks.push_back(
+        {"app", {index}, exact(100, 10 * (index + 1) + (index == 0 ? 50 : 0))});
+  }
+  std::ostringstream out;
+  write_table(profile, ProfileBy::function, 0, out);
+  for (const char* share : {"\n 40.0% ", "\n 25.0% ", "\n 20.0% ", "\n 15.0% "}) {
+    EXPECT_THAT(out.str(), HasSubstr(share));
+  }
 }
 
 TEST(Table, AHitRatioIsRightOrAbsent) {
