@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <filesystem>
+#include <string_view>
 #include <vector>
 
 namespace llc {
@@ -24,8 +26,6 @@ bool has_checksum(const OpenFile& file, GElf_Word wanted) {
   return checksum == wanted;
 }
 
-}  // namespace
-
 std::optional<ElfFile> open_matching(const Root& root, const std::string& path,
                                      const std::string& build_id) {
   const auto file = root.open(path);
@@ -34,6 +34,7 @@ std::optional<ElfFile> open_matching(const Root& root, const std::string& path,
   return elf;
 }
 
+// Looks under /usr/lib/debug/.build-id, first in the process's root and then in this host's.
 std::optional<ElfFile> find_by_build_id(const std::string& build_id, const Root& root) {
   if (build_id.empty()) return std::nullopt;
   const std::string path = fmt::format("/usr/lib/debug/.build-id/{}/{}.debug",
@@ -42,6 +43,8 @@ std::optional<ElfFile> find_by_build_id(const std::string& build_id, const Root&
   return open_matching(Root("/"), path, build_id);
 }
 
+}  // namespace
+
 std::optional<ElfFile> find_debug_file(const ElfFile& program, const std::string& path,
                                        const Root& root) {
   const std::string build_id = program.build_id();
@@ -49,7 +52,8 @@ std::optional<ElfFile> find_debug_file(const ElfFile& program, const std::string
 
   GElf_Word checksum = 0;
   const char* name = dwelf_elf_gnu_debuglink(program.elf(), &checksum);
-  if (name == nullptr) return std::nullopt;
+  if (name == nullptr || std::string_view(name).find('/') != std::string_view::npos)
+    return std::nullopt;
   const std::string folder = path.substr(0, path.rfind('/') + 1);
   for (const std::string& place : {folder, folder + ".debug/", "/usr/lib/debug" + folder}) {
     if (!build_id.empty()) {
@@ -59,6 +63,17 @@ std::optional<ElfFile> find_debug_file(const ElfFile& program, const std::string
     }
   }
   return std::nullopt;
+}
+
+std::optional<ElfFile> find_shared_file(const std::string& link, const std::string& build_id,
+                                        const std::string& path, const Root& root) {
+  if (auto found = find_by_build_id(build_id, root)) return found;
+  const auto folder = std::filesystem::path(path).parent_path();
+  const auto target = (folder / link).lexically_normal();
+  if (target.parent_path() != folder && !target.string().starts_with("/usr/lib/debug/")) {
+    return std::nullopt;
+  }
+  return open_matching(root, target, build_id);
 }
 
 }  // namespace llc

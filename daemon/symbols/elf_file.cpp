@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <endian.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <gelf.h>
@@ -12,7 +13,6 @@ namespace llc {
 namespace {
 
 constexpr std::uint64_t kMaxTableBytes = std::uint64_t{512} << 20;
-constexpr std::uint64_t kMaxDebugBytes = std::uint64_t{2} << 30;
 constexpr std::size_t kMaxHeaders = 4096;
 constexpr std::ptrdiff_t kMaxBuildIdBytes = 64;
 
@@ -28,6 +28,13 @@ std::uint64_t unpacked_size(const Fd& fd, Elf* elf, const GElf_Shdr& header) {
   const std::uint64_t size =
       gelf_getclass(elf) == ELFCLASS32 ? packed.narrow.ch_size : packed.wide.ch_size;
   return std::max(size, header.sh_size);
+}
+
+// A .zdebug section is compressed in an older way. It starts with "ZLIB" and a big-endian size.
+std::uint64_t zdebug_size(const Fd& fd, const GElf_Shdr& header) {
+  std::uint64_t size = 0;
+  std::ignore = pread(fd.get(), &size, sizeof size, static_cast<off_t>(header.sh_offset + 4));
+  return be64toh(size);
 }
 
 // Of several functions that cover an address, the innermost wins. Of several names for one
@@ -76,12 +83,13 @@ std::optional<ElfFile> ElfFile::read(const OpenFile& file) {
       elf_getshdrstrndx(elf, &names) != 0) {
     return std::nullopt;
   }
-  std::uint64_t debug_bytes = 0;
+  std::uint64_t table_bytes = 0;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header{};
     if (gelf_getshdr(section, &header) == nullptr) return std::nullopt;
-    const bool is_table = header.sh_type != SHT_PROGBITS && header.sh_type != SHT_NOBITS;
-    if (is_table && unpacked_size(result.fd_, elf, header) > kMaxTableBytes) return std::nullopt;
+    if (header.sh_type == SHT_PROGBITS || header.sh_type == SHT_NOBITS) continue;
+    table_bytes += std::min(unpacked_size(result.fd_, elf, header), kMaxTableBytes);
+    if (table_bytes >= kMaxTableBytes) return std::nullopt;
   }
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header{};
@@ -90,11 +98,13 @@ std::optional<ElfFile> ElfFile::read(const OpenFile& file) {
     const std::string_view name = text != nullptr ? text : "";
     if (header.sh_type == SHT_NOBITS) continue;
     result.has_lines_ |= name == ".debug_line";
-    if (name.starts_with(".debug_")) {
-      debug_bytes += std::min(unpacked_size(result.fd_, elf, header), kMaxDebugBytes);
-    }
+    // libdw also reads sections with names such as .zdebug_info and .gnu.debuglto_.debug_info.
+    if (name.find("debug") == name.npos && name != ".gdb_index") continue;
+    std::uint64_t size = unpacked_size(result.fd_, elf, header);
+    if (name.starts_with(".z")) size = std::max(size, zdebug_size(result.fd_, header));
+    result.debug_bytes_ += std::min(size, kMaxDebugBytes);
   }
-  result.has_lines_ &= debug_bytes < kMaxDebugBytes;
+  result.has_lines_ &= result.debug_bytes_ < kMaxDebugBytes;
   return result;
 }
 

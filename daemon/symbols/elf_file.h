@@ -15,6 +15,9 @@ namespace llc {
 // An untrusted ELF file. It is read and never mapped, so truncating it cannot crash this process.
 class ElfFile {
  public:
+  // Debug information is read only if it unpacks to less than this.
+  static constexpr std::uint64_t kMaxDebugBytes = std::uint64_t{2} << 30;
+
   // Returns nothing if the file is not ELF, or claims to be larger than any real program.
   static std::optional<ElfFile> read(const OpenFile& file);
 
@@ -33,6 +36,9 @@ class ElfFile {
   // Whether the file has a table of source lines, and debug information of a readable size.
   bool has_lines() const { return has_lines_; }
 
+  // The size that the debug information claims to have when it is unpacked.
+  std::uint64_t debug_bytes() const { return debug_bytes_; }
+
  private:
   struct End {
     void operator()(Elf* elf) const;
@@ -40,6 +46,7 @@ class ElfFile {
 
   Fd fd_;
   std::unique_ptr<Elf, End> elf_;
+  std::uint64_t debug_bytes_ = 0;
   bool has_lines_ = false;
 };
 

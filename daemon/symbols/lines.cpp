@@ -51,7 +51,7 @@ void find_lines_in_unit(Dwarf_Die& unit, Symbols& symbols) {
 
 }  // namespace
 
-void find_lines(const ElfFile& file, const Root& root, Symbols& symbols) {
+void find_lines(const ElfFile& file, const std::string& path, const Root& root, Symbols& symbols) {
   if (!file.has_lines()) return;
   std::optional<ElfFile> shared_file;
   DwarfPtr shared_dwarf;
@@ -59,9 +59,12 @@ void find_lines(const ElfFile& file, const Root& root, Symbols& symbols) {
   if (!dwarf) return;
   // Unless it is handed the shared file, libdw opens the linked path itself, whatever is there.
   if (const auto link = shared_file_of(dwarf.get())) {
-    shared_file = find_by_build_id(link->build_id, root);
-    if (!shared_file) shared_file = open_matching(root, link->path, link->build_id);
-    if (shared_file) shared_dwarf = read_dwarf(*shared_file);
+    shared_file = find_shared_file(link->path, link->build_id, path, root);
+    if (!shared_file ||
+        file.debug_bytes() + shared_file->debug_bytes() >= ElfFile::kMaxDebugBytes) {
+      return;
+    }
+    shared_dwarf = read_dwarf(*shared_file);
     if (!shared_dwarf || shared_file_of(shared_dwarf.get())) return;
     dwarf_setalt(dwarf.get(), shared_dwarf.get());
   }

@@ -7,6 +7,7 @@
 namespace llc {
 
 // Adds the source file and line of each address that the file's DWARF information covers.
-void find_lines(const ElfFile& file, const Root& root, Symbols& symbols);
+// `path` is that of the program.
+void find_lines(const ElfFile& file, const std::string& path, const Root& root, Symbols& symbols);
 
 }  // namespace llc

@@ -16,7 +16,8 @@ std::string look_up_in_program(const OpenFile& file, const std::string& path, co
   const auto debug = find_debug_file(*program, path, root);
   if (debug) debug->name_functions(by_address);
   program->name_functions(by_address);
-  if (with_lines) find_lines(debug && debug->has_lines() ? *debug : *program, root, by_address);
+  if (with_lines)
+    find_lines(debug && debug->has_lines() ? *debug : *program, path, root, by_address);
   std::string build_id = program->build_id();
 
   // If the file was overwritten in place, what was just read is not the code that ran.

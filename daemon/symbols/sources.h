@@ -17,7 +17,7 @@ std::string look_up_in_program(const OpenFile& file, const std::string& path, co
 // Looks up addresses in a file with the format of /proc/kallsyms.
 void look_up_in_kernel(const std::string& kallsyms, Symbols& symbols);
 
-// Looks up addresses in the perf-PID.map of a JIT runtime. Of two entries, the later one wins.
+// Looks up addresses in the perf-PID.map of a JIT runtime. An address with two names gets none.
 void look_up_in_jit_map(const OpenFile& file, Symbols& symbols);
 
 }  // namespace llc

@@ -10,7 +10,8 @@
 namespace llc {
 namespace {
 
-// A mangled name can refer back to its own parts, so a short one can expand to gigabytes.
+// A mangled name can refer back to its own parts, so a short one can expand to gigabytes. With this
+// many references a crafted name can still reach about 90 MB, but real templates need as many.
 constexpr int kMaxBackReferences = 32;
 constexpr std::size_t kMaxMangledBytes = 1024;
 

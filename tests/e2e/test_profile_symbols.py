@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,49 @@ def test_a_file_that_dwz_shares_is_used_unless_it_is_a_fifo(program):
     shared.unlink()
     os.mkfifo(shared)
     assert top_of_program(program, by="line").name == HEAVY
+
+
+def add_huge_zdebug_section(file):
+    section = file.parent / "section"
+    section.write_bytes(b"ZLIB" + struct.pack(">Q", 3 << 30))
+    output("objcopy", f"--add-section=.zdebug_huge={section}", file)
+
+
+def test_debug_information_that_claims_to_be_huge_is_not_read(program):
+    add_huge_zdebug_section(program)
+    assert top_of_program(program, by="line").name == HEAVY
+
+
+def test_tables_that_are_too_large_together_are_not_read(program):
+    content = bytearray(program.read_bytes())
+    headers, = struct.unpack_from("<Q", content, 0x28)
+    # The two note sections each claim 300 MiB, and the file is padded to hold them.
+    for index in re.findall(r"\[ *(\d+)\] \.note", output("readelf", "-SW", program))[:2]:
+        struct.pack_into("<Q", content, headers + 64 * int(index) + 32, 300 << 20)
+    program.write_bytes(content)
+    os.truncate(program, 301 << 20)
+    assert is_offset(top_of_program(program))
+
+
+def test_a_file_that_dwz_shares_must_be_beside_the_program_and_not_huge(program):
+    shared = program.parent / "sub/shared.debug"
+    shared.parent.mkdir()
+    compile_functions(program, "-gdwarf-4")
+    beside = shutil.copy(program, shared.parent)
+    output("dwz", "-m", shared, "-M", shared, program, beside)
+    assert top_of_program(program, by="line").name == HEAVY
+    assert has_line(top_of_program(beside, by="line"))
+    add_huge_zdebug_section(shared)
+    assert top_of_program(beside, by="line").name == HEAVY
+
+
+def test_a_debug_link_with_a_slash_is_ignored(program):
+    debug = program.parent / "sub_program.debug"
+    split_off_debug_file(program, debug)
+    program.write_bytes(program.read_bytes().replace(b"sub_program", b"sub/program"))
+    (program.parent / "sub").mkdir()
+    debug.rename(program.parent / "sub/program.debug")
+    assert is_offset(top_of_program(program))
 
 
 def test_a_fifo_in_place_of_split_dwarf_is_not_opened(program):

@@ -41,15 +41,16 @@ TEST(KernelSymbols, HiddenAddressesNameNothing) {
               ElementsAre(""));
 }
 
-TEST(JitMap, TheLaterEntryWinsAndAnUnfinishedLineIsIgnored) {
+TEST(JitMap, AnAddressWithTwoNamesGetsNoneAndAnUnfinishedLineIsIgnored) {
   const TempTree tree;
-  tree.write("map", "100 20 old\n" + std::string(70'000, 'x') +
-                        "\n0x110 0x10 new one\x07\nzz 1 bad\n200 10 unfinis");
+  tree.write("map",
+             "100 20 old\n" + std::string(70'000, 'x') +
+                 "\n0x110 0x18 new one\x07\n100 20 old\n100 20 old\nzz 1 bad\n200 10 unfinis");
   const auto file = Root(tree.root()).open("/map");
   ASSERT_TRUE(file);
-  EXPECT_THAT(names_at({0x100, 0x11f, 0x120, 0x200},
+  EXPECT_THAT(names_at({0x100, 0x11f, 0x120, 0x128, 0x200},
                        [&](Symbols& symbols) { look_up_in_jit_map(*file, symbols); }),
-              ElementsAre("old", "new one\\x07", "", ""));
+              ElementsAre("old", "", "new one\\x07", "", ""));
 }
 
 TEST(Root, OpensOnlyRegularFilesInsideIt) {
