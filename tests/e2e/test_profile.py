@@ -1,5 +1,6 @@
 """`profile` on page faults: its figures, targets, formats and exits."""
 
+import fcntl
 import os
 import pty
 import re
@@ -158,6 +159,22 @@ def test_ctrl_c_prints_the_report_even_if_the_command_goes_on(rig):
     assert any(line.endswith(f"{HEAVY} 600\n") for line in process.stdout)
     process.stdin.close()
     assert process.wait(30) == 5
+
+
+def test_a_second_ctrl_c_ends_a_report_that_is_stuck(rig):
+    # The report cannot be written, because this pipe is full.
+    ours, theirs = os.pipe()
+    rig.callback(os.close, ours)
+    os.write(theirs, bytes(fcntl.fcntl(theirs, fcntl.F_GETPIPE_SZ)))
+    process = rig.spawn(*PROFILE, "--", "sh", "-c", "echo up >&2; exec sleep 600", stdout=theirs,
+                        stderr=subprocess.PIPE)
+    os.close(theirs)
+    assert "up\n" in process.stderr
+
+    def is_ended_by_ctrl_c():
+        process.send_signal(signal.SIGINT)
+        return process.poll() == -signal.SIGINT
+    eventually(is_ended_by_ctrl_c)
 
 
 def test_it_ends_when_its_pids_have(rig):

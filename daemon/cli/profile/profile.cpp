@@ -66,12 +66,6 @@ Result<> write_report(Recorder& recorder, const ProfileOptions& options, std::os
   return {};
 }
 
-// Lets a second Ctrl-C end this process while it reads the symbols.
-void allow_interrupts() {
-  const sigset_t signals = block_signals({SIGINT, SIGTERM});
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-}
-
 }  // namespace
 
 Result<int> profile_command(const Config& config, const ProfileOptions& options) {
@@ -104,10 +98,14 @@ Result<int> profile_command(const Config& config, const ProfileOptions& options)
   auto done =
       child ? sample_target(*recorder, options.duration, &*child)
             : sample_target(*recorder, options.duration.value_or(kDefaultProfileDuration), nullptr);
-  if (!child) allow_interrupts();
+  // A second Ctrl-C ends this process while it reads the symbols and writes the report.
+  const sigset_t interrupts = block_signals({SIGINT, SIGTERM});
+  pthread_sigmask(SIG_UNBLOCK, &interrupts, nullptr);
   if (done) done = write_report(*recorder, options, options.output ? file : std::cout);
   if (!child) return done.map([] { return 0; });
 
+  // From here on, these signals are forwarded to the command again.
+  pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
   if (!done) log(LogLevel::error, done.error().text());
   const int status = Child::pass_on(child->wait());
   return status == 0 && !done ? kFailure : status;
