@@ -222,6 +222,16 @@ Setter cgroups_section(CgroupSettings& cgroups) {
                   {"container_names", value(cgroups.container_names, parse_switch)}});
 }
 
+// `processes: 0` is how users keep process names off the page, so it turns programs off too. The
+// key `programs` is applied later, and can turn them on again.
+Setter process_limit(Limits& limits) {
+  return [&limits](const YamlNode& node, const std::string& name) {
+    auto set = value(limits.processes, whole(0, kMaxSeries))(node, name);
+    if (limits.processes == 0) limits.programs = 0;
+    return set;
+  };
+}
+
 Setter all_keys(Config& c) {
   Limits& limits = c.model.limits;
   return section({
@@ -236,7 +246,7 @@ Setter all_keys(Config& c) {
       {"counting", section({{"budget", value(c.collection.counting_budget, parse_budget)}})},
       {"cpus", section({{"exclude", cpu_list(c.collection.excluded_cpus)}})},
       {"limits",
-       section({{"processes", value(limits.processes, whole(0, kMaxSeries))},
+       section({{"processes", process_limit(limits)},
                 {"programs", value(limits.programs, whole(0, kMaxSeries))},
                 {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
                 {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},

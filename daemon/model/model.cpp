@@ -81,12 +81,12 @@ void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
 
 // The host's figures come from the counters themselves, so it does not matter which task got what.
 void Model::add_host(const Tick& tick, const Gaps& gaps) {
-  std::vector<Tally> tallies(tick.events);
+  std::vector<double> counts(tick.events);
   for (const CpuTick& cpu : tick.cpus) {
     for (std::size_t event = 0; event < tick.events; ++event) {
-      tallies[event].count = cpu.events[event].count;
+      counts[event] = static_cast<double>(cpu.events[event].count) * cpu.scale(event);
     }
-    host_.charge(cpu, tallies, estimate_cpu(cpu));
+    host_.charge(cpu.cpu, counts, estimate_cpu(cpu));
   }
   host_.close_tick(tick, {.unmeasured_cpu = gaps.unmeasured_cpu || gaps.any_throttled()},
                    settings_);
@@ -118,14 +118,18 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   for (const SeriesKey& key : keys) cgroups.push_back(&cgroups_.find(key));
   cache_use_.open_tick(tick, settings_.l2_prefetch_event);
   suspects_.open_tick(tick, cgroups_.entries(), cgroups, settings_.l2_prefetch_event);
+  std::vector<double> counts(tick.events);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     const auto tallies = tick.tallies_of(i);
     const Sums sums = estimate_task(tallies[kReferences], tallies[kMisses], cpu);
-    processes_.find(process_key(task, keys)).series.charge(cpu, tallies, sums);
-    programs.series_of(i).charge(cpu, tallies, sums);
-    cgroups[task.cgroup_index]->series.charge(cpu, tallies, sums);
+    for (std::size_t event = 0; event < tick.events; ++event) {
+      counts[event] = static_cast<double>(tallies[event].count) * cpu.scale(event);
+    }
+    processes_.find(process_key(task, keys)).series.charge(cpu.cpu, counts, sums);
+    programs.series_of(i).charge(cpu.cpu, counts, sums);
+    cgroups[task.cgroup_index]->series.charge(cpu.cpu, counts, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums, tallies);
     suspects_.charge(task, cpu, sums, tallies);
   }

@@ -9,15 +9,11 @@ Duration trend_step(const ModelSettings& settings) { return settings.interval * 
 Series::Series(std::vector<double> totals, Time start)
     : totals_(std::move(totals)), history_(start) {}
 
-void Series::charge(const CpuTick& cpu, std::span<const Tally> tallies, const Sums& sums) {
+void Series::charge(int cpu, std::span<const double> counts, const Sums& sums) {
   if (!std::exchange(charged_, true)) cpus_.clear();
-  if (cpus_.empty() || cpus_.back() != cpu.cpu) cpus_.push_back(cpu.cpu);
-  if (!cpu.reliable()) return;
+  if (cpus_.empty() || cpus_.back() != cpu) cpus_.push_back(cpu);
   open_.add(sums);
-  for (std::size_t event = 0; event < tallies.size(); ++event) {
-    if (tallies[event].count == 0) continue;
-    totals_[event] += static_cast<double>(tallies[event].count) * cpu.scale(event);
-  }
+  for (std::size_t event = 0; event < counts.size(); ++event) totals_[event] += counts[event];
 }
 
 void Series::close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings) {

@@ -26,9 +26,10 @@ class Series {
  public:
   Series(std::vector<double> totals, Time start);
 
-  // Adds what was counted on one CPU to the open tick. `sums` are its references and misses.
-  // The calls of a tick come in the order of their CPUs.
-  void charge(const CpuTick& cpu, std::span<const Tally> tallies, const Sums& sums);
+  // Adds what was counted on one CPU to the open tick. `counts` are by event, and are scaled
+  // already. `sums` are the references and misses among them. The calls of a tick come in the order
+  // of their CPUs.
+  void charge(int cpu, std::span<const double> counts, const Sums& sums);
 
   // A tick is incomplete for a series if it may have run on a CPU that was not counting. The rest
   // of such a tick would give a wrong rate, so the tick stays out of the series' windows.

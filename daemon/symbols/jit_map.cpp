@@ -41,7 +41,7 @@ void apply_jit_entry(std::string_view line, Symbols& symbols, std::set<std::uint
 
 void look_up_in_jit_map(const OpenFile& file, Symbols& symbols) {
   // The runtime has probably added to the file since it was opened.
-  struct stat status {};
+  struct stat status{};
   if (fstat(file.fd.get(), &status) != 0 || status.st_size > kMaxJitMapBytes) return;
   std::vector<char> block(std::size_t{1} << 16);
   std::set<std::uint64_t> ambiguous;

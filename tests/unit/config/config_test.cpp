@@ -41,7 +41,7 @@ TEST(Config, AStoredFileOpensWhole) {
   const Config expected{
       {{"::1", 9999}, "/cache/metrics"},
       {Mode::count, {50, 1009}},
-      {500ms, {2s, 5min}, {0, 7, 3, 4, 90s}},
+      {500ms, {2s, 5min}, {0, 7, 3, 4, 90s, 0}},
       {"generic", "cpu/event=0x2e,umask=0x41/", false, true, true, {{"tlb", "dTLB-load-misses:u"}}},
       {2, {}, {{"^/system\\.slice/"}}, {{"cron"}, {"session-"}}, {{"postgres"}}},
       {false, 5},
@@ -166,6 +166,11 @@ cgroups:
   EXPECT_EQ(reload.config.cgroups.rules, expected.rules);
   EXPECT_FALSE(reload.config.cgroups.container_names);
   EXPECT_THAT(reload.need_restart, ElementsAre("cgroups.container_names"));
+}
+
+TEST(Config, HidingProcessesHidesProgramsUnlessTheyAreAskedFor) {
+  EXPECT_EQ(load("limits: {processes: 0}").value().model.limits.programs, 0U);
+  EXPECT_EQ(load("limits: {programs: 9, processes: 0}").value().model.limits.programs, 9U);
 }
 
 TEST(Config, FlagsBeatTheFile) {
