@@ -99,7 +99,7 @@ class Scenario:
         series = f'last_over_time(ALERTS{{alertname=~"{alert}", alertstate="firing"}}[1d])'
         self._expect_alerts(series, self.minutes, wanted)
 
-    def says(self, alert, minute, summary, description=None, **labels):
+    def says(self, alert, minute, summary, description=None, profile_flags="", **labels):
         labels = {"job": "llc-exporter", "instance": "h1", "severity": "warning", **labels}
         runbook = f"docs/runbook.md#{alert.lower()}"
         board = (f"workload?var-cgroup={quote_plus(labels['cgroup'])}&" if "cgroup" in labels
@@ -109,7 +109,8 @@ class Scenario:
                        "dashboard_url": f"http://localhost:3000/d/llc-{board}var-instance=h1"}
         if description and "cgroup" in labels:
             description += (" To see which functions miss, run this on the host: "
-                            f"sudo llc-exporter profile --cgroup {shlex.quote(labels['workload'])}")
+                            f"sudo llc-exporter profile --cgroup {shlex.quote(labels['workload'])}"
+                            + profile_flags)
         if description:
             annotations["description"] = description
         self.alerts.append({"alertname": alert, "eval_time": f"{minute}m", "exp_alerts": [

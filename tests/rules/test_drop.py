@@ -158,3 +158,35 @@ def test_the_throttle_guard_holds_at_every_scrape_interval(tmp_path, seconds):
               for moment in range(305, 420, 17)]
     run_rule_test(tmp_path, {"interval": f"{seconds}s", "input_series": inputs,
                              "promql_expr_test": judged}, evaluation_interval="17s")
+
+
+@pytest.mark.parametrize("cgroup, name",
+                         [("ad-hoc", "ad-hoc"), ("/a/db.service/x", "db.service/x")],
+                         ids=["merged", "split"])
+def test_the_profile_command_reads_the_rule_that_gave_the_name(story, cgroup, name):
+    story.workload(cgroup, FALLS, names={"workload": name})
+    story.says(DROP, 90, f"The cache hit ratio of {name} on h1 fell to 40%, from 95%.",
+               NOTHING_KNOWN, " --config.file /etc/llc-exporter/config.yaml",
+               cgroup=cgroup, scope="cgroup", workload=name)
+    story.check()
+
+
+def test_a_second_series_of_links_does_not_double_a_link(story):
+    story.workload("/web", FALLS)
+    story.gauge("llc:links", 1, grafana="http://localhost:3000",
+                runbook="file:///usr/share/doc/llc-exporter/docs/runbook.md")
+    story.says(DROP, 90, "The cache hit ratio of web on h1 fell to 40%, from 95%.",
+               NOTHING_KNOWN, **WEB, workload="web")
+    story.check()
+
+
+def test_an_exporter_of_the_first_release_keeps_its_names(story):
+    names = {"shop/cart-1/app": {**CART, "workload_pod": "cart-1"},
+             "lxc web": {"runtime": "lxc", "workload_container": "web"},
+             "docker abababababab": {"runtime": "docker", "container_id": "ab" * 32},
+             "web.service": {"unit": "web.service"}}
+    for index, labels in enumerate(names.values()):
+        story.gauge("llc_cgroup_info", 1, cgroup=f"/{index}", **labels)
+    story.expect("group by (workload) (llc:workload:info)", 5,
+                 *(({"workload": name}, 1) for name in names))
+    story.check()

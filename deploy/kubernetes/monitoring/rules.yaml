@@ -123,11 +123,23 @@ spec:
     # gauges, which come with their margin and are right from a workload's first scrape.
     - name: llc-exporter-drops
       rules:
-        # `workload` is the name that people know. An exporter of version 0.1 gives none, so its path is used.
+        # `workload` is the name that people know. An exporter of version 0.1 gives none, so it is put together here.
         - record: llc:workload:info
           expr: >-
             topk by (job, instance, cgroup) (1,
-              llc_cgroup_info{workload!=""} or label_join(llc_cgroup_info{workload=""}, "workload", "", "cgroup"))
+              llc_cgroup_info{workload!=""}
+              or on (job, instance, cgroup)
+              label_join(llc_cgroup_info{workload="", workload_pod!=""},
+                "workload", "/", "workload_namespace", "workload_pod", "workload_container")
+              or on (job, instance, cgroup)
+              label_join(llc_cgroup_info{workload="", workload_container!=""}, "workload", " ", "runtime", "workload_container")
+              or on (job, instance, cgroup)
+              label_replace(label_join(llc_cgroup_info{workload="", container_id!=""}, "workload", " ", "runtime", "container_id"),
+                "workload", "$1", "workload", "(.* .{12}).*")
+              or on (job, instance, cgroup)
+              label_join(llc_cgroup_info{workload="", unit!=""}, "workload", "", "unit")
+              or on (job, instance, cgroup)
+              label_join(llc_cgroup_info{workload=""}, "workload", "", "cgroup"))
             or label_replace(group without (window) (llc_host_references_per_second), "workload", "the whole host", "", "")
 
         # A workload is judged if it is busy enough and the counters work. Three minutes hold two scrapes
@@ -279,11 +291,15 @@ spec:
               To see which functions miss, run this on the host: sudo llc-exporter profile --cgroup
               {{ if match `^[\w@./:-]+$` $labels.workload }}{{ $labels.workload }}
               {{- else }}'{{ reReplaceAll `'` `'"'"'` $labels.workload }}'{{ end }}
+              {{- /* A name from cgroups.rules has no path, or ends with the last folder of its path. */ -}}
+              {{- $tail := reReplaceAll `^[^/].*/` "/" $labels.workload -}}
+              {{- $split := and (ne $tail $labels.workload) (eq $tail (reReplaceAll `.*/` "/" $labels.cgroup)) -}}
+              {{- if or $split (match `^[^/]` $labels.cgroup) }} --config.file /etc/llc-exporter/config.yaml{{ end }}
               {{- end }}
             runbook: docs/runbook.md#llchitratiodrop
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llchitratiodrop'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llchitratiodrop'
             dashboard_url: >-
-              {{ range query "llc:links" }}{{ .Labels.grafana }}{{ end }}/d/llc-
+              {{ with query "llc:links" }}{{ . | first | label "grafana" }}{{ end }}/d/llc-
               {{- if $labels.cgroup }}workload?var-cgroup={{ urlquery $labels.cgroup }}&{{ else }}host?{{ end -}}
               var-instance={{ urlquery $labels.instance }}
 
@@ -304,9 +320,9 @@ spec:
               {{ $labels.suspect_workload }} is the likely cause of the cache misses of {{ $labels.workload }}
               on {{ $labels.instance }}, cache {{ $labels.cache_id }}.
             runbook: docs/runbook.md#llcnoisyneighbor
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcnoisyneighbor'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llcnoisyneighbor'
             dashboard_url: >-
-              {{ range query "llc:links" }}{{ .Labels.grafana }}{{ end -}}
+              {{ with query "llc:links" }}{{ . | first | label "grafana" }}{{ end -}}
               /d/llc-workload?var-cgroup={{ urlquery $labels.cgroup }}&var-instance={{ urlquery $labels.instance }}
 
     - name: llc-exporter-health
@@ -319,9 +335,10 @@ spec:
           annotations:
             summary: llc-exporter on {{ $labels.instance }} cannot be scraped.
             runbook: docs/runbook.md#llcexporterdown
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcexporterdown'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llcexporterdown'
             dashboard_url: &host_dashboard >-
-              {{ range query "llc:links" }}{{ .Labels.grafana }}{{ end }}/d/llc-host?var-instance={{ urlquery $labels.instance }}
+              {{ with query "llc:links" }}{{ . | first | label "grafana" }}{{ end -}}
+              /d/llc-host?var-instance={{ urlquery $labels.instance }}
 
         - alert: LLCCollectionStalled
           expr: >-
@@ -334,7 +351,7 @@ spec:
           annotations:
             summary: llc-exporter on {{ $labels.instance }} answers, but has stopped collecting.
             runbook: docs/runbook.md#llccollectionstalled
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccollectionstalled'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llccollectionstalled'
             dashboard_url: *host_dashboard
 
         - alert: LLCWindowMissing
@@ -349,7 +366,7 @@ spec:
           annotations:
             summary: llc-exporter on {{ $labels.instance }} lacks the {{ $labels.window }} window.
             runbook: docs/runbook.md#llcwindowmissing
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcwindowmissing'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llcwindowmissing'
             dashboard_url: *host_dashboard
 
         - alert: LLCEventsUnavailable
@@ -360,7 +377,7 @@ spec:
           annotations:
             summary: "{{ $labels.instance }} cannot count cache references and misses."
             runbook: docs/runbook.md#llceventsunavailable
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llceventsunavailable'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llceventsunavailable'
             dashboard_url: *host_dashboard
 
         - alert: LLCCountersStarved
@@ -373,7 +390,7 @@ spec:
           annotations:
             summary: Another program holds the hardware counters on {{ $labels.instance }}.
             runbook: docs/runbook.md#llccountersstarved
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccountersstarved'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llccountersstarved'
             dashboard_url: *host_dashboard
 
         # The events of throttled intervals, which are left out of every total.
@@ -399,7 +416,7 @@ spec:
           annotations:
             summary: "Throttling loses at least {{ $value | humanizePercentage }} of an event on {{ $labels.instance }}."
             runbook: docs/runbook.md#llccountersthrottled
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccountersthrottled'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llccountersthrottled'
             dashboard_url: *host_dashboard
 
         - alert: LLCCPUsUnattached
@@ -410,7 +427,7 @@ spec:
           annotations:
             summary: "{{ $value }} CPUs of {{ $labels.instance }} are online and not measured."
             runbook: docs/runbook.md#llccpusunattached
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llccpusunattached'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llccpusunattached'
             dashboard_url: *host_dashboard
 
         - alert: LLCTooMuchUnattributed
@@ -426,7 +443,7 @@ spec:
           annotations:
             summary: "{{ $value | humanizePercentage }} of the cache references on {{ $labels.instance }} are charged to nobody."
             runbook: docs/runbook.md#llctoomuchunattributed
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llctoomuchunattributed'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llctoomuchunattributed'
             dashboard_url: *host_dashboard
 
         - alert: LLCWrongCacheLevel
@@ -437,7 +454,7 @@ spec:
           annotations:
             summary: "{{ $labels.instance }} counts level {{ $labels.level }}, not the last-level cache."
             runbook: docs/runbook.md#llcwrongcachelevel
-            runbook_url: '{{ range query "llc:links" }}{{ .Labels.runbook }}{{ end }}#llcwrongcachelevel'
+            runbook_url: '{{ with query "llc:links" }}{{ . | first | label "runbook" }}{{ end }}#llcwrongcachelevel'
             dashboard_url: *host_dashboard
 
     # These series were released in version 0.1, before the daemon found suspects itself. No alert or
