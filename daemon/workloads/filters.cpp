@@ -22,10 +22,15 @@ Filters::Filters(const CgroupSettings& settings)
       exclude_(settings.exclude.begin(), settings.exclude.end()),
       keep_(settings.keep.begin(), settings.keep.end()) {}
 
+bool Filters::excludes(const Workload& workload) const {
+  return std::ranges::any_of(exclude_,
+                             [&](const auto& selector) { return selector.selects(workload); });
+}
+
 void Filters::apply(Workload& workload) const {
   const auto selects = [&](const CompiledSelector& selector) { return selector.selects(workload); };
   const bool included = include_.empty() || std::ranges::any_of(include_, selects);
-  workload.excluded = !included || std::ranges::any_of(exclude_, selects);
+  workload.excluded = !included || excludes(workload);
   workload.keep = std::ranges::any_of(keep_, selects);
 }
 

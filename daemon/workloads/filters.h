@@ -19,6 +19,9 @@ class Filters {
   // Sets the workload's `excluded` and `keep` from its labels.
   void apply(Workload& workload) const;
 
+  // Tells whether cgroups.exclude selects the workload.
+  bool excludes(const Workload& workload) const;
+
  private:
   class CompiledSelector {
    public:

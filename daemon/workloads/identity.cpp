@@ -127,8 +127,9 @@ Identity describe(std::string_view path, const std::optional<CompiledRule::Match
     if (layout.escaped) workload.container = unescape(workload.container);
     workload.subgroup = path.substr(container->path.size());
   } else if (!unit.empty()) {
-    workload.owner = template_of(workload.unit);
     workload.subgroup = path.substr(unit.size());
+    // Workloads of one owner share a baseline, which the parts of a unit must not.
+    if (workload.subgroup.empty()) workload.owner = template_of(workload.unit);
   }
 
   static const RE2 kPod(".*[/-]pod([0-9a-f][0-9a-f_-]{31,35})");
@@ -137,18 +138,26 @@ Identity describe(std::string_view path, const std::optional<CompiledRule::Match
   return identity;
 }
 
+std::string printable_path(std::string_view cgroup) {
+  std::vector<std::string_view> folders = split(cgroup, '/');
+  std::erase(folders, "");
+  return printable(fmt::format("/{}", fmt::join(folders, "/")));
+}
+
 }  // namespace
 
 Layouts::Layouts(const CgroupSettings& settings)
     : rules_(settings.rules.begin(), settings.rules.end()), depth_(settings.depth) {}
 
 Identity Layouts::identify(std::string_view cgroup) const {
-  std::vector<std::string_view> folders = split(cgroup, '/');
-  std::erase(folders, "");
-  std::string path = printable(fmt::format("/{}", fmt::join(folders, "/")));
+  std::string path = printable_path(cgroup);
   Identity identity = identify_printable(path);
   identity.workload.found_at = std::move(path);
   return identity;
+}
+
+Identity Layouts::identify_without_rules(std::string_view cgroup) const {
+  return identify_by_layout(printable_path(cgroup));
 }
 
 Identity Layouts::identify_printable(std::string_view path) const {
@@ -157,9 +166,16 @@ Identity Layouts::identify_printable(std::string_view path) const {
     if (!match) continue;
     // A merged workload has no other labels, because its cgroups need not agree on them.
     const std::string name = match->expand(match->rule->name).value_or("");
-    if (is_usable_name(name)) return {{.path = name}};
-    return describe(match->path, innermost_container(match->path));
+    Identity identity = is_usable_name(name)
+                            ? Identity{{.path = name}}
+                            : describe(match->path, innermost_container(match->path));
+    identity.by_rule = true;
+    return identity;
   }
+  return identify_by_layout(path);
+}
+
+Identity Layouts::identify_by_layout(std::string_view path) const {
   if (const auto container = innermost_container(path)) return describe(container->path, container);
   const std::string_view unit = innermost_unit(path);
   return describe(unit.empty() ? cut_at_depth(path, depth_) : unit, std::nullopt);

@@ -12,7 +12,8 @@ namespace llc {
 
 struct Identity {
   Workload workload;
-  std::string pod_uid;  // It is written with dashes, as in the kubelet's log folders.
+  std::string pod_uid;   // It is written with dashes, as in the kubelet's log folders.
+  bool by_rule = false;  // It is set if one of the user's rules decided.
 };
 
 // Finds the workload that a cgroup belongs to, from its path alone.
@@ -26,8 +27,12 @@ class Layouts {
   // All cgroups that get the same `cgroup` label also get the same other labels.
   Identity identify(std::string_view cgroup) const;
 
+  // Returns what the cgroup would be if the user had no rules.
+  Identity identify_without_rules(std::string_view cgroup) const;
+
  private:
   Identity identify_printable(std::string_view path) const;
+  Identity identify_by_layout(std::string_view path) const;
 
   std::deque<CompiledRule> rules_;
   int depth_;

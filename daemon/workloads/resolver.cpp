@@ -11,7 +11,7 @@ namespace {
 constexpr Duration kRememberNames = std::chrono::seconds(30);
 // The kubelet links a container's log after starting it, and a pod's sandbox never gets a link.
 // So the resolver keeps looking for a container's name, but only for this long.
-constexpr Duration kWaitForPodNames = std::chrono::minutes(1);
+constexpr Duration kWaitForNames = std::chrono::minutes(1);
 
 }  // namespace
 
@@ -88,21 +88,33 @@ const WorkloadResolver::Named& WorkloadResolver::look_up(const std::string& path
 void WorkloadResolver::fill(Named& named, const std::string& path, Time now) {
   Identity identity = layouts_->identify(path);
   Workload& workload = identity.workload;
-  named.complete = true;
-  if (!identity.pod_uid.empty()) {
-    if (!pods_ || pods_read_ != now) pods_.emplace(paths_);
-    pods_read_ = now;
-    pods_->complete(identity);
-    named.complete = !workload.container.empty() || now - named.first_seen >= kWaitForPodNames;
-  } else if (wants_container_names_) {
-    named.complete = add_container_name(workload, now);
-  }
+  const bool may_wait = now - named.first_seen < kWaitForNames;
+  named.complete = add_names(identity, may_wait, now);
   filters_->apply(workload);
+  // Exclusion is a privacy setting, so it also holds for the labels that a rule has replaced.
+  if (identity.by_rule) {
+    Identity original = layouts_->identify_without_rules(path);
+    named.complete &= add_names(original, may_wait, now);
+    workload.excluded |= filters_->excludes(original.workload);
+  }
   named.workload = std::make_shared<const Workload>(std::move(workload));
 }
 
-// Returns false if the name must be asked for again in the next tick.
-bool WorkloadResolver::add_container_name(Workload& workload, Time now) {
+// This and the next function return false if a name must be asked for again in the next tick.
+bool WorkloadResolver::add_names(Identity& identity, bool may_wait, Time now) {
+  Workload& workload = identity.workload;
+  if (identity.pod_uid.empty()) {
+    return !wants_container_names_ || add_container_name(workload, may_wait, now);
+  }
+  if (!pods_ || pods_read_ != now) pods_.emplace(paths_);
+  pods_read_ = now;
+  pods_->complete(identity);
+  // Workloads of one owner share a baseline, which the parts of a container must not.
+  if (!workload.subgroup.empty()) workload.owner.clear();
+  return !workload.container.empty() || !may_wait;
+}
+
+bool WorkloadResolver::add_container_name(Workload& workload, bool may_wait, Time now) {
   const auto runtime = runtime_with_names(workload.runtime);
   if (!runtime) return true;
   if (std::exchange(names_read_at_, now) != now) names_read_ = 0;
@@ -111,18 +123,30 @@ bool WorkloadResolver::add_container_name(Workload& workload, Time now) {
   if (name) {
     workload.container = printable(*name);
     name_problems_.erase(*runtime);
-  } else if (name.error().code != ESRCH) {
-    name_problems_[*runtime] = container_name_problem(paths_, *runtime, name.error().code);
+    return true;
   }
-  return true;
+  const int code = name.error().code;
+  // A host that runs Podman only without root does not have the default folder.
+  const bool rootless =
+      code == ENOENT && *runtime == ContainerRuntime::podman && paths_.podman == Paths{}.podman;
+  if (code == ESRCH || rootless) return true;
+  name_problems_[*runtime] = container_name_problem(paths_, *runtime, code);
+  return !may_wait;
 }
 
 WorkloadPtr WorkloadResolver::revise(const WorkloadPtr& old) const {
   if (old->found_at.empty()) return old;
-  Workload workload = layouts_->identify(original_bytes(old->found_at)).workload;
+  const std::string path = original_bytes(old->found_at);
+  Identity identity = layouts_->identify(path);
+  Workload& workload = identity.workload;
   // The names of a pod or container that has ended cannot be read again, so they are kept.
   if (workload.path == old->path) workload = *old;
   filters_->apply(workload);
+  if (identity.by_rule) {
+    Identity original = layouts_->identify_without_rules(path);
+    if (!original.pod_uid.empty()) PodNames(paths_).complete(original);
+    workload.excluded |= filters_->excludes(original.workload);
+  }
   return std::make_shared<const Workload>(std::move(workload));
 }
 

@@ -64,7 +64,8 @@ class WorkloadResolver {
   void forget_unused(Time now);
   const Named& look_up(const std::string& path, Time now);
   void fill(Named& named, const std::string& path, Time now);
-  bool add_container_name(Workload& workload, Time now);
+  bool add_names(Identity& identity, bool may_wait, Time now);
+  bool add_container_name(Workload& workload, bool may_wait, Time now);
 
   Paths paths_;
   std::optional<Layouts> layouts_;

@@ -46,6 +46,34 @@ TEST(ContainerNames, AMissingFolderIsReportedWithItsFlag) {
   EXPECT_THAT(resolver.problems().at(0).remedy, testing::HasSubstr("--path.docker"));
 }
 
+TEST(ContainerNames, AFailedReadIsRetriedForAMinute) {
+  for (const auto& [readable_from, expected] : {std::pair(30, "web"), {70, ""}}) {
+    Result<std::string> answer = fail_errno("half written", EBADMSG);
+    WorkloadResolver resolver({.container_names = true}, {.cgroupfs = "/nonexistent"},
+                              [&](ContainerRuntime, const std::string&) { return answer; });
+    WorkloadPtr workload;
+    for (int second = 0; second < 80; ++second) {
+      if (second == readable_from) answer = "web";
+      workload = resolver.name("/docker/" + container_id(1), Time(std::chrono::seconds(second)));
+    }
+    EXPECT_EQ(workload->container, expected);
+  }
+}
+
+TEST(ContainerNames, PodmansDefaultFolderMayBeMissing) {
+  const TempTree host;
+  host.write("cgroup.controllers", "");
+  for (const auto& [folder, problems] : {std::pair(Paths{}.podman, 0), {"/mistyped", 1}}) {
+    WorkloadResolver resolver({.container_names = true},
+                              {.cgroupfs = host.root(), .podman = folder},
+                              [](ContainerRuntime, const std::string&) -> Result<std::string> {
+                                return fail_errno("missing", ENOENT);
+                              });
+    resolver.name("/libpod-" + container_id(1), {});
+    EXPECT_EQ(resolver.problems().size(), problems);
+  }
+}
+
 TEST(ContainerNames, AnythingButAValidNameIsRefused) {
   for (const std::string& text :
        {std::string(), std::string("[]"), std::string(R"({"Name": 5})"), std::string("{}"),

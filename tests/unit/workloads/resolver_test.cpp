@@ -126,6 +126,38 @@ TEST(Resolver, AppliesTheFilters) {
   EXPECT_TRUE(kept->keep && !kept->excluded);
 }
 
+TEST(Resolver, ARuleDoesNotDefeatAnExclusion) {
+  const FixtureHost host(1);
+  const std::string uid(32, 'c');
+  host.folder("pods/secret_vault-0_" + uid);
+  const std::string pod = "/kubepods/pod" + uid + "/" + std::string(64, 'e');
+  const std::string session = "/user.slice/user-7.slice/session-1.scope";
+  CgroupSettings settings{.rules = {{.match = R"(user-(\d+))", .name = "user-$1"},
+                                    {.match = "^/kubepods", .name = "pods"}}};
+  WorkloadResolver resolver(settings, host.paths());
+  const std::array before{resolver.name(session, {}), resolver.name(pod, {})};
+  settings.exclude = {{R"(^/user\.slice/)"}, {.pod_namespace = "secret"}};
+  resolver.reconfigure(settings);
+  for (const WorkloadPtr& old : before) {
+    EXPECT_FALSE(old->excluded);
+    EXPECT_TRUE(resolver.revise(old)->excluded) << old->path;
+    EXPECT_TRUE(resolver.name(old->found_at, {})->excluded) << old->path;
+  }
+  EXPECT_FALSE(resolver.name("/kubepods/pod" + std::string(32, 'd'), {})->excluded);
+}
+
+TEST(Resolver, APartThatIsSplitOffHasNoOwner) {
+  const FixtureHost host(1);
+  const std::string uid = "0b5e5a0c-1111-2222-3333-444455556666";
+  host.folder("pods/shop_redis-0_" + uid);
+  WorkloadResolver resolver({.rules = {{"/part$"}}}, host.paths());
+  for (const std::string& whole :
+       {std::string("/db@main.service"), "/kubepods/pod" + uid + "/" + std::string(64, 'e')}) {
+    EXPECT_NE(resolver.name(whole, {})->owner, "");
+    EXPECT_EQ(resolver.name(whole + "/part", {})->owner, "");
+  }
+}
+
 TEST(Resolver, ACgroupThatIsKnownStillFollowsReloadsAndLateNames) {
   const FixtureHost host(1);
   host.write("cgroup/cgroup.controllers", "");
