@@ -28,12 +28,31 @@ double importance(const CacheNeighbours::Neighbour& neighbour) {
   return std::max<double>(neighbour.usual.misses, neighbour.recent_misses);
 }
 
+// An id is a run of hex digits that is too long for a word, or that has three decimal digits.
+std::string without_ids(std::string_view path) {
+  const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
+  std::string rest;
+  while (!path.empty()) {
+    const std::string_view run =
+        path.substr(0, std::max<std::size_t>(path.find_first_not_of("0123456789abcdef"), 1));
+    if (run.size() < 8 && std::ranges::count_if(run, is_digit) < 3) rest += run;
+    path.remove_prefix(run.size());
+  }
+  return rest;
+}
+
 }  // namespace
 
-std::size_t family_of(const Workload& workload) {
-  std::string name = workload.path + workload.pod_namespace + workload.container;
-  std::erase_if(name, [](unsigned char letter) { return std::isxdigit(letter) != 0; });
-  return std::hash<std::string>{}(name);
+std::optional<std::size_t> family_of(const Workload& workload) {
+  const std::hash<std::string> hash;
+  if (!workload.pod.empty()) {
+    const std::string& owner = workload.owner.empty() ? workload.pod : workload.owner;
+    return hash(workload.pod_namespace + "/" + owner + "/" + workload.container +
+                workload.subgroup);
+  }
+  const bool unnamed = !workload.container_id.empty() && workload.container.empty();
+  if (unnamed || workload.runtime == "slurm" || workload.runtime == "proxmox") return std::nullopt;
+  return hash(without_ids(workload.path) + workload.container);
 }
 
 void UsualActivity::add(const Counts& rates, double share) {
@@ -55,6 +74,7 @@ void CacheNeighbours::add(const Tick& tick, std::span<const CacheUser> users,
     const auto user = std::ranges::lower_bound(users, neighbour.user.id, {}, &CacheUser::id);
     if (neighbour.user.id == 0 || user == users.end() || user->id != neighbour.user.id) continue;
     followed[user - users.begin()] = true;
+    neighbour.user = *user;
     neighbour.rates = rates_of(tallies[user - users.begin()], seconds);
     if (neighbour.rates.references + neighbour.rates.misses == 0) continue;
     if (tick.end - neighbour.last_active > 2 * tick.length) neighbour.active_since = tick.end;
@@ -81,7 +101,7 @@ void CacheNeighbours::add(const Tick& tick, std::span<const CacheUser> users,
 CacheNeighbours::Neighbour* CacheNeighbours::predecessor_of(const CacheUser& user, Time now) {
   if (now - user.first_seen > kMaxHandover) return nullptr;
   const auto fit = [&](const Neighbour& neighbour) {
-    return std::pair(neighbour.user.family == user.family, neighbour.last_active);
+    return std::pair(neighbour.user.is_related_to(user), neighbour.last_active);
   };
   Neighbour* best = nullptr;
   for (Neighbour& neighbour : neighbours_) {
@@ -89,7 +109,7 @@ CacheNeighbours::Neighbour* CacheNeighbours::predecessor_of(const CacheUser& use
     const bool handed_over =
         !neighbour.in_series && now - neighbour.last_active <= kMaxHandover &&
         neighbour.last_active - neighbour.active_since >= kMinRunBeforeHandover;
-    if (neighbour.user.family != user.family && !handed_over) continue;
+    if (!neighbour.user.is_related_to(user) && !handed_over) continue;
     if (best == nullptr || fit(neighbour) > fit(*best)) best = &neighbour;
   }
   return best;
@@ -97,7 +117,7 @@ CacheNeighbours::Neighbour* CacheNeighbours::predecessor_of(const CacheUser& use
 
 void CacheNeighbours::admit(const CacheUser& user, const Counts& rates, Time now) {
   Neighbour* entry = predecessor_of(user, now);
-  const bool in_series = entry != nullptr && entry->user.family == user.family;
+  const bool in_series = entry != nullptr && entry->user.is_related_to(user);
   if (entry == nullptr) {
     entry = &*std::ranges::min_element(neighbours_, {}, importance);
     const double weakest = importance(*entry);

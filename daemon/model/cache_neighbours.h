@@ -21,12 +21,15 @@ struct CacheTally {
 // A cgroup that has a series. The id 0 stands for all the others, which cannot be named.
 struct CacheUser {
   std::uint64_t id = 0;
-  std::size_t family = 0;  // See family_of().
+  std::optional<std::size_t> family;  // See family_of().
   Time first_seen;
+
+  bool is_related_to(const CacheUser& other) const { return family && family == other.family; }
 };
 
-// Gives the same number to workloads that differ only in an id, such as two runs of one job.
-std::size_t family_of(const Workload& workload);
+// Gives the same number to workloads that differ only in an id, such as two runs of one job. A
+// workload that is known only by an id has no family, because the next id may be anything else.
+std::optional<std::size_t> family_of(const Workload& workload);
 
 // The running means of a neighbour's references and misses per second.
 struct UsualActivity {

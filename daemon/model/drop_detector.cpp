@@ -41,7 +41,7 @@ bool DropDetector::add(Time now, const Sums& tick, const Counts& max_sample_erro
     return false;
   }
   if (!was_in_drop) {
-    began_ = now;
+    began_ = unexplained_since_ = now;
     fallen_seconds_ = 0;
   }
   last_fall_ = now;
@@ -75,7 +75,8 @@ bool DropDetector::is_victim(Time now) const {
 }
 
 bool DropDetector::outlasts_usual(Time now) const {
-  return in_drop(now) && usual_.seconds < kSettledSeconds / 2 && age(now) > kSettledSeconds;
+  const double patience = usual_.seconds < kSettledSeconds / 2 ? kSettledSeconds : kUsualSeconds;
+  return in_drop(now) && to_seconds(now - unexplained_since_) > patience;
 }
 
 bool DropDetector::references_grew(double factor) const {

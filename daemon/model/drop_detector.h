@@ -8,7 +8,7 @@
 namespace llc {
 
 // Learns a cgroup's usual hit ratio, and notices when the ratio falls below it. The usual ratio
-// stops updating during a drop, so a lasting drop stays one.
+// stops updating during a drop, so a drop that has a suspect stays one.
 class DropDetector {
  public:
   // Adds a tick in which the cgroup made references. Returns true if a drop begins with it.
@@ -20,8 +20,14 @@ class DropDetector {
   // Tells whether the current drop is more than a blip.
   bool is_victim(Time now) const;
 
-  // Tells whether the drop has lasted much longer than the usual ratio was known, as it does when a
-  // program's start-up is unlike its work.
+  // Tells whether the ratio was down in the tick that ended at `now`.
+  bool fell_at(Time now) const { return last_fall_ == now; }
+
+  // Notes that the drop has a suspect.
+  void explain(Time now) { unexplained_since_ = now; }
+
+  // Tells whether the drop has had no suspect for so long that the lower ratio is the usual one.
+  // That comes sooner if the usual ratio was known only briefly, as in a program's start-up.
   bool outlasts_usual(Time now) const;
 
   // Tells whether the cgroup lately makes more than `factor` times its usual references.
@@ -38,6 +44,7 @@ class DropDetector {
   Sums usual_;
   std::array<Sums, 3> recent_;  // Each decays more slowly than the one before.
   Time began_;
+  Time unexplained_since_;
   std::optional<Time> last_fall_;
   double fallen_seconds_ = 0;
   HitRatio latest_fall_;

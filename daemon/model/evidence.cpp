@@ -62,6 +62,13 @@ void Evidence::add_calm(const CacheNeighbours& cache, double seconds) {
   }
 }
 
+void Evidence::note_present(const CacheNeighbours& cache) {
+  for (std::size_t i = 0; i < neighbours_.size(); ++i) {
+    const CacheNeighbours::Neighbour& neighbour = cache.all()[i];
+    if (neighbour.rates.misses > 0) neighbours_[i].present_id = neighbour.user.id;
+  }
+}
+
 void Evidence::begin_drop() {
   drop_ = {};
   extra_misses_ = 0;
@@ -112,6 +119,7 @@ double Evidence::score(const CacheNeighbours& cache, std::size_t neighbour,
   const OfNeighbour& means = neighbours_[neighbour];
   // The entry may have gone to another cgroup while the victim was idle.
   if (means.serial != cache.all()[neighbour].serial) return 0;
+  if (means.present_id != cache.all()[neighbour].user.id) return 0;
   const bool grew = means.bad_references > kMinGrowth * means.calm.references &&
                     means.bad_misses > kMinGrowth * means.calm.misses;
   const bool matters = rise(neighbour) > std::max(kMinShareOfCache * drop_.bad_cache_misses,

@@ -20,6 +20,10 @@ class Evidence {
   void add_drop(const CacheNeighbours& cache, const CacheTally& victim, double usual_ratio,
                 double seconds, double age);
 
+  // Notes which cgroups are active in a tick in which the victim is down. Only they get a score, so
+  // a job does not inherit the blame of the one before it just by starting.
+  void note_present(const CacheNeighbours& cache);
+
   // Forgets the last drop, and keeps the calm times.
   void begin_drop();
 
@@ -47,7 +51,8 @@ class Evidence {
     // These are means over the victim's latest bad moments.
     float bad_references = 0;
     float bad_misses = 0;
-    float first_misses = 0;  // `bad_misses` as it was after the first minute of the drop
+    float first_misses = 0;        // `bad_misses` as it was after the first minute of the drop
+    std::uint64_t present_id = 0;  // See note_present().
   };
   // The fall is the victim's usual hit ratio minus its ratio in one tick.
   struct Drop {

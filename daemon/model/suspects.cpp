@@ -9,6 +9,9 @@ constexpr std::size_t kCachesPerVictim = 4;
 constexpr std::size_t kSuspectsPerVictim = 3;
 constexpr double kMinScore = 0.5;
 
+// This bounds the series of scores when a whole host suffers.
+constexpr std::size_t kMaxVictims = 50;
+
 // A cache is searched if the victim has this share of its new misses there.
 constexpr double kMinShareOnCache = 0.1;
 
@@ -35,14 +38,18 @@ void SuspectSearch::match_entries(std::vector<const SeriesTable::Entry*> entries
     while (old < users_.size() && users_[old].id != entries[i]->id) ++old;
     if (old >= users_.size()) {
       old = users_.size();
-      users_.push_back({entries[i]->id, family_of(*workload), now_});
+      users_.push_back({.id = entries[i]->id, .first_seen = now_});
       cgroups_.emplace_back();
     }
     if (old != i) {
       users_[i] = users_[old];
       cgroups_[i] = std::move(cgroups_[old]);
     }
-    if (cgroups_[i].workload != workload) cgroups_[i].workload = workload;
+    // A container's names can arrive after its first tick.
+    if (cgroups_[i].workload != workload) {
+      cgroups_[i].workload = workload;
+      users_[i].family = family_of(*workload);
+    }
     cgroups_[i].tick = {};
   }
   users_.resize(entries.size());
@@ -117,7 +124,11 @@ void SuspectSearch::close_tick(const Tick& tick, const Gaps& gaps) {
 void SuspectSearch::judge(std::size_t position, const Counts& max_sample_errors) {
   Cgroup& cgroup = cgroups_[position];
   DropDetector& detector = cgroup.detector;
-  if (detector.outlasts_usual(now_) && suspects_of(position).empty()) detector = {};
+  if (detector.is_victim(now_) && !suspects_of(position).empty()) detector.explain(now_);
+  if (detector.outlasts_usual(now_)) {
+    detector = {};
+    cgroup.evidence.clear();
+  }
   if (detector.add(now_, cgroup.tick, max_sample_errors)) {
     for (Evidence& evidence : cgroup.evidence) evidence.begin_drop();
   }
@@ -128,6 +139,7 @@ void SuspectSearch::judge(std::size_t position, const Counts& max_sample_errors)
     if (in_drop) {
       evidence.add_drop(cache.neighbours, cache.tallies[position], detector.usual_ratio(),
                         cgroup.tick.seconds, detector.age(now_));
+      if (detector.fell_at(now_)) evidence.note_present(cache.neighbours);
     } else {
       evidence.add_calm(cache.neighbours, cgroup.tick.seconds);
     }
@@ -205,6 +217,7 @@ std::vector<Victim> SuspectSearch::victims() const {
   }
   std::ranges::stable_sort(
       all, {}, [](const Victim& victim) { return victim.ratio.value - victim.usual_ratio; });
+  if (all.size() > kMaxVictims) all.resize(kMaxVictims);
   return all;
 }
 

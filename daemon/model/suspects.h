@@ -27,7 +27,7 @@ class SuspectSearch {
               std::span<const Tally> tallies);
   void close_tick(const Tick& tick, const Gaps& gaps);
 
-  // Returns the victims, with the deepest fall first.
+  // Returns at most 50 victims, with the deepest fall first.
   std::vector<Victim> victims() const;
 
  private:

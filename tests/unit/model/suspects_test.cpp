@@ -128,7 +128,8 @@ TEST(Suspects, NobodyIsBlamedWhoCannotHaveDoneIt) {
   for (int minute = 0; minute < 90; ++minute) {
     if (minute == 5) now.push_back(load("/late", 2e7, 0.3));
     story.pass(60, now);
-    ASSERT_EQ(story.victims().size(), 2);
+    // After half an hour without a suspect, /web is no longer a victim. /fellow has a suspect.
+    ASSERT_EQ(story.victims().size(), minute < 30 ? 2 : 1) << minute;
     ASSERT_THAT(story.suspects(), IsEmpty()) << minute;
   }
 }
@@ -167,6 +168,60 @@ TEST(Suspects, AStartUpThatIsUnlikeTheWorkIsForgotten) {
   Ticker ticker;
   for (int second = 0; second < 700; ++second) ticker.tick({second < 20 ? kWell : kHurt});
   EXPECT_THAT(ticker.model.figures().victims, IsEmpty());
+}
+
+TEST(Suspects, ALastingFallWithoutASuspectDoesNotHideALaterNeighbour) {
+  Story story;
+  const Activity released = load("/web", 1e7, 0.88);
+  story.pass(1700, {released});
+  EXPECT_EQ(story.victims().size(), 1);
+  story.pass(5500, {released});
+  EXPECT_THAT(story.victims(), IsEmpty());
+  story.pass(60, {kHurt, kBatch});
+  ASSERT_THAT(story.suspects(), ElementsAre("/batch"));
+  EXPECT_NEAR(story.victims().at(0).usual_ratio, 0.88, 0.001);
+}
+
+TEST(Suspects, AJobThatStartsAsTheVictimRecoversInheritsNoBlame) {
+  Story story;
+  story.pass(120, {kHurt, kBatch});
+  for (int second = 0; second < 80; ++second) {
+    story.pass(1, {kWell, load("/innocent", 2e7, 0.3)});
+    ASSERT_THAT(story.suspects(), testing::Not(testing::Contains("/innocent"))) << second;
+  }
+}
+
+TEST(Suspects, OnlyRunsOfOneJobAreAFamily) {
+  const auto of_path = [](const char* path) { return family_of({.path = path}); };
+  EXPECT_NE(of_path("/db.service"), of_path("/feed.service"));
+  EXPECT_NE(of_path("/db1.service"), of_path("/db2.service"));
+  EXPECT_EQ(of_path("/run-r3fa9c1b7e4d.scope"), of_path("/run-rabcdefab.scope"));
+  EXPECT_EQ(family_of({.path = "/a", .pod = "backup-1", .owner = "backup"}),
+            family_of({.path = "/b", .pod = "backup-2", .owner = "backup"}));
+  EXPECT_FALSE(family_of({.path = "/job_4711", .runtime = "slurm", .container = "4711"}));
+  EXPECT_FALSE(family_of({.path = "/lxc/101", .runtime = "proxmox", .container = "101"}));
+  EXPECT_FALSE(family_of({.path = "/docker/ab", .runtime = "docker", .container_id = "ab"}));
+}
+
+TEST(Suspects, ANewCulpritDoesNotInheritTheCalmLevelOfAnUnrelatedJob) {
+  Story story({load("/db.service", 2e7, 0.3)});
+  story.pass(60, {kWell});
+  story.pass(60, {kHurt, load("/feed.service", 2e7, 0.3)});
+  EXPECT_THAT(story.suspects(), ElementsAre("/feed.service"));
+}
+
+TEST(Suspects, OnlyTheFiftyDeepestFallsAreServed) {
+  Ticker ticker;
+  for (int second = 0; second < 30; ++second) {
+    std::vector<Activity> all(60);
+    for (int i = 0; i < 60; ++i) {
+      all[i] = load(fmt::format("/v{}", i), 1e7, second < 15 ? 0.95 : 0.01 * i);
+    }
+    ticker.tick(all);
+  }
+  const std::vector<Victim> victims = ticker.model.figures().victims;
+  ASSERT_EQ(victims.size(), 50);
+  EXPECT_EQ(victims.back().workload->path, "/v49");
 }
 
 TEST(Suspects, L2PrefetchMissesCountAgainstANeighbour) {

@@ -201,7 +201,8 @@ class Incident {
         actor.new_cgroup_each_period ? static_cast<long>((second - actor.start) / actor.period) : 0;
     if (std::exchange(actor.run, run) == run) return;
     const std::string id = actor.new_cgroup_each_period ? fmt::format("{:x}", run + 4096) : "";
-    actor.workload = std::make_shared<const Workload>(Workload{.path = actor.name + id});
+    actor.workload = std::make_shared<const Workload>(Workload{
+        .path = actor.name + id, .runtime = actor.name.starts_with("/slurm") ? "slurm" : ""});
   }
 
   // When sampling, the task gets about 35 of its CPU's 70 samples.
