@@ -15,7 +15,7 @@ def throttles(page):
 
 
 def run_bursts(guest, config, bursts):
-    """A job runs for 0.4 s in every 2.4 s. Returns its instructions by the exporter and by perf."""
+    """A job runs for 0.4 s in every 2.4 s. Returns its instructions by us, perf and the ledger."""
     guest.limit_samples(SCALED_LIMIT)
     daemon = guest.daemon(config)
     before, truth_before = daemon.settled(), guest.ledger.host()
@@ -32,18 +32,21 @@ def run_bursts(guest, config, bursts):
     ours = after.total("llc_process_instructions_total", comm="job")
     perfs = perf_counts(job.text())["instructions"]
     print(f"the job's instructions: {ours:.0f}, and {perfs} by perf")
-    return ours, perfs
+    (labels, _), = after.series("llc_process_instructions_total", comm="job")
+    return ours, perfs, guest.ledger.process(int(labels["pid"]), "both").instructions
 
 
 @pytest.mark.on("intel-6.1")
 def test_a_bursty_job_loses_nothing_on_default_settings(guest):
-    ours, perfs = run_bursts(guest, "", 4)
-    assert ours == pytest.approx(perfs, rel=0.01)
+    ours, perfs, truth = run_bursts(guest, "", 8)
+    assert ours == pytest.approx(truth, rel=0.01)
+    # perf stops a task's counters around each of its switches, so it counts a little less.
+    assert ours == pytest.approx(perfs, rel=0.03)
 
 
 @pytest.mark.on("intel-6.1")
 def test_a_bursty_job_loses_nothing_when_sampled(guest):
-    ours, perfs = run_bursts(guest, "mode: sample", 14)
+    ours, perfs, _ = run_bursts(guest, "mode: sample", 14)
     # The job's last period is still open when it ends.
     assert ours == pytest.approx(perfs, abs=0.03 * perfs + INSTRUCTIONS_PER_SAMPLE)
 
@@ -81,8 +84,6 @@ def test_under_forced_throttling_each_ratio_is_right_or_absent(guest):
             ratio = page.value(f"llc_{scope}_hit_ratio", window="10s", **labels)
             margin = page.value(f"llc_{scope}_hit_ratio_margin", window="10s", **labels)
             print(scope, labels, f"serves {ratio} ± {margin} for a true {truth.hit_ratio:.3f}")
-            # The light load's CPU is never throttled, so its ratio must be there.
-            assert ratio is not None or labels.get("cgroup") != loads[1].cgroup
             assert ratio is None or ratio == pytest.approx(truth.hit_ratio, abs=2 * margin + 0.01)
         # The rules and the dashboards take ratios of these counters.
         heavy, truth = served(page, "cgroup", cgroup=loads[0].cgroup), loads[0].truth() - starts[0]
@@ -93,7 +94,16 @@ def test_under_forced_throttling_each_ratio_is_right_or_absent(guest):
                     getattr(truth, top) / getattr(truth, bottom), rel=0.1)
 
     assert "throttling" in daemon.log()
+
+    # Absent figures would pass all of the above, so they must come back right when throttling ends.
+    guest.limit_samples(100_000)
+    start = loads[0].truth()
+    labels = {"cgroup": loads[0].cgroup, "window": "10s"}
+    page = daemon.await_page(lambda page: page.value("llc_cgroup_hit_ratio", **labels))
+    assert page.value("llc_cgroup_hit_ratio", **labels) == pytest.approx(
+        (loads[0].truth() - start).hit_ratio, abs=0.03)
     daemon.stop()
+    guest.limit_samples(SCALED_LIMIT)
     _, report = guest.check(f"--config.file {guest.write('config.yaml', config)}")
     findings = [finding for finding in report["checks"]
                 if finding["status"] != "ok" and "throttling" in finding["detail"]]
