@@ -1,8 +1,13 @@
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness.rig import Rig  # noqa: E402
+
+# A shell starts a background job with SIGINT ignored, and the tests' children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -37,11 +37,16 @@ def test_a_streaming_neighbour_raises_the_alerts_and_is_named(guest, host_rig):
     web.await_instructions(5e7)
     daemon = guest.daemon()
     pace = host_seconds_per_guest_second(guest)
-    prometheus = Prometheus(host_rig, [job(daemon.port, scrape_interval=f"{pace}s")],
-                            rule_files=[shortened_rules(host_rig, pace)])
+    scraping = job(daemon.port, scrape_interval=f"{pace}s", scrape_timeout=f"{pace}s")
+    prometheus = Prometheus(host_rig, [scraping], rule_files=[shortened_rules(host_rig, pace)])
 
     def soon(probe):
-        return eventually(probe, 120 * pace, pause=0.5)
+        try:
+            return eventually(probe, 60 * pace, pause=0.5)
+        except AssertionError:
+            print(*prometheus.query('{__name__=~"ALERTS|llc:workload:.*|.*suspect_score"}'),
+                  prometheus.values("avg_over_time(up[1h])"), sep="\n")
+            raise
 
     def alerts(state):
         return {(labels["alertname"], labels.get("suspect")) for labels, _ in prometheus.query(

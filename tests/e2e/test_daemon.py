@@ -37,7 +37,9 @@ def test_within_a_long_interval_all_pages_show_the_same_moment(rig):
     page = daemon.settled()
     time.sleep(1.3)
     snapshot = json.loads(daemon.get("/api/v1/snapshot")[1])
-    assert snapshot["timestamp"] == page.value("llc_exporter_last_collection_timestamp_seconds")
+    # prometheus-cpp writes 16 digits, which is a microsecond here.
+    assert snapshot["timestamp"] == pytest.approx(
+        page.value("llc_exporter_last_collection_timestamp_seconds"), abs=1e-6)
     assert snapshot["host"]["references"] == page.counts("host")[0] > 0
 
 

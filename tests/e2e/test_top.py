@@ -111,4 +111,4 @@ def test_another_servers_answer_stays_text(rig, daemon):
     top = [EXPORTER, "top", "--url", f"127.0.0.1:{serve(rig, Handler)}"]
     assert "\\x1b]0;title\\x07" in output(*top)
     for _ in range(2):
-        assert "not a snapshot" in run(*top).stderr
+        assert "not an llc-exporter snapshot" in run(*top).stderr
