@@ -28,7 +28,7 @@ bool is_within(const std::string& path, const std::string& folder) {
 std::optional<std::string> as_folder(std::string text, const std::string& mount) {
   if (is_within(text, mount)) text.erase(0, mount.size());
   std::string path = std::filesystem::path("/" + text + "/").lexically_normal();
-  if (path != "/") path.pop_back();
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
   std::error_code unreadable;
   if (!std::filesystem::is_directory(mount + path, unreadable)) return std::nullopt;
   return path;

@@ -12,7 +12,13 @@ from modelled.guest import Guest  # noqa: E402
 from modelled.machine import Machine  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--short", action="store_true",
+                     help="run each test on its first machine only, and leave out the long ones")
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "long: left out by --short")
     config.addinivalue_line("markers", "on(*machines): each is CPU-KERNEL, such as intel-6.1")
 
 
@@ -22,7 +28,8 @@ def pytest_report_header():
 
 def pytest_generate_tests(metafunc):
     if mark := metafunc.definition.get_closest_marker("on"):
-        metafunc.parametrize("machine_name", mark.args)
+        short = metafunc.config.getoption("--short")
+        metafunc.parametrize("machine_name", mark.args[:1] if short else mark.args)
 
 
 @pytest.fixture(scope="session")
@@ -40,7 +47,9 @@ def booted():
         yield machine
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--short"):
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
     items.sort(key=lambda item: item.callspec.params["machine_name"])
 
 

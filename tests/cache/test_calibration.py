@@ -18,7 +18,7 @@ def test_the_automatic_events_pass(guest):
     assert_last_level(guest)
 
 
-@pytest.mark.on("intel-6.1", "amd-6.12")
+@pytest.mark.on("amd-6.12", "intel-6.1")
 def test_they_pass_when_sysfs_states_the_wrong_sizes(guest):
     l2_bytes, llc_bytes = OTHER_SIZES[guest.machine.cpu]
     stated = guest.output("cat /sys/devices/system/cpu/cpu0/cache/index[23]/size").split()

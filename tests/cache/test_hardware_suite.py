@@ -5,6 +5,7 @@ import re
 import pytest
 
 
+@pytest.mark.long
 @pytest.mark.on("intel-6.12")
 def test_the_hardware_suite_passes_and_says_that_the_cache_is_modelled(guest):
     suite = guest.spawn("env LLC_BUILD=/usr/bin PYTHONPATH=/tests python3 -m hardware")

@@ -44,6 +44,7 @@ def test_a_bursty_job_loses_nothing_on_default_settings(guest):
     assert ours == pytest.approx(perfs, rel=0.03)
 
 
+@pytest.mark.long
 @pytest.mark.on("intel-6.1")
 def test_a_bursty_job_loses_nothing_when_sampled(guest):
     ours, perfs, _ = run_bursts(guest, "mode: sample", 14)

@@ -36,7 +36,7 @@ TEST_F(Lookup, TakesAPathInEveryFormOrAUnitsName) {
        {web, web + "/", web.substr(1), host_.path("cgroup") + web, std::string("web.service")}) {
     EXPECT_EQ(find(name), std::vector{web}) << name;
   }
-  EXPECT_THAT(find("/../.."), testing::ElementsAre("/"));
+  for (const char* root : {"/", "//", "/../.."}) EXPECT_THAT(find(root), testing::ElementsAre("/"));
   const std::string escaped = cgroup("/system.slice/my\\x2dapp.service");
   EXPECT_EQ(find("my-app.service"), std::vector{escaped});
   const std::string not_text = cgroup("/caf\xc3");
