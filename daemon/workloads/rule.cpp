@@ -18,10 +18,11 @@ std::string_view whole_folders(std::string_view path, std::size_t end) {
 }  // namespace
 
 std::optional<CompiledRule::Match> CompiledRule::match(std::string_view path) const {
+  const re2::StringPiece text(path.data(), path.size());
   // Asking without the groups is much faster, and most rules do not match.
-  if (!pattern_.ok() || !RE2::PartialMatch(path, pattern_)) return std::nullopt;
+  if (!pattern_.ok() || !RE2::PartialMatch(text, pattern_)) return std::nullopt;
   std::vector<re2::StringPiece> groups(pattern_.NumberOfCapturingGroups() + 1);
-  pattern_.Match(path, 0, path.size(), RE2::UNANCHORED, groups.data(),
+  pattern_.Match(text, 0, text.size(), RE2::UNANCHORED, groups.data(),
                  static_cast<int>(groups.size()));
   Match match{&rule_, whole_folders(path, groups[0].data() + groups[0].size() - path.data())};
   for (const auto& group : groups) match.groups.emplace_back(group.data(), group.size());
