@@ -1,4 +1,9 @@
-"""Runs clang-tidy on every source of the release build, or on those of the targets named."""
+"""Runs clang-tidy on every source of the release build, or on those of the targets named.
+
+Most of clang-tidy's time goes on library headers, so related targets are first checked as one
+source. Two of them may use the same private name, so a batch that fails is checked again target by
+target, and only those results count.
+"""
 
 import json
 import os
@@ -11,44 +16,65 @@ from pathlib import Path
 BUILD = Path("build")
 WORK = BUILD / "tidy"
 
+Entry = dict[str, str]
 
-def target_of(entry: dict[str, str]) -> str:
+
+def target_of(entry: Entry) -> str:
     return Path(entry["file"]).parents[1].stem  # The path ends in TARGET.dir/Unity/SOURCE.
 
 
-def renamed(entry: dict[str, str]) -> dict[str, str]:
-    """Copies a target's unity source, because the static analyser only looks into included source
-    files if the including file is named UnifiedSource*."""
-    source = (WORK / f"UnifiedSource-{target_of(entry)}.cpp").resolve()
-    source.write_text(re.sub(r".*NOLINT.*", "", Path(entry["file"]).read_text()))
-    return {**entry, "file": str(source),
-            "command": entry["command"].replace(f"-c {entry['file']}", f"-c {source}")}
+def batch_of(target: str) -> str:
+    # libpfm4's header has its own copies of the kernel's perf definitions, so it is kept apart.
+    if target.startswith("llc_") and target != "llc_events":
+        return "daemon"
+    return "unit_test" if target.endswith("_test") else target
 
 
-def check(source: str) -> bool:
+def check(name: str, entries: list[Entry]) -> tuple[bool, str]:
+    folder = (WORK / name).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    # The static analyser only looks into included sources from a file named UnifiedSource*.
+    source = folder / "UnifiedSource.cpp"
+    includes = "".join(Path(entry["file"]).read_text() for entry in entries)
+    source.write_text(re.sub(r".*NOLINT.*", "", includes))
+    flags = dict.fromkeys(flag for entry in entries
+                          for flag in re.findall(r" (-[DI]\S+|-isystem \S+)", entry["command"]))
+    first = entries[0]
+    command = first["command"].replace(f"-c {first['file']}", f"{' '.join(flags)} -c {source}")
+    (folder / "compile_commands.json").write_text(
+        json.dumps([{**first, "file": str(source), "command": command}]))
+
     # The static analyser spends minutes in GoogleTest's macros. The sanitizers run those tests.
-    without = ["--checks=-clang-analyzer-*"] if source.endswith("_test.cpp") else []
+    without = ["--checks=-clang-analyzer-*"] if name.endswith("_test") else []
     run = subprocess.run(
-        ["clang-tidy-19", "--quiet", *without, "-p", str(WORK), "--extra-arg=-Wno-error",
+        ["clang-tidy-19", "--quiet", *without, "-p", str(folder), "--extra-arg=-Wno-error",
          "--extra-arg=-Wno-deprecated-declarations",  # libstdc++ 12's stable_sort has one.
          "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
-         "--extra-arg=-Xclang", "--extra-arg=mode=shallow", source],
+         "--extra-arg=-Xclang", "--extra-arg=mode=shallow", str(source)],
         capture_output=True, text=True)
-    if run.returncode != 0:
-        print(run.stdout, run.stderr, flush=True)
-    return run.returncode == 0
+    return run.returncode == 0, run.stdout + run.stderr
+
+
+def check_batch(name: str, entries: list[Entry]) -> bool:
+    clean, report = check(name, entries)
+    if clean:
+        return True
+    if len(entries) == 1:
+        print(report, flush=True)
+        return False
+    print(f"clang-tidy: checking each target of {name} alone, because of:\n{report}", flush=True)
+    return all([check_batch(target_of(entry), [entry]) for entry in entries])
 
 
 def main() -> int:
-    WORK.mkdir(exist_ok=True)
-    wanted = sys.argv[1:] or [""]
-    entries = [renamed(entry) for entry in json.loads((BUILD / "compile_commands.json").read_text())
-               if any(name in target_of(entry) for name in wanted)]
-    (WORK / "compile_commands.json").write_text(json.dumps(entries))
-    sources = [entry["file"] for entry in entries]
+    batches: dict[str, list[Entry]] = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        target = target_of(entry)
+        if any(name in target for name in sys.argv[1:] or [""]):
+            batches.setdefault(batch_of(target), []).append(entry)
     with ThreadPoolExecutor(int(os.environ.get("JOBS", len(os.sched_getaffinity(0))))) as pool:
-        results = list(pool.map(check, sources))
-    print(f"clang-tidy: {sum(results)} of {len(results)} targets are clean")
+        results = list(pool.map(check_batch, batches, batches.values()))
+    print(f"clang-tidy: {sum(results)} of {len(results)} batches are clean")
     return 0 if results and all(results) else 1
 
 

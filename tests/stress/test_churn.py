@@ -94,7 +94,7 @@ def test_a_stopped_daemon_and_a_full_table_keep_totals_and_rates_true(rig, sized
         assert page.value("llc_process_references_per_second", **steady) == pytest.approx(
             1000, rel=0.05)
         assert page.value("llc_process_hit_ratio", **steady) == pytest.approx(0.8, abs=0.005)
-    assert "table was full" in daemon.log()
+    assert "than the kernel's table can hold" in daemon.log()
 
 
 def test_a_soak_with_churn_keeps_memory_and_descriptors_flat(rig, sized):

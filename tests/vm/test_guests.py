@@ -13,8 +13,9 @@ from harness.roots import CACHE, HOST_SUITE, disk_of, kernel, root
 
 TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpftool", "podman",
          "crun", "nginx-light", "openssl", "prometheus"]
-EVERY_KERNEL = ("e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
-                "e2e/test_auto.py::test_through_many_changes_each_event_is_accounted_for_once "
+# Auto mode counts with the same programs as count mode, so one of the two is enough to attribute.
+EVERY_KERNEL = ("-k 'not (test_attribution.py and [count)' "
+                "e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
                 "vm/guest/test_hotplug.py vm/guest/test_realtime.py")
 EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py vm/guest/test_front.py"
 # The release of the kernel, that of the rest, and the tests.
@@ -22,6 +23,7 @@ X86 = {
     "6.12": ("trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
     "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE} vm/guest/test_interrupts.py"),
     "5.10": ("bullseye", "bookworm", f"{EVERY_KERNEL} vm/guest/test_clock.py "
+                                     "vm/guest/test_method_changes.py "
                                      "vm/guest/test_service.py::test_least_privilege"),
 }
 # Both CPUs on one thread: with one each, QEMU before 8.1 can keep running an int3 that the other
