@@ -86,9 +86,10 @@ Touch generate_code() {
 
 [[gnu::always_inline]] inline void read_lines(std::size_t bytes, std::uint64_t steps) {
   volatile char* memory = allocate(bytes);
+  const std::size_t lines = bytes < kLineBytes ? 1 : bytes / kLineBytes;
   for (std::size_t at = 0; at < bytes; at += kPageBytes) memory[at] = 0;
   for (std::uint64_t step = 0, state = 1; step < steps; ++step) {
-    state = next_random(state) + memory[(state >> 32) % (bytes / kLineBytes) * kLineBytes];
+    state = next_random(state) + memory[(state >> 32) % lines * kLineBytes];
   }
 }
 
