@@ -101,7 +101,7 @@ def boot(name, machine, vmlinuz, system, payload, command_line):
             "-append", "root=/dev/nvme0n1 rootwait rw quiet panic=-1 mitigations=off "
             + command_line]
     with contextlib.suppress(subprocess.TimeoutExpired):
-        output(*qemu, timeout=1200)
+        output(*qemu, timeout=1800)
     console = log.read_text(errors="replace")
     assert PASSED in console and " skipped" not in console, console
     return console

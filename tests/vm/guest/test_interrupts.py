@@ -1,4 +1,8 @@
-"""How often a tick interrupts another CPU, by the kernel's own count of function calls."""
+"""How often a tick interrupts a busy CPU, by the kernel's own count of function calls.
+
+On an idle CPU that count also holds every wake-up of a kernel thread, so it says nothing about us.
+`./dev bench calls` measures that case from the daemon's system calls.
+"""
 
 import time
 from pathlib import Path
@@ -21,7 +25,7 @@ def calls_per_tick(rig, config=""):
     time.sleep(TICKS / 10)
     calls = (calls_to_cpu_1() - before) / (10 * (time.monotonic() - start))
     print(f"{calls:.2f} calls to CPU 1 in each tick")
-    return calls, daemon
+    return calls
 
 
 @pytest.fixture
@@ -30,14 +34,8 @@ def busy(rig):
 
 
 def test_a_busy_cpu_gets_one_call(rig, busy):
-    assert 0.5 < calls_per_tick(rig)[0] < 1.5
-
-
-def test_an_idle_cpu_gets_none(rig):
-    calls, daemon = calls_per_tick(rig)
-    assert calls < 0.5
-    assert daemon.page().value("llc_cpu_exact", cpu=1) == 1
+    assert 0.5 < calls_per_tick(rig) < 1.5
 
 
 def test_an_excluded_cpu_gets_none_however_busy(rig, busy):
-    assert calls_per_tick(rig, "cpus: {exclude: 1}")[0] < 0.5
+    assert calls_per_tick(rig, "cpus: {exclude: 1}") < 0.5

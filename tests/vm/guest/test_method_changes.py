@@ -1,13 +1,16 @@
 """A CPU goes from counting to sampling and back on an old kernel."""
 
+import os
 import signal
 
 from harness import eventually
 
 
 def test_each_event_is_accounted_for_once(rig):
-    # An emulated charge is slow, so with the default budget this test's own work would be a storm.
-    daemon = rig.daemon("counting: {budget: 5%}", interval="300ms", cpu=0)
+    rig.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {0})
+    # An emulated switch is so slow that charging it takes only a small share of the time.
+    daemon = rig.daemon("counting: {budget: 0.1%}", interval="300ms")
     load = rig.load("-n", "steady", "-s", 300, 100, cpu=1)
     storm = rig.switch_storm(1)
     for number, exact in 2 * [(signal.SIGCONT, 0), (signal.SIGSTOP, 1)]:
