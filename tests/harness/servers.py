@@ -34,7 +34,7 @@ def _start(rig, program, config, *flags):
     def ready():
         assert process.poll() is None, (folder / "log").read_text()
         return get(port, "/-/ready")[0] == 200
-    eventually(ready)
+    eventually(ready, 120)  # In an emulated guest, Prometheus can take half a minute to start.
     return port
 
 
