@@ -10,10 +10,12 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdarg>
 #include <cstdlib>
 #include <sstream>
 #include <string>
+#include <thread>
 
 #include "stand_in.h"
 
@@ -70,5 +72,16 @@ extern "C" long syscall(long number, ...) noexcept {
     }
   }
   static const auto kNext = reinterpret_cast<long (*)(long, ...)>(dlsym(RTLD_NEXT, "syscall"));
-  return kNext(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+  const auto call = [&] {
+    return kNext(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+  };
+  // The kernel frees an ended program's debug registers only after a delay. A hardware event would
+  // open meanwhile, so its stand-in waits for them.
+  long result = call();
+  const bool is_breakpoint = event.type == PERF_TYPE_BREAKPOINT;
+  for (int tries = 0; is_breakpoint && result < 0 && errno == ENOSPC && tries < 300; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    result = call();
+  }
+  return result;
 }
