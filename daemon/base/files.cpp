@@ -6,14 +6,16 @@
 #include <array>
 #include <filesystem>
 
-#include "base/fd.h"
 #include "base/text.h"
 
 namespace llc {
 
 Result<std::string> read_file(const std::string& path, std::size_t limit) {
-  const auto failure = [&](int code) { return fail_errno("cannot read " + printable(path), code); };
-  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return read_rest(Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC)), path, limit);
+}
+
+Result<std::string> read_rest(const Fd& file, const std::string& name, std::size_t limit) {
+  const auto failure = [&](int code) { return fail_errno("cannot read " + printable(name), code); };
   if (!file) return failure(errno);
   std::string content;
   std::array<char, 4096> block;

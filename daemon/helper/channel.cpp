@@ -1,10 +1,29 @@
 #include "helper/channel.h"
 
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <cstring>
 
+#include "base/files.h"
+
 namespace llc {
+
+Message reply_with_text(std::string_view text) {
+  Fd file(memfd_create("llc-reply", MFD_CLOEXEC));
+  if (!file) return {{errno}};
+  const ssize_t written = pwrite(file.get(), text.data(), text.size(), 0);
+  if (written != std::ssize(text)) return {{written < 0 ? errno : ENOSPC}};
+  Message reply{{0}};
+  reply.fds.push_back(std::move(file));
+  return reply;
+}
+
+Result<std::string> text_of(const Message& reply) {
+  constexpr std::size_t kMaxText = std::size_t{64} << 20;
+  if (reply.fds.size() != 1) return fail_errno("the helper process sent no text", EPROTO);
+  return read_rest(reply.fds.front(), "the helper process's reply", kMaxText);
+}
 
 bool send_message(int socket, const Message& message) {
   iovec data{const_cast<std::int32_t*>(message.words.data()),

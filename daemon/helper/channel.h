@@ -3,9 +3,12 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/fd.h"
+#include "base/result.h"
 
 namespace llc {
 
@@ -18,6 +21,8 @@ enum HelperRequest : std::int32_t {
   kAssignThreads,
   // A ContainerRuntime follows, and then the container's id with one character in each word.
   kNameContainer,
+  // A LogFolder follows. The reply's text has the names in that folder, each ended by a slash.
+  kListLogs,
 };
 
 // A request or a reply. The first word of a reply is 0 or an errno. In a reply to kNameContainer,
@@ -26,6 +31,10 @@ struct Message {
   std::vector<std::int32_t> words;
   std::vector<Fd> fds;
 };
+
+// A text may be too long for a message, so it travels in an anonymous file in memory.
+Message reply_with_text(std::string_view text);
+Result<std::string> text_of(const Message& reply);
 
 bool send_message(int socket, const Message& message);
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
+
 namespace llc {
 
 Result<std::unique_ptr<Helper>> Helper::start(const HelperDuties& duties) {
@@ -24,14 +26,14 @@ Result<std::unique_ptr<Helper>> Helper::start(const HelperDuties& duties) {
   }
   theirs = Fd();
 
-  auto helper = std::make_unique<Helper>(std::move(ours), pid, duties.encodings);
+  auto helper = std::make_unique<Helper>(std::move(ours), pid, duties);
   if (!receive_message(helper->socket_.get(), 1, 0))
     return fail("the helper process exited during start-up");
   return helper;
 }
 
-Helper::Helper(Fd socket, pid_t pid, std::vector<Encoding> encodings)
-    : socket_(std::move(socket)), pid_(pid), encodings_(std::move(encodings)) {}
+Helper::Helper(Fd socket, pid_t pid, HelperDuties duties)
+    : socket_(std::move(socket)), pid_(pid), duties_(std::move(duties)) {}
 
 Helper::~Helper() {
   socket_ = Fd();
@@ -52,7 +54,8 @@ Result<Message> Helper::ask(const Message& request) {
 Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int cpu) {
   Message request{{kOpenGroup, cpu}};
   for (const GroupMember& member : members) {
-    const auto index = std::ranges::find(encodings_, member.encoding) - encodings_.begin();
+    const auto index =
+        std::ranges::find(duties_.encodings, member.encoding) - duties_.encodings.begin();
     request.words.push_back(static_cast<std::int32_t>(index));
     request.words.push_back(static_cast<std::int32_t>(member.period));
   }
@@ -70,6 +73,16 @@ Result<std::string> Helper::name_container(ContainerRuntime runtime, const std::
   request.words.insert(request.words.end(), id.begin(), id.end());
   return ask(request).map(
       [](const Message& reply) { return std::string(reply.words.begin() + 1, reply.words.end()); });
+}
+
+Result<std::vector<std::string>> Helper::list_logs(LogFolder folder) {
+  const auto text = ask({{kListLogs, static_cast<std::int32_t>(folder)}}).and_then(text_of);
+  if (!text) {
+    return fail_errno("cannot list " + printable(path_of(folder, duties_.paths)),
+                      text.error().code);
+  }
+  const auto names = split(*text, '/');
+  return std::vector<std::string>(names.begin(), names.end() - 1);
 }
 
 }  // namespace llc

@@ -6,17 +6,19 @@
 #include "helper/server.h"
 #include "kernel/perf.h"
 #include "workloads/container_names.h"
+#include "workloads/pod_names.h"
 
 namespace llc {
 
-// The daemon's handle on a child process that keeps the privilege to open events, so that the
-// process that parses HTTP need not. The helper ends when this is destroyed, or the daemon dies.
+// The daemon's handle on a child process that keeps the privilege to open events and to read
+// protected files, so that the process that parses HTTP need not. The helper ends when this is
+// destroyed, or the daemon dies.
 class Helper {
  public:
   // Call it before any thread starts, and before opening anything that the helper should not have.
   static Result<std::unique_ptr<Helper>> start(const HelperDuties& duties);
 
-  Helper(Fd socket, pid_t pid, std::vector<Encoding> encodings);
+  Helper(Fd socket, pid_t pid, HelperDuties duties);
   Helper(const Helper&) = delete;
   Helper& operator=(const Helper&) = delete;
   ~Helper();
@@ -27,13 +29,14 @@ class Helper {
   Result<std::vector<Fd>> open(std::span<const GroupMember> members, int cpu);
   Result<> assign(std::size_t slot, std::span<const int> threads);
   Result<std::string> name_container(ContainerRuntime runtime, const std::string& id);
+  Result<std::vector<std::string>> list_logs(LogFolder folder);
 
  private:
   Result<Message> ask(const Message& request);
 
   Fd socket_;
   pid_t pid_;
-  std::vector<Encoding> encodings_;
+  HelperDuties duties_;
 };
 
 }  // namespace llc

@@ -27,8 +27,8 @@ bool has_capability(cap_value_t capability) {
 
 Result<> keep_only(const Privileges& privileges) {
   if (geteuid() == 0 && !privileges.stay_root) {
-    const gid_t group = privileges.group.value_or(kNobody);
-    if (cap_setgroups(kNobody, 1, &group) != 0 || cap_setuid(kNobody) != 0) {
+    const std::vector<gid_t>& groups = privileges.groups;
+    if (cap_setgroups(kNobody, groups.size(), groups.data()) != 0 || cap_setuid(kNobody) != 0) {
       return fail(fail_errno("cannot change from root to nobody").value().message,
                   "Grant CAP_SETUID and CAP_SETGID, or start as another user");
     }

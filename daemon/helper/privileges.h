@@ -2,7 +2,6 @@
 
 #include <sys/capability.h>
 
-#include <optional>
 #include <vector>
 
 #include "base/result.h"
@@ -12,8 +11,8 @@ namespace llc {
 struct Privileges {
   std::vector<cap_value_t> capabilities;
   bool stay_root = false;
-  // When root becomes nobody, this is its only supplementary group.
-  std::optional<gid_t> group;
+  // When root becomes nobody, these are its only supplementary groups.
+  std::vector<gid_t> groups;
 };
 
 // Permanently drops all other privileges. Each thread has its own capabilities, so call this before

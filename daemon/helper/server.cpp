@@ -1,16 +1,19 @@
 #include "helper/server.h"
 
+#include <linux/perf_event.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <csignal>
 #include <utility>
 
+#include "base/files.h"
 #include "base/log.h"
-#include "helper/privileges.h"
 #include "kernel/perf.h"
 #include "resctrl/manager.h"
 #include "workloads/container_names.h"
+#include "workloads/pod_names.h"
 
 namespace llc {
 namespace {
@@ -48,15 +51,60 @@ Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& dut
 Message name_container(std::int32_t word, Words id, const HelperDuties& duties) {
   const auto runtime = static_cast<ContainerRuntime>(word);
   const bool known = runtime == ContainerRuntime::docker || runtime == ContainerRuntime::podman;
-  if (!duties.container_state || !known) return {{EPROTO}};
-  const auto name = read_container_name(*duties.container_state, runtime, {id.begin(), id.end()});
+  if (!duties.container_names || !known) return {{EPROTO}};
+  const auto name = read_container_name(duties.paths, runtime, {id.begin(), id.end()});
   if (!name) return {{name.error().code}};
   Message reply{{0}};
   reply.words.insert(reply.words.end(), name->begin(), name->end());
   return reply;
 }
 
+Message list_logs(std::int32_t word, const HelperDuties& duties) {
+  const auto folder = static_cast<LogFolder>(word);
+  if (folder != LogFolder::pods && folder != LogFolder::containers) return {{EPROTO}};
+  const auto names = list_log_folder(duties.paths, folder);
+  if (!names) return {{names.error().code}};
+  std::string text;
+  for (const std::string& name : *names) text += name + '/';
+  return reply_with_text(text);
+}
+
+// CAP_PERFMON opens any event, except on the kernels of Debian and Ubuntu at a paranoid level above
+// 2, and except for a breakpoint on a kernel address.
+bool needs_sys_admin(const HelperDuties& duties) {
+  const auto paranoid = read_integer(duties.paths.procfs + "/sys/kernel/perf_event_paranoid");
+  const auto is_kernel_breakpoint = [](const Encoding& encoding) {
+    return encoding.type == PERF_TYPE_BREAKPOINT && (encoding.config1 >> 63) != 0;
+  };
+  return !has_capability(CAP_PERFMON) || !paranoid || *paranoid > 2 ||
+         std::ranges::any_of(duties.encodings, is_kernel_breakpoint);
+}
+
 }  // namespace
+
+Privileges privileges_for(const HelperDuties& duties) {
+  // Only root may move another user's threads between resctrl groups.
+  Privileges needed{{CAP_PERFMON}, duties.resctrl_slots > 0};
+  if (needs_sys_admin(duties)) needed.capabilities.push_back(CAP_SYS_ADMIN);
+  bool reads_protected_files = duties.container_names;
+  // Newer kubelets let only the owner and the group list their log folder. Root can join the group.
+  for (const LogFolder folder : {LogFolder::pods, LogFolder::containers}) {
+    struct stat status{};
+    const bool exists = stat(path_of(folder, duties.paths).c_str(), &status) == 0;
+    if (!exists || (status.st_mode & S_IROTH) != 0) continue;
+    if (geteuid() == 0 && (status.st_mode & S_IRGRP) != 0) {
+      needed.groups.push_back(status.st_gid);
+    } else {
+      reads_protected_files = true;
+    }
+  }
+  if (reads_protected_files) {
+    needed.capabilities.push_back(CAP_DAC_READ_SEARCH);
+    // A container is seldom given that capability, but root can read the files that it owns.
+    needed.stay_root |= !has_capability(CAP_DAC_READ_SEARCH);
+  }
+  return needed;
+}
 
 std::vector<Encoding> encodings_of(const Plan& plan) {
   std::vector<Encoding> encodings;
@@ -79,6 +127,7 @@ Message answer(const Message& request, const HelperDuties& duties, ManagedGroups
   if (words[0] == kOpenGroup) return open_group(words[1], words.subspan(2), duties);
   if (words[0] == kAssignThreads) return assign_threads(words[1], words.subspan(2), duties, groups);
   if (words[0] == kNameContainer) return name_container(words[1], words.subspan(2), duties);
+  if (words[0] == kListLogs) return list_logs(words[1], duties);
   return {{EPROTO}};
 }
 
@@ -86,18 +135,15 @@ void serve(int socket, const HelperDuties& duties) {
   prctl(PR_SET_NAME, "llc-helper");
   // These signals may be sent to the whole process group. The daemon handles them for both.
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
-  // Only root may move another user's threads between resctrl groups.
-  const bool manages = duties.resctrl_slots > 0;
-  Privileges privileges{{CAP_SYS_ADMIN, CAP_PERFMON}, manages};
-  if (duties.container_state) privileges.capabilities.push_back(CAP_DAC_READ_SEARCH);
-  if (const auto kept = keep_only(privileges); !kept) {
+  if (const auto kept = keep_only(privileges_for(duties)); !kept) {
     log(LogLevel::error, kept.error().text());
     _exit(1);
   }
   prctl(PR_SET_DUMPABLE, 0);
 
+  const bool manages = duties.resctrl_slots > 0;
   ResctrlWrites writes;
-  ManagedGroups groups(duties.resctrl_root, writes);
+  ManagedGroups groups(duties.paths.resctrl, writes);
   if (manages) groups.release_all();
   const std::size_t max_words =
       2 +

@@ -1,26 +1,30 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/paths.h"
 #include "events/plan.h"
 #include "helper/channel.h"
+#include "helper/privileges.h"
 #include "resctrl/groups.h"
 
 namespace llc {
 
-// The helper may only open these events, manage these resctrl groups and read container names in
-// these folders. This is fixed before it starts, so a compromised daemon cannot ask for more.
+// The helper may only open these events, manage these resctrl groups and read the names of pods
+// and containers in these folders. This is fixed before it starts, so a compromised daemon cannot
+// ask for more.
 struct HelperDuties {
   std::vector<Encoding> encodings;
-  std::string resctrl_root;
+  Paths paths;
   std::size_t resctrl_slots = 0;
-  std::optional<Paths> container_state;  // It is empty unless cgroups.container_names is on.
+  bool container_names = false;
 };
 
 std::vector<Encoding> encodings_of(const Plan& plan);
+
+// Returns the least that the helper must keep for its duties on this host.
+Privileges privileges_for(const HelperDuties& duties);
 
 // Carries out one request and returns the reply. The request is untrusted.
 Message answer(const Message& request, const HelperDuties& duties, ManagedGroups& groups);

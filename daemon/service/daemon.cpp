@@ -1,7 +1,6 @@
 #include "service/daemon.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
@@ -26,11 +25,6 @@ Privileges needed_privileges(const Config& config) {
   }
   const std::uint16_t port = config.web.listen_address.port;
   if (port > 0 && port < 1024) needed.capabilities.push_back(CAP_NET_BIND_SERVICE);
-  // Pod names come from the kubelet's log folder. Newer kubelets let only its group list it.
-  struct stat pod_logs{};
-  if (stat(config.paths.podlogs.c_str(), &pod_logs) == 0 && (pod_logs.st_mode & S_IROTH) == 0) {
-    needed.group = pod_logs.st_gid;
-  }
   return needed;
 }
 
@@ -42,7 +36,8 @@ class Daemon {
         helper_(helper),
         monitor_(config_, plan, std::bind_front(&Helper::open, &helper),
                  std::bind_front(&Helper::assign, &helper), loop_,
-                 std::bind_front(&Helper::name_container, &helper)) {}
+                 std::bind_front(&Helper::name_container, &helper),
+                 std::bind_front(&Helper::list_logs, &helper)) {}
 
   Result<> run() {
     loop_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
@@ -134,8 +129,8 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
   const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
                                       config.collection.excluded_cpus);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
-  HelperDuties duties{encodings_of(plan), config.paths.resctrl, slots};
-  if (config.cgroups.container_names) duties.container_state = config.paths;
+  const HelperDuties duties{encodings_of(plan), config.paths, slots,
+                            config.cgroups.container_names};
   return Helper::start(duties).and_then(
       [&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });
 }

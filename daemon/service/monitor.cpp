@@ -26,11 +26,12 @@ void mark_pair_missing(Snapshot& snapshot, const Error& reason) {
 }  // namespace
 
 Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
-                 ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name)
+                 ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name,
+                 ListLogFolder list_logs)
     : config_(config),
       cpu_model_(plan.cpu_model),
       collector_(Collector::start(plan, {config.collection, config.paths}, open_group, loop)),
-      resolver_(config.cgroups, config.paths, std::move(read_name)),
+      resolver_(config.cgroups, config.paths, std::move(read_name), std::move(list_logs)),
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
                [this](const std::string& path) { return resolver_.name(path, now_); }) {

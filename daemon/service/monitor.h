@@ -17,10 +17,11 @@ namespace llc {
 // A part that cannot start is not fatal: the snapshots report it, with the cause.
 class Monitor {
  public:
-  // Without `assign`, no resctrl groups are managed. Without `read_name`, this process reads
-  // container names itself.
+  // Without `assign`, no resctrl groups are managed. Without `read_name` and `list_logs`, this
+  // process reads the names of containers and pods itself.
   Monitor(const Config& config, const Plan& plan, const OpenGroup& open_group,
-          ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name = {});
+          ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name = {},
+          ListLogFolder list_logs = {});
 
   void reconfigure(const Config& config);
 

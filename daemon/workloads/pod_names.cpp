@@ -40,16 +40,24 @@ std::string owner_of_pod(const std::string& pod) {
   return "";
 }
 
-PodNames::PodNames(const Paths& paths) {
+const std::string& path_of(LogFolder folder, const Paths& paths) {
+  return folder == LogFolder::pods ? paths.podlogs : paths.containerlogs;
+}
+
+Result<std::vector<std::string>> list_log_folder(const Paths& paths, LogFolder folder) {
+  return list_folder(path_of(folder, paths));
+}
+
+PodNames::PodNames(const ListLogFolder& list) {
   static const RE2 kFolder("([^_]+)_([^_]+)_([0-9a-f-]+)");
   static const RE2 kLink(R"(([^_]+)_([^_]+)_([^_]+)-([0-9a-f]{8,64})\.log)");
-  const auto folders = list_folder(paths.podlogs);
-  const auto links = list_folder(paths.containerlogs);
+  const auto folders = list(LogFolder::pods);
+  const auto links = list(LogFolder::containers);
   if (!folders || !links) {
     const Error& cause = folders ? links.error() : folders.error();
     problem_ = Error{"Kubernetes names are missing: " + cause.message,
                      "Point --path.podlogs and --path.containerlogs at the kubelet's log folders, "
-                     "and let the daemon's user or group list them"};
+                     "and start the daemon as root or as the packaged service once they exist"};
   }
   std::string id;
   for (const std::string& name : folders.value_or(std::vector<std::string>{})) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/paths.h"
 #include "base/result.h"
@@ -14,11 +17,19 @@ namespace llc {
 // name. It is empty if the name does not look generated.
 std::string owner_of_pod(const std::string& pod);
 
+// The kubelet keeps a folder for each pod in one place, and a link for each container in another.
+enum class LogFolder : std::int32_t { pods, containers };
+const std::string& path_of(LogFolder folder, const Paths& paths);
+
+// Whoever may list these folders may also read the logs, so the daemon leaves it to its helper.
+Result<std::vector<std::string>> list_log_folder(const Paths& paths, LogFolder folder);
+using ListLogFolder = std::function<Result<std::vector<std::string>>(LogFolder)>;
+
 // Learns the names of pods and containers from the kubelet's log folders and links. It reads them
 // once, when it is constructed.
 class PodNames {
  public:
-  explicit PodNames(const Paths& paths);
+  explicit PodNames(const ListLogFolder& list);
 
   // Fills in the namespace, pod, owner and container as far as they are known.
   void complete(Identity& identity) const;

@@ -16,9 +16,10 @@ constexpr Duration kWaitForNames = std::chrono::minutes(1);
 }  // namespace
 
 WorkloadResolver::WorkloadResolver(const CgroupSettings& settings, Paths paths,
-                                   ReadContainerName read_name)
-    : paths_(std::move(paths)), read_name_(std::move(read_name)) {
+                                   ReadContainerName read_name, ListLogFolder list_logs)
+    : paths_(std::move(paths)), read_name_(std::move(read_name)), list_logs_(std::move(list_logs)) {
   if (!read_name_) read_name_ = std::bind_front(read_container_name, paths_);
+  if (!list_logs_) list_logs_ = std::bind_front(list_log_folder, paths_);
   reconfigure(settings);
   const auto mount = find_cgroup2(paths_);
   mount_problem_ = mount ? partial_view(*mount) : mount.error();
@@ -106,7 +107,7 @@ bool WorkloadResolver::add_names(Identity& identity, bool may_wait, Time now) {
   if (identity.pod_uid.empty()) {
     return !wants_container_names_ || add_container_name(workload, may_wait, now);
   }
-  if (!pods_ || pods_read_ != now) pods_.emplace(paths_);
+  if (!pods_ || pods_read_ != now) pods_.emplace(list_logs_);
   pods_read_ = now;
   pods_->complete(identity);
   // Workloads of one owner share a baseline, which the parts of a container must not.
@@ -144,7 +145,7 @@ WorkloadPtr WorkloadResolver::revise(const WorkloadPtr& old) const {
   filters_->apply(workload);
   if (identity.by_rule) {
     Identity original = layouts_->identify_without_rules(path);
-    if (!original.pod_uid.empty()) PodNames(paths_).complete(original);
+    if (!original.pod_uid.empty()) PodNames(list_logs_).complete(original);
     workload.excluded |= filters_->excludes(original.workload);
   }
   return std::make_shared<const Workload>(std::move(workload));

@@ -24,8 +24,10 @@ namespace llc {
 // Names the workloads behind the kernel's cgroup ids.
 class WorkloadResolver {
  public:
-  // Without `read_name`, this process reads the names of Docker and Podman containers itself.
-  WorkloadResolver(const CgroupSettings& settings, Paths paths, ReadContainerName read_name = {});
+  // Without `read_name` and `list_logs`, this process reads the names of containers and pods
+  // itself.
+  WorkloadResolver(const CgroupSettings& settings, Paths paths, ReadContainerName read_name = {},
+                   ListLogFolder list_logs = {});
 
   void reconfigure(const CgroupSettings& settings);
 
@@ -71,6 +73,7 @@ class WorkloadResolver {
   std::optional<Layouts> layouts_;
   std::optional<Filters> filters_;
   ReadContainerName read_name_;
+  ListLogFolder list_logs_;
   bool wants_container_names_ = false;
   // Reading a container's name may mean parsing a large file, so the rest wait for the next tick.
   int max_names_per_tick_ = 32;

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 from harness import CPUS, EXPORTER, ROOT, STAND_IN, eventually, output, process_status, run
@@ -100,9 +101,12 @@ def test_root_is_given_up_and_only_the_helper_keeps_a_capability(rig):
     for thread in os.listdir(f"/proc/{daemon.pid}/task"):
         status = process_status(thread)
         assert status["Uid"].split() == ["65534"] * 4 and int(status["CapPrm"], 16) == 0
+        assert status["Gid"].split() == ["65534"] * 4 and status["Groups"] == ""
     helper = process_status(daemon.helper())
     assert helper["Uid"].split() == ["65534"] * 4 and helper["Threads"] == "1"
-    assert int(helper["CapPrm"], 16) == 1 << 21 | 1 << 38  # CAP_SYS_ADMIN, CAP_PERFMON
+    sys_admin, perfmon = 1 << 21, 1 << 38
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    assert int(helper["CapPrm"], 16) == perfmon | (sys_admin if paranoid > 2 else 0)
 
 
 def test_either_process_takes_the_other_along(rig):

@@ -5,8 +5,9 @@ import os
 import signal
 import subprocess
 
-from harness import EXPORTER, STAND_IN, eventually, output, process_status, write_tree
-from harness.daemon import EXACT
+import pytest
+from harness import EXPORTER, STAND_IN, eventually, output, process_status, run, write_tree
+from harness.daemon import AS_IN_A_POD, EXACT
 from harness.rig import await_debug_registers
 
 HOSTILE = [b"caf\xc3", b"caf\xc4", b"caf\\xc3", b'a"b\\', b"two\nlines", b"\x1b[2J", b"other", b""]
@@ -42,6 +43,31 @@ def test_units_and_pods_are_named(rig):
     assert page.value("llc_cgroup_info", cgroup=unit, unit="my-app.service") == 1
     assert page.value("llc_cgroup_info", cgroup=pod, runtime="containerd", container_id=container,
                       workload_namespace="shop", workload_pod="cart-7d9", workload_container="api")
+
+
+@pytest.mark.parametrize("mode", [0o750, 0o700], ids=oct)
+def test_pods_are_named_although_the_listener_cannot_read_a_log(rig, mode):
+    uid, container = "0b5e5a0c-1111-2222-3333-444455556666", "ab" * 32
+    log = f"pods/shop_cart-7d9_{uid}/api/0.log"
+    logs = write_tree(rig.folder(), {log: "a secret",
+                                     f"containers/cart-7d9_shop_api-{container}.log": ""})
+    (logs / log).chmod(0o640)
+    (logs / "pods").chmod(mode)
+    daemon = rig.daemon(EXACT["count"], [*STAND_IN, "--path.podlogs", logs / "pods",
+                                         "--path.containerlogs", logs / "containers"],
+                        before=AS_IN_A_POD)
+    pod, app = rig.cgroup(f"pod{uid}"), rig.cgroup(f"pod{uid}/{container}")
+    for cgroup in (pod, app):
+        rig.load(10, 1, cgroup=cgroup).finish()
+    page = daemon.settled()
+    assert page.value("llc_cgroup_info", cgroup=pod, workload_pod="cart-7d9") == 1
+    assert page.value("llc_cgroup_info", cgroup=app, workload_container="api") == 1
+    status = process_status(daemon.pid)
+    assert status["Groups"] == "" and int(status["CapPrm"], 16) == 0
+    reading = run("cat", logs / log, user=int(status["Uid"].split()[3]),
+                  group=int(status["Gid"].split()[3]), extra_groups=[])
+    assert reading.returncode == 1 and "Permission denied" in reading.stderr
+    assert process_status(daemon.helper())["Uid"].startswith("65534" if mode == 0o750 else "0")
 
 
 def cgroup_rules(rig):

@@ -12,6 +12,10 @@ from .page import Page
 EXACT = {"sample": "mode: sample\nsampling: {period: 1}\n", "count": "mode: count\n",
          "auto": "counting: {budget: 100%}\n"}
 
+# A daemon that is started through this has only what the DaemonSet gives it.
+AS_IN_A_POD = ["setpriv", "--groups=0",
+               "--bounding-set=-all,+bpf,+perfmon,+sys_admin,+setuid,+setgid"]
+
 
 def get(port, path, method="GET"):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=20)
