@@ -1,5 +1,4 @@
 # The Debian package installs these files too, and adds only its changelog and copyright.
-include(GNUInstallDirs)
 set(data ${CMAKE_INSTALL_DATADIR}/llc-exporter)
 set(LLC_UNIT_DIR lib/systemd/system CACHE STRING "Where the systemd unit goes")
 

@@ -34,4 +34,4 @@ llc_library(cli USES base config events export helper kernel model profile resct
 target_link_libraries(llc_kernel PUBLIC llc_bpf)
 
 add_executable(llc-exporter main.cpp)
-target_link_libraries(llc-exporter PRIVATE llc_cli)
+target_link_libraries(llc-exporter PRIVATE llc_cli $<TARGET_NAME_IF_EXISTS:old_glibc>)

@@ -35,6 +35,8 @@ def mismatches(folder: str, keyword: str, declared: set[str], included: set[str]
 
 def find_problems() -> list[str]:
     layers = cmake_calls("daemon/CMakeLists.txt", "llc_library")
+    if (ROOT / "daemon/library/CMakeLists.txt").exists():
+        layers |= cmake_calls("daemon/library/CMakeLists.txt", "llc_library")
     externals = cmake_calls("cmake/Dependencies.cmake", "llc_external")
     folders = {path.name for path in (ROOT / "daemon").iterdir() if path.is_dir()}
     problems = [f"daemon/{name} has no llc_library()" for name in sorted(folders - set(layers))]
@@ -54,7 +56,7 @@ def find_problems() -> list[str]:
         in_use |= libraries
     problems += [f"{name} is required, but is no longer used" for name in sorted(REQUIRED - in_use)]
     problems += [f"cmake/Dependencies.cmake finds {name}, but nothing uses it"
-                 for name in sorted(set(externals) - in_use - REQUIRED)]
+                 for name in sorted(set(externals) - in_use - REQUIRED - {"libcrypt", "openssl"})]
     if "<gtest/gtest.h" not in includes_in(ROOT / "tests/unit"):
         problems.append("GoogleTest is required, but is no longer used")
     return problems

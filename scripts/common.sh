@@ -4,17 +4,19 @@
 PATH=$PATH:/usr/sbin:/sbin
 # Another Python on the PATH would not see the modules that Debian's packages install.
 export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
-# ccache reads the compiler's list of headers instead of preprocessing a source a second time.
-export CCACHE_DEPEND=1
+# ccache reads the compiler's list of headers instead of preprocessing a source a second time. Not so
+# in an added git worktree: its unity sources match another checkout's only once they are preprocessed.
+[[ -f .git ]] || export CCACHE_DEPEND=1
 
-BUILD_TOOLS=(g++ cmake ninja-build ccache pkgconf clang-19 bpftool)
-LIBRARIES=(libbpf-dev libcap-dev libcivetweb-dev libcli11-dev libexpected-dev libfmt-dev
-  libncurses-dev libpfm4-dev libre2-dev libsystemd-dev libutfcpp-dev libyaml-cpp-dev
-  nlohmann-json3-dev prometheus-cpp-dev
-  libdw-dev libelf-dev libprotozero-dev zlib1g-dev)
+BUILD_TOOLS=(g++ cmake ninja-build ccache pkgconf clang-19 bpftool dpkg-dev)
+# CMake fetches the sources of civetweb and a few others itself; see cmake/Sources.cmake.
+LIBRARIES=(libbpf-dev libcap-dev libcli11-dev libcrypt-dev libdw-dev libelf-dev libexpected-dev
+  libncurses-dev libpfm4-dev libprotozero-dev libre2-dev libssl-dev libsystemd-dev libutfcpp-dev
+  libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
 TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 # shellcheck disable=SC2034
-TEST_TOOLS=(libbpf-tools linux-perf prometheus prometheus-alertmanager python3-pytest python3-yaml util-linux)
+TEST_TOOLS=(libbpf-tools linux-perf nginx-light openssl prometheus prometheus-alertmanager
+  prometheus-node-exporter python3-pytest python3-yaml util-linux)
 # shellcheck disable=SC2034
 MODELLED_GUEST=(busybox-static debian-archive-keyring libbpf-tools linux-perf mmdebstrap python3 qemu-system-x86)
 

@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
+# The tests are not shipped, and hardening would change what the workloads execute.
+get_directory_property(options COMPILE_OPTIONS)
+list(REMOVE_ITEM options ${LLC_HARDENING} "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+
 # tests/unit/FOLDER tests daemon/FOLDER, and becomes the program FOLDER_test.
 add_custom_target(unit_tests)
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)

@@ -106,7 +106,9 @@ std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_err
       std::max(max_sample_errors.misses, miss_ratio * max_sample_errors.references);
   const double unseen = sums.sampled_ticks > 0 ? kMaxUnseenPeriods * one_period : 0;
   const double in_doubt = std::max(sums.misses.in_doubt, miss_ratio * sums.references.in_doubt);
-  const double error = std::hypot(std::max(of_samples, unseen), in_doubt);
+  const double of_sampling = std::max(of_samples, unseen);
+  // std::hypot would make the program need glibc 2.35.
+  const double error = std::sqrt((of_sampling * of_sampling) + (in_doubt * in_doubt));
   return HitRatio{*value, std::min(error / references, 1.0)};
 }
 

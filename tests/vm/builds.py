@@ -75,6 +75,7 @@ def cross_build(folder):
                    f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig:{sysroot}/usr/share/pkgconfig",
                    "CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1", "CCACHE_DEPEND": "1"}
     output("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DCMAKE_SYSTEM_NAME=Linux",
+           "-DCMAKE_SYSTEM_PROCESSOR=aarch64", "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
            "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_SYSROOT={sysroot}",
            "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DLLC_WERROR=ON",
            "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
