@@ -14,21 +14,22 @@ function(llc_library folder)
   target_link_libraries(llc_${folder} PUBLIC ${arg_USES} ${arg_EXTERNAL} Threads::Threads)
 endfunction()
 
-llc_library(base EXTERNAL expected fmt libsystemd utf8cpp)
+llc_library(base EXTERNAL expected fmt libsystemd utf8cpp zlib)
 llc_library(model USES base EXTERNAL fmt)
 llc_library(events USES base EXTERNAL fmt libpfm re2)
 llc_library(workloads USES base model EXTERNAL fmt json re2)
 llc_library(resctrl USES base model EXTERNAL fmt)
 llc_library(config USES base events model workloads EXTERNAL fmt re2 yaml-cpp)
-llc_library(export USES base config events model EXTERNAL civetweb fmt json prometheus-cpp)
+llc_library(export USES base events model EXTERNAL fmt json prometheus-cpp)
+llc_library(web USES base config export EXTERNAL civetweb fmt libcrypt openssl)
 llc_library(kernel USES base events model EXTERNAL fmt libbpf)
 llc_library(symbols USES base EXTERNAL fmt libdw libelf zlib)
-llc_library(profile USES base events kernel model symbols EXTERNAL fmt protozero zlib)
-llc_library(helper USES base events kernel resctrl workloads EXTERNAL libcap)
-llc_library(service USES base config export helper kernel model resctrl workloads
+llc_library(profile USES base events kernel model symbols EXTERNAL fmt protozero)
+llc_library(helper USES base config events kernel resctrl workloads EXTERNAL libcap)
+llc_library(service USES base config export helper kernel model resctrl web workloads
             EXTERNAL fmt libsystemd)
-llc_library(cli USES base config events export helper kernel model profile resctrl service workloads
-            EXTERNAL civetweb cli11 fmt ncurses re2)
+llc_library(cli USES base config events export helper kernel model profile resctrl service web
+            workloads EXTERNAL cli11 fmt ncurses re2)
 
 # The BPF programs' skeletons, and the header that they share with user space.
 target_link_libraries(llc_kernel PUBLIC llc_bpf)

@@ -56,7 +56,7 @@ def find_problems() -> list[str]:
         in_use |= libraries
     problems += [f"{name} is required, but is no longer used" for name in sorted(REQUIRED - in_use)]
     problems += [f"cmake/Dependencies.cmake finds {name}, but nothing uses it"
-                 for name in sorted(set(externals) - in_use - REQUIRED - {"libcrypt", "openssl"})]
+                 for name in sorted(set(externals) - in_use - REQUIRED)]
     if "<gtest/gtest.h" not in includes_in(ROOT / "tests/unit"):
         problems.append("GoogleTest is required, but is no longer used")
     return problems

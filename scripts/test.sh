@@ -11,13 +11,13 @@ unit() {
 sanitize() {
   build asan unit_tests
   ctest --test-dir build-asan --output-on-failure --no-tests=error -j "$(nproc)"
-  # All that threads share is in export/.
-  build tsan export_test
-  ctest --test-dir build-tsan --output-on-failure --no-tests=error -R export
+  # All that threads share is in export/ and web/.
+  build tsan export_test web_test
+  ctest --test-dir build-tsan --output-on-failure --no-tests=error -R 'export|web'
 }
 
 e2e() {
-  need "${TEST_TOOLS[@]}" chromium dwz fonts-dejavu-core golang-go procps tmux
+  need "${TEST_TOOLS[@]}" chromium dwz fonts-dejavu-core golang-go iproute2 procps tmux
   build release all
   pytest_as_root tests/e2e "$@"
 }

@@ -11,6 +11,7 @@
 #include "config/values.h"
 #include "kernel/excluded_cpus.h"
 #include "service/daemon.h"
+#include "web/access.h"
 
 namespace llc {
 namespace {
@@ -171,10 +172,38 @@ void add_profile(CLI::App& app, Arguments& arguments) {
   });
 }
 
+void add_top(CLI::App& app, TopOptions& top) {
+  add_parsed(app, "--url", "URL", top.url, parse_daemon_url, "Default: " + DaemonUrl{}.text());
+  add_parsed(app, "--window", "DURATION", top.window, parse_duration,
+             "One of the daemon's windows; the shortest by default");
+  app.add_flag("--once", top.once, "Print a plain table, and exit");
+  add_text(app, "--user", "NAME", top.user, "Log in as this user, and ask for the password");
+  add_text(app, "--password-file", "FILE", top.password_file, "Read the password from here");
+  add_text(app, "--tls.ca-file", "FILE", top.tls.ca_file, "Trust this CA, and not the system's");
+  add_text(app, "--tls.cert-file", "FILE", top.tls.cert_file, "A client certificate");
+  add_text(app, "--tls.key-file", "FILE", top.tls.key_file, "The client certificate's key");
+  add_text(app, "--tls.server-name", "NAME", top.tls.server_name,
+           "The name in the daemon's certificate, if it is not the URL's");
+  app.add_flag("--tls.insecure-skip-verify", top.tls.insecure_skip_verify,
+               "Accept any certificate from the daemon");
+  app.get_option("--password-file")->needs("--user");
+  app.get_option("--tls.key-file")->needs("--tls.cert-file");
+  app.callback([&top] {
+    if (!top.url.https && top.tls != ClientTls{}) {
+      throw CLI::ValidationError("top", "the --tls flags need a --url that starts with https://");
+    }
+  });
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   Flags& flags = arguments.flags;
-  add_text(app, "--web.listen-address", "HOST:PORT", flags.listen_address,
-           "Default: 127.0.0.1:10047");
+  app.add_option("--web.listen-address", flags.listen_addresses,
+                 "Default: 127.0.0.1:10047. Repeat it to serve several addresses")
+      ->take_all()
+      ->allow_extra_args(false)
+      ->type_name("HOST:PORT");
+  add_text(app, "--web.config.file", "FILE", flags.web_config_file,
+           "TLS and passwords, in the format of Prometheus's exporter-toolkit");
   add_text(app, "--web.telemetry-path", "PATH", flags.telemetry_path, "Default: /metrics");
   app.add_flag("--config.check", arguments.check_config, "Check the configuration, and exit");
   add_measuring_flags(app, flags);
@@ -191,12 +220,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
                "stat", "Print references and misses by process and CPU, like bcc's llcstat"),
            arguments);
 
-  CLI::App& top = *app.add_subcommand("top", "Show a live view of a running daemon");
-  add_parsed(top, "--url", "URL", arguments.top.url, parse_daemon_url,
-             "Default: " + DaemonUrl{}.text());
-  add_parsed(top, "--window", "DURATION", arguments.top.window, parse_duration,
-             "One of the daemon's windows; the shortest by default");
-  top.add_flag("--once", arguments.top.once, "Print a plain table, and exit");
+  add_top(*app.add_subcommand("top", "Show a live view of a running daemon"), arguments.top);
 
   CLI::App& run = *app.add_subcommand(
       "run", "Run a command, and report its cache use and that of its children");
@@ -225,8 +249,16 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_measuring_flags(record, flags);
 }
 
+int exit_with_error(const std::string& message, int status) {
+  log(LogLevel::error, message);
+  return status;
+}
+
 Result<int> dispatch(const std::string& command, const Config& config, const Arguments& arguments) {
   if (arguments.check_config) {
+    if (const auto read = Access(config.web.config_file).refresh(); !read) {
+      return exit_with_error(read.error().text(), kBadUsage);
+    }
     return write_text("the configuration is valid\n").map([] { return 0; });
   }
   if (command == "top") return top_command(arguments.top);
@@ -237,11 +269,6 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
   if (command == "stat") return stat_command(config, arguments.stat);
   if (command == "record") return record_command(config, arguments.record);
   return run_daemon(config, arguments.flags).map([] { return 0; });
-}
-
-int exit_with_error(const std::string& message, int status) {
-  log(LogLevel::error, message);
-  return status;
 }
 
 }  // namespace

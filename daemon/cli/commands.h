@@ -8,6 +8,7 @@
 #include "base/cpu_list.h"
 #include "config/config.h"
 #include "profile/options.h"
+#include "web/http_client.h"
 
 // The commands beside the daemon, one file each. Each returns its exit status.
 namespace llc {
@@ -36,11 +37,15 @@ Result<int> stat_command(Config config, const StatOptions& options);
 struct DaemonUrl {
   ListenAddress address;
   std::string prefix;  // without a last slash
+  bool https = false;
 
-  std::string text() const { return "http://" + address.text() + prefix; }
+  std::string text() const { return (https ? "https://" : "http://") + address.text() + prefix; }
 };
 struct TopOptions {
   DaemonUrl url;
+  ClientTls tls;
+  std::optional<std::string> user;
+  std::optional<std::string> password_file;
   std::optional<Duration> window;
   bool once = false;
 };

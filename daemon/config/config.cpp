@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "base/files.h"
 #include "base/text.h"
 #include "config/keys.h"
@@ -11,7 +13,7 @@ namespace llc {
 namespace {
 
 Result<> apply_file(const std::string& path, Config& config) {
-  const auto text = read_file(path, std::size_t{1} << 20);
+  const auto text = read_file(path, kMaxConfigFile);
   if (!text && text.error().code == EFBIG) {
     return fail(printable(path) + ": expected a file of at most 1 MiB");
   }
@@ -19,6 +21,11 @@ Result<> apply_file(const std::string& path, Config& config) {
   return parse_document(*text)
       .and_then([&](const YamlNode& document) { return apply_document(document, config); })
       .map_error([&](const Error& error) { return Error{printable(path) + ":" + error.message}; });
+}
+
+void drop_repeats(std::vector<ListenAddress>& addresses) {
+  std::set<std::string> seen;
+  std::erase_if(addresses, [&](const auto& address) { return !seen.insert(address.text()).second; });
 }
 
 }  // namespace
@@ -34,8 +41,16 @@ Result<Config> load_config(const Flags& flags) {
       outcome = fail(fmt::format("{}: {}", flag, value.error().message));
     }
   };
-  apply("--web.listen-address", flags.listen_address, config.web.listen_address,
-        parse_listen_address);
+  if (flags.listen_addresses.size() > kMaxListenAddresses) {
+    return fail(fmt::format("--web.listen-address: expected at most {}", kMaxListenAddresses));
+  }
+  if (!flags.listen_addresses.empty()) config.web.listen_addresses.clear();
+  for (const std::string& address : flags.listen_addresses) {
+    apply("--web.listen-address", &address, config.web.listen_addresses.emplace_back(),
+          parse_listen_address);
+  }
+  drop_repeats(config.web.listen_addresses);
+  config.web.config_file = flags.web_config_file.value_or(config.web.config_file);
   apply("--web.telemetry-path", flags.telemetry_path, config.web.telemetry_path,
         parse_telemetry_path);
   apply("--mode", flags.mode, config.collection.mode, parse_mode);
@@ -59,8 +74,9 @@ Reload plan_reload(const Config& running, const Config& wanted) {
   const auto compare = [&](const char* key, const auto& now, const auto& then) {
     if (now != then) reload.need_restart.emplace_back(key);
   };
-  compare("web.listen_address", running.web.listen_address, wanted.web.listen_address);
+  compare("web.listen_address", running.web.listen_addresses, wanted.web.listen_addresses);
   compare("web.telemetry_path", running.web.telemetry_path, wanted.web.telemetry_path);
+  compare("web.config_file", running.web.config_file, wanted.web.config_file);
   compare("mode", running.collection.mode, wanted.collection.mode);
   compare("interval", running.model.interval, wanted.model.interval);
   compare("sampling", running.collection.sampling, wanted.collection.sampling);

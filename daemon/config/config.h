@@ -23,9 +23,12 @@ struct ListenAddress {
   bool operator==(const ListenAddress&) const = default;
 };
 
+constexpr std::size_t kMaxListenAddresses = 16;
+
 struct WebSettings {
-  ListenAddress listen_address;
+  std::vector<ListenAddress> listen_addresses{ListenAddress{}};
   std::string telemetry_path = "/metrics";
+  std::string config_file;  // It holds the settings for TLS and passwords; see web_config.h.
 
   bool operator==(const WebSettings&) const = default;
 };
@@ -51,7 +54,8 @@ struct Config {
 // The flags as they were typed.
 struct Flags {
   std::optional<std::string> config_file;
-  std::optional<std::string> listen_address;
+  std::vector<std::string> listen_addresses;
+  std::optional<std::string> web_config_file;
   std::optional<std::string> telemetry_path;
   std::optional<std::string> mode;
   std::optional<std::string> references;

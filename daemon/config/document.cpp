@@ -101,7 +101,8 @@ class TreeBuilder : public YAML::EventHandler {
       return;
     }
     if (parent.key) {
-      node.key = std::move(parent.key->text);
+      node.key = lower_case(parent.key->text);
+      node.key_as_typed = std::move(parent.key->text);
       node.line = parent.key->line;
       parent.key.reset();
     }
@@ -110,10 +111,9 @@ class TreeBuilder : public YAML::EventHandler {
 
   static YamlNode checked_key(const YAML::Mark& mark, YamlNode key, const YamlNode& map) {
     if (key.kind != YamlNode::Kind::text) refuse(mark, "expected a key");
-    key.text = lower_case(key.text);
-    const auto twin = std::ranges::find(map.items, key.text, &YamlNode::key);
+    const auto twin = std::ranges::find(map.items, lower_case(key.text), &YamlNode::key);
     if (twin != map.items.end()) {
-      refuse(mark, fmt::format("duplicate key {}; it is already on line {}", key.text, twin->line));
+      refuse(mark, fmt::format("duplicate key {}; it is already on line {}", twin->key, twin->line));
     }
     return key;
   }

@@ -15,8 +15,11 @@ struct YamlNode {
   int line = 0;
   std::string text;
   std::string key;  // in the map that holds it
+  std::string key_as_typed;
   std::vector<YamlNode> items;
 };
+
+constexpr std::size_t kMaxConfigFile = std::size_t{1} << 20;
 
 // An error at a line of the file; whoever knows the file's name puts that in front.
 tl::unexpected<Error> fail_at(int line, const std::string& message);

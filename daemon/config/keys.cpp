@@ -4,11 +4,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <functional>
 #include <set>
 
 #include "base/text.h"
-#include "config/values.h"
+#include "config/setters.h"
 #include "events/roles.h"
 #include "workloads/rule.h"
 
@@ -21,90 +20,6 @@ constexpr std::size_t kMaxWindows = 8;
 constexpr std::size_t kMaxCpuRanges = 1024;
 constexpr std::size_t kMaxPatterns = 100;
 constexpr std::uint64_t kMaxSeries = 100'000;
-
-// Takes a key's value; `name` is the key in full.
-using Setter = std::function<Result<>(const YamlNode&, const std::string& name)>;
-using Keys = std::vector<std::pair<std::string, Setter>>;
-
-tl::unexpected<Error> wrong(const YamlNode& node, const std::string& name, const std::string& why) {
-  return fail_at(node.line, name.empty() ? why : name + ": " + why);
-}
-
-Result<> expect_kind(const YamlNode& node, const std::string& name, YamlNode::Kind kind) {
-  constexpr std::array kKinds{"nothing", "a single value", "a list", "keys with values"};
-  // A list or section whose lines are all commented out is an empty one.
-  if (node.kind == kind || (node.kind == YamlNode::Kind::empty && kind != YamlNode::Kind::text))
-    return {};
-  if (node.text.find(":\u00a0") != std::string::npos) {
-    return wrong(node, name, "a colon is followed by a no-break space, where YAML needs a space");
-  }
-  return wrong(node, name,
-               fmt::format("expected {}, not {}", kKinds.at(static_cast<int>(kind)),
-                           kKinds.at(static_cast<int>(node.kind))));
-}
-
-template <typename T, typename Parse>
-Setter value(T& field, Parse parse) {
-  return [&field, parse](const YamlNode& node, const std::string& name) -> Result<> {
-    if (auto kind = expect_kind(node, name, YamlNode::Kind::text); !kind) return kind;
-    const auto parsed = parse(node.text);
-    if (!parsed) return wrong(node, name, parsed.error().message);
-    field = static_cast<T>(*parsed);
-    return {};
-  };
-}
-
-// `setter_of` returns the setter for one new item.
-template <typename T, typename SetterOf>
-Setter list_of(std::vector<T>& field, std::size_t most, SetterOf setter_of) {
-  return [&field, most, setter_of](const YamlNode& node, const std::string& name) -> Result<> {
-    if (auto kind = expect_kind(node, name, YamlNode::Kind::list); !kind) return kind;
-    if (node.items.size() > most) {
-      return wrong(node, name, fmt::format("expected at most {} items", most));
-    }
-    field.clear();
-    for (const YamlNode& item : node.items) {
-      if (auto set = setter_of(field.emplace_back())(item, name); !set) return set;
-    }
-    return {};
-  };
-}
-
-template <typename T, typename Parse>
-Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
-  return list_of(field, most, [parse](T& item) { return value(item, parse); });
-}
-
-Setter section(Keys keys) {
-  return [keys = std::move(keys)](const YamlNode& node, const std::string& name) -> Result<> {
-    if (auto kind = expect_kind(node, name, YamlNode::Kind::map); !kind) return kind;
-    std::vector<std::string> known;
-    for (const auto& key : keys) known.push_back(key.first);
-    for (const YamlNode& item : node.items) {
-      if (std::ranges::count(known, item.key) > 0) continue;
-      return wrong(item, name,
-                   fmt::format("unknown key \"{}\"; expected one of {}", printable(item.key),
-                               fmt::join(known, ", ")));
-    }
-    // In the table's order, so that a key can depend on an earlier one.
-    for (const auto& [key, setter] : keys) {
-      const auto item = std::ranges::find(node.items, key, &YamlNode::key);
-      if (item == node.items.end()) continue;
-      if (auto set = setter(*item, name.empty() ? key : fmt::format("{}.{}", name, key)); !set) {
-        return set;
-      }
-    }
-    return {};
-  };
-}
-
-auto whole(std::uint64_t least, std::uint64_t most) {
-  return [=](std::string_view text) { return parse_count(text, least, most); };
-}
-
-auto duration(Duration least, Duration most) {
-  return [=](std::string_view text) { return parse_duration_within(text, least, most); };
-}
 
 Result<std::optional<std::uint64_t>> parse_period(std::string_view text) {
   if (lower_case(text) == "auto") return std::nullopt;
@@ -136,6 +51,22 @@ Setter cpu_list(CpuList& cpus) {
     cpus.assign(all.begin(), all.end());
     return {};
   };
+}
+
+// Takes one address, or a list of them.
+Setter listen_addresses(std::vector<ListenAddress>& addresses) {
+  return [&addresses](const YamlNode& node, const std::string& name) -> Result<> {
+    if (node.kind == YamlNode::Kind::list && !node.items.empty()) {
+      return list(addresses, kMaxListenAddresses, parse_listen_address)(node, name);
+    }
+    return value(addresses.front(), parse_listen_address)(node, name);
+  };
+}
+
+// A relative path would depend on the folder in which the daemon was started.
+Result<std::string> parse_absolute_path(std::string_view text) {
+  if (text.empty() || text.starts_with('/')) return std::string(text);
+  return fail("expected a path that starts with /, such as /etc/llc-exporter/web.yml");
 }
 
 Setter windows(ModelSettings& model) {
@@ -235,8 +166,9 @@ Setter process_limit(Limits& limits) {
 Setter all_keys(Config& c) {
   Limits& limits = c.model.limits;
   return section({
-      {"web", section({{"listen_address", value(c.web.listen_address, parse_listen_address)},
-                       {"telemetry_path", value(c.web.telemetry_path, parse_telemetry_path)}})},
+      {"web", section({{"listen_address", listen_addresses(c.web.listen_addresses)},
+                       {"telemetry_path", value(c.web.telemetry_path, parse_telemetry_path)},
+                       {"config_file", value(c.web.config_file, parse_absolute_path)}})},
       {"mode", value(c.collection.mode, parse_mode)},
       {"interval", value(c.model.interval, duration(100ms, 1min))},
       {"windows", windows(c.model)},

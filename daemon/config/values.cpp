@@ -22,7 +22,7 @@ tl::unexpected<Error> expected(std::string_view what, std::string_view text) {
 }  // namespace
 
 Result<std::size_t> find_word(std::string_view text, const std::vector<std::string_view>& words) {
-  const auto found = std::ranges::find(words, lower_case(text));
+  const auto found = std::ranges::find(words, lower_case(text), lower_case);
   if (found != words.end()) return found - words.begin();
   return expected(
       fmt::format("{} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back()), text);

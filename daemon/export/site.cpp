@@ -3,6 +3,7 @@
 #include <future>
 #include <utility>
 
+#include "base/gzip.h"
 #include "export/json.h"
 #include "export/metrics.h"
 #include "export/status_page.h"
@@ -16,37 +17,47 @@ class Site::Pages {
 
   const Snapshot& snapshot() const { return snapshot_; }
 
-  Response metrics() {
+  Response metrics(bool gzipped) {
     return {200, "text/plain; version=0.0.4; charset=utf-8",
-            metrics_.get([&] { return render_metrics(snapshot_); })};
+            metrics_.get(gzipped, [&] { return render_metrics(snapshot_); }), gzipped};
   }
 
-  Response json() {
-    return {200, "application/json", json_.get([&] { return render_json(snapshot_); })};
+  Response json(bool gzipped) {
+    return {200, "application/json", json_.get(gzipped, [&] { return render_json(snapshot_); }),
+            gzipped};
   }
 
-  Response status(const std::string& telemetry_path) {
+  Response status(bool gzipped, const std::string& telemetry_path) {
     return {200, "text/html; charset=utf-8",
-            status_.get([&] { return render_status_page(snapshot_, telemetry_path); })};
+            status_.get(gzipped, [&] { return render_status_page(snapshot_, telemetry_path); }),
+            gzipped};
   }
 
  private:
-  // A page that the first request renders, and that later requests share.
+  // A page that the first request renders, and that later requests share. Where every client takes
+  // gzip, as Prometheus does, only the small compressed form stays in memory.
   class CachedPage {
    public:
-    std::shared_ptr<const std::string> get(const auto& render) {
-      std::call_once(rendered_, [&] {
+    std::shared_ptr<const std::string> get(bool gzipped, const auto& render) {
+      Form& form = gzipped ? gzipped_ : plain_;
+      std::call_once(form.rendered, [&] {
         // glibc keeps a cache of freed blocks for each thread until the thread ends. Rendering on a
         // temporary thread keeps those of the web server's 64 threads from filling. In
         // tests/stress/test_churn.py, 1.6 MiB then stay resident instead of 2.6.
-        body_ = std::make_shared<const std::string>(std::async(render).get());
+        auto body = std::async([&] { return gzipped ? gzip(render()) : render(); });
+        form.body = std::make_shared<const std::string>(body.get());
       });
-      return body_;
+      return form.body;
     }
 
    private:
-    std::once_flag rendered_;
-    std::shared_ptr<const std::string> body_;
+    struct Form {
+      std::once_flag rendered;
+      std::shared_ptr<const std::string> body;
+    };
+
+    Form plain_;
+    Form gzipped_;
   };
 
   const Snapshot snapshot_;
@@ -78,13 +89,14 @@ std::shared_ptr<Site::Pages> Site::current(Time now) const {
   return std::make_shared<Pages>(pages->snapshot().without_measurements());
 }
 
-Response Site::respond(std::string_view method, std::string_view path, Time now) const {
+Response Site::respond(std::string_view method, std::string_view path, Time now,
+ bool accepts_gzip) const {
   if (method != "GET" && method != "HEAD") return plain(405, "only GET and HEAD are served");
   const std::shared_ptr<Pages> pages = current(now);
   const std::optional<Error>& not_ready = pages->snapshot().not_ready;
-  if (path == telemetry_path_) return pages->metrics();
-  if (path == "/api/v1/snapshot") return pages->json();
-  if (path == "/") return pages->status(telemetry_path_);
+  if (path == telemetry_path_) return pages->metrics(accepts_gzip);
+  if (path == "/api/v1/snapshot") return pages->json(accepts_gzip);
+  if (path == "/") return pages->status(accepts_gzip, telemetry_path_);
   if (path == "/-/healthy") {
     return not_ready == kStalled ? plain(503, kStalled.text()) : plain(200, "healthy");
   }

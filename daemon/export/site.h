@@ -13,6 +13,7 @@ struct Response {
   int status = 200;
   std::string_view content_type;
   std::shared_ptr<const std::string> body;
+  bool gzipped = false;
 };
 
 // Makes a response whose body is one line of plain text.
@@ -25,7 +26,8 @@ class Site {
   Site(std::string telemetry_path, Snapshot first);
 
   void publish(Snapshot snapshot);
-  Response respond(std::string_view method, std::string_view path, Time now) const;
+  Response respond(std::string_view method, std::string_view path, Time now,
+                   bool accepts_gzip = false) const;
 
  private:
   class Pages;

@@ -23,6 +23,9 @@ enum HelperRequest : std::int32_t {
   kNameContainer,
   // A LogFolder follows. The reply's text has the names in that folder, each ended by a slash.
   kListLogs,
+  // A PemRole follows, or kPemRoles for the web configuration file itself. The reply's text is that
+  // file's.
+  kReadWebFile,
 };
 
 // A request or a reply. The first word of a reply is 0 or an errno. In a reply to kNameContainer,

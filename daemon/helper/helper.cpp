@@ -85,4 +85,8 @@ Result<std::vector<std::string>> Helper::list_logs(LogFolder folder) {
   return std::vector<std::string>(names.begin(), names.end() - 1);
 }
 
+Result<std::string> Helper::read_web_file(std::optional<PemRole> role) {
+  return ask({{kReadWebFile, static_cast<std::int32_t>(role.value_or(kPemRoles))}}).and_then(text_of);
+}
+
 }  // namespace llc

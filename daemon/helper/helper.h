@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "config/web_config.h"
 #include "helper/server.h"
 #include "kernel/perf.h"
 #include "workloads/container_names.h"
@@ -30,6 +31,7 @@ class Helper {
   Result<> assign(std::size_t slot, std::span<const int> threads);
   Result<std::string> name_container(ContainerRuntime runtime, const std::string& id);
   Result<std::vector<std::string>> list_logs(LogFolder folder);
+  Result<std::string> read_web_file(std::optional<PemRole> role);
 
  private:
   Result<Message> ask(const Message& request);

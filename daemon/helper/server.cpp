@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/log.h"
+#include "config/web_config.h"
 #include "kernel/perf.h"
 #include "resctrl/manager.h"
 #include "workloads/container_names.h"
@@ -69,6 +70,14 @@ Message list_logs(std::int32_t word, const HelperDuties& duties) {
   return reply_with_text(text);
 }
 
+Message send_web_file(std::int32_t word, const HelperDuties& duties) {
+  if (duties.web_config_file.empty() || !is_index(word, kPemRoles + 1)) return {{EPROTO}};
+  const auto role = static_cast<PemRole>(word);
+  const auto text =
+      read_web_file(duties.web_config_file, role == kPemRoles ? std::nullopt : std::optional(role));
+  return text ? reply_with_text(*text) : Message{{text.error().code}};
+}
+
 // CAP_PERFMON opens any event, except on the kernels of Debian and Ubuntu at a paranoid level above
 // 2, and except for a breakpoint on a kernel address.
 bool needs_sys_admin(const HelperDuties& duties) {
@@ -86,7 +95,7 @@ Privileges privileges_for(const HelperDuties& duties) {
   // Only root may move another user's threads between resctrl groups.
   Privileges needed{{CAP_PERFMON}, duties.resctrl_slots > 0};
   if (needs_sys_admin(duties)) needed.capabilities.push_back(CAP_SYS_ADMIN);
-  bool reads_protected_files = duties.container_names;
+  bool reads_protected_files = duties.container_names || !duties.web_config_file.empty();
   // Newer kubelets let only the owner and the group list their log folder. Root can join the group.
   for (const LogFolder folder : {LogFolder::pods, LogFolder::containers}) {
     struct stat status{};
@@ -128,6 +137,7 @@ Message answer(const Message& request, const HelperDuties& duties, ManagedGroups
   if (words[0] == kAssignThreads) return assign_threads(words[1], words.subspan(2), duties, groups);
   if (words[0] == kNameContainer) return name_container(words[1], words.subspan(2), duties);
   if (words[0] == kListLogs) return list_logs(words[1], duties);
+  if (words[0] == kReadWebFile) return send_web_file(words[1], duties);
   return {{EPROTO}};
 }
 

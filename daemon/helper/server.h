@@ -11,14 +11,15 @@
 
 namespace llc {
 
-// The helper may only open these events, manage these resctrl groups and read the names of pods
-// and containers in these folders. This is fixed before it starts, so a compromised daemon cannot
-// ask for more.
+// The helper may only open these events, manage these resctrl groups, read the names of pods and
+// containers in these folders, and read the web configuration file and the files that it names.
+// This is fixed before it starts, so a compromised daemon cannot ask for more.
 struct HelperDuties {
   std::vector<Encoding> encodings;
   Paths paths;
   std::size_t resctrl_slots = 0;
   bool container_names = false;
+  std::string web_config_file;
 };
 
 std::vector<Encoding> encodings_of(const Plan& plan);

@@ -1,12 +1,10 @@
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <array>
 #include <cmath>
 #include <map>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 
+#include "base/gzip.h"
 #include "profile/formats.h"
 
 namespace llc {
@@ -159,29 +157,10 @@ class PprofEncoder {
   std::map<std::pair<std::int64_t, std::int64_t>, std::uint64_t> functions_;
 };
 
-void write_gzip(const std::string& bytes, std::ostream& out) {
-  constexpr int kGzipHeader = 16;
-  constexpr int kDefaultMemoryLevel = 8;
-  z_stream stream{};
-  int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kGzipHeader,
-                            kDefaultMemoryLevel, Z_DEFAULT_STRATEGY);
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  std::array<char, 16384> block{};
-  while (status == Z_OK) {
-    stream.next_out = reinterpret_cast<Bytef*>(block.data());
-    stream.avail_out = block.size();
-    status = deflate(&stream, Z_FINISH);
-    out.write(block.data(), std::ssize(block) - stream.avail_out);
-  }
-  deflateEnd(&stream);
-  if (status != Z_STREAM_END) out.setstate(std::ios::badbit);
-}
-
 }  // namespace
 
 void write_pprof(const Profile& profile, std::ostream& out) {
-  write_gzip(PprofEncoder(profile).encode(), out);
+  out << gzip(PprofEncoder(profile).encode());
 }
 
 }  // namespace llc

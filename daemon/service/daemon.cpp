@@ -5,7 +5,6 @@
 
 #include <csignal>
 
-#include "export/web_server.h"
 #include "helper/helper.h"
 #include "helper/privileges.h"
 #include "kernel/excluded_cpus.h"
@@ -13,9 +12,12 @@
 #include "service/allocator.h"
 #include "service/journal.h"
 #include "service/monitor.h"
+#include "web/web_server.h"
 
 namespace llc {
 namespace {
+
+constexpr Duration kWebConfigInterval = std::chrono::seconds(2);
 
 Privileges needed_privileges(const Config& config) {
   Privileges needed;
@@ -23,8 +25,9 @@ Privileges needed_privileges(const Config& config) {
   if (config.collection.mode != Mode::sample && !kernel_is_at_least(5, 19)) {
     needed.capabilities.push_back(CAP_BPF);
   }
-  const std::uint16_t port = config.web.listen_address.port;
-  if (port > 0 && port < 1024) needed.capabilities.push_back(CAP_NET_BIND_SERVICE);
+  for (const ListenAddress& address : config.web.listen_addresses) {
+    if (address.port > 0 && address.port < 1024) needed.capabilities.push_back(CAP_NET_BIND_SERVICE);
+  }
   return needed;
 }
 
@@ -44,12 +47,11 @@ class Daemon {
                         [this](int signal) { on_signal(signal); });
     if (auto dropped = keep_only(needed_privileges(config_)); !dropped) return dropped;
     limit_retained_memory(loop_);
-    // The site is never destroyed, because the server's threads use it until the process ends.
+    // These are never destroyed, because the server's threads use them until the process ends.
     static Site& site = *new Site(config_.web.telemetry_path, monitor_.snapshot());
-    auto server = WebServer::start(config_.web.listen_address, site);
-    if (!server) return fail(server.error());
-    server->abandon();
-    log(LogLevel::info, "listening on http://" + server->address().text());
+    static Access& access =
+        *new Access(config_.web.config_file, std::bind_front(&Helper::read_web_file, &helper_));
+    if (auto started = listen(site, access); !started) return started;
     schedule_ticks(site);
     loop_.feed_watchdog();
     sd_notify(0, "READY=1");
@@ -59,6 +61,32 @@ class Daemon {
   }
 
  private:
+  Result<> listen(Site& site, Access& access) {
+    auto server = access.refresh().and_then(
+        [&](bool) { return WebServer::start(config_.web.listen_addresses, site, access); });
+    if (!server) return fail(server.error());
+    server->abandon();
+    const char* scheme = access.rules()->tls ? "https" : "http";
+    for (const ListenAddress& address : server->addresses()) {
+      log(LogLevel::info, fmt::format("listening on {}://{}", scheme, address.text()));
+    }
+    if (!config_.web.config_file.empty()) {
+      loop_.every(kWebConfigInterval, [this, &access] { refresh(access); });
+    }
+    return {};
+  }
+
+  void refresh(Access& access) {
+    const auto changed = access.refresh();
+    web_config_error_.reset();
+    if (!changed) {
+      web_config_error_ = Error{"the old web configuration stays in force: " + changed.error().message,
+                                changed.error().remedy};
+    } else if (*changed) {
+      log(LogLevel::info, "applied the changed web configuration or certificates");
+    }
+  }
+
   // An interval longer than kMaxTick is divided into equal ticks. The first tick is published, so
   // that the daemon is ready soon, and after it one tick in each interval.
   void schedule_ticks(Site& site) {
@@ -73,8 +101,9 @@ class Daemon {
 
   void publish(Site& site) {
     Snapshot snapshot = monitor_.snapshot();
+    if (web_config_error_) snapshot.problems.push_back(*web_config_error_);
     journal_.report(snapshot);
-    snapshot.reload_succeeded = !reload_error_;
+    snapshot.reload_succeeded = !reload_error_ && !web_config_error_;
     if (reload_error_) snapshot.problems.push_back(*reload_error_);
     site.publish(std::move(snapshot));
   }
@@ -116,6 +145,7 @@ class Daemon {
   Journal journal_;
   std::int64_t ticks_ = 0;
   std::optional<Error> reload_error_;
+  std::optional<Error> web_config_error_;
   Result<> outcome_;
 };
 
@@ -130,7 +160,7 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
                                       config.collection.excluded_cpus);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
   const HelperDuties duties{encodings_of(plan), config.paths, slots,
-                            config.cgroups.container_names};
+                            config.cgroups.container_names, config.web.config_file};
   return Helper::start(duties).and_then(
       [&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });
 }

@@ -13,11 +13,11 @@
 #include <random>
 
 #include "export/json.h"
-#include "export/web_server.h"
 #include "kernel/table.h"
 #include "model/model.h"
 #include "support/incidents.h"
 #include "support/temp_tree.h"
+#include "web/web_server.h"
 #include "workloads/resolver.h"
 
 namespace llc {
@@ -132,13 +132,14 @@ void serve() {
   }
   snapshot.resctrl.groups = 32;
   Site site("/metrics", snapshot);
-  const WebServer server = WebServer::start({"127.0.0.1", 0}, site).value();
+  Access access;
+  const WebServer server = WebServer::start({{"127.0.0.1", 0}}, site, access).value();
   for (std::string line; std::getline(std::cin, line);) {
     host.fill();
     host.tick(snapshot);
     snapshot.taken = Clock::now();
     site.publish(snapshot);
-    std::cout << server.address().port << '\n' << std::flush;
+    std::cout << server.addresses().front().port << '\n' << std::flush;
   }
 }
 

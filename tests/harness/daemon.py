@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import EXPORTER, STAND_IN, eventually
 from .page import Page
+from .tls import basic
 
 # Settings under which each mode gives exact counts of the stand-in events. The automatic mode gets
 # the whole CPU as its budget, so that a slow or emulated machine does not make it sample.
@@ -78,8 +79,12 @@ class Listener:
 
 class Daemon(Listener):
     def __init__(self, rig, config="", flags=STAND_IN, port=0, interval="100ms", ready=True,
-                 before=(), **options):
+                 before=(), pki=None, **options):
+        """With `pki`, it serves HTTPS as that is configured."""
         folder = rig.folder()
+        self.pki = pki
+        if pki:
+            flags = [*flags, "--web.config.file", pki.web_config]
         self.interval = interval
         self.config = folder / "config.yaml"
         self.configure(config)
@@ -89,10 +94,15 @@ class Daemon(Listener):
                                      "--web.listen-address", f"127.0.0.1:{port}", stderr=log,
                                      **options)
         self.pid = self.process.pid
-        self.port = int(self.await_log(r"listening on http://127.0.0.1:(\d+)")[1])
-        self.url = f"http://127.0.0.1:{self.port}"
+        listening = self.await_log(r"listening on (https?://127.0.0.1:(\d+))")
+        self.url, self.port = listening[1], int(listening[2])
         if ready:
             self.await_ready()
+
+    def get(self, path, method="GET"):
+        if not self.pki:
+            return super().get(path, method)
+        return self.pki.get(self.port, path, basic(), method, client="client")
 
     def configure(self, text):
         self.config.write_text(f"interval: {self.interval}\n{text}")

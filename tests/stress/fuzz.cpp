@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "config/keys.h"
 #include "config/values.h"
+#include "config/web_config.h"
 #include "events/spec.h"
+#include "web/handler.h"
 #include "workloads/container_names.h"
 #include "workloads/identity.h"
 #include "workloads/pod_names.h"
@@ -78,6 +80,21 @@ bool fuzz_config(const std::string& text) {
   return applied || is_safe(applied.error().message);
 }
 
+bool fuzz_web_config(const std::string& text) {
+  const auto config = parse_web_config(text, "web.yml");
+  const auto is_safe_header = [](const auto& header) { return is_safe(header.second); };
+  return config ? std::ranges::all_of(config->headers, is_safe_header) : is_safe(config.error().message);
+}
+
+// The lines of the input are a request's Authorization and Accept-Encoding.
+bool fuzz_headers(const std::string& text) {
+  static Passwords passwords;
+  const auto lines = split(text, '\n');
+  // libcrypt refuses this hash at once, so no login is right.
+  return passwords.check({{"a", "*"}}, lines.front(), "") == Passwords::Verdict::wrong &&
+         (!accepts_gzip(lines.back()) || lower_case(text).find("gzip") != std::string::npos);
+}
+
 }  // namespace
 }  // namespace llc
 
@@ -86,7 +103,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const std::map<std::string, bool (*)(const std::string&)> kParsers{
       {"spec", fuzz_spec},     {"format", fuzz_format},     {"cpus", fuzz_cpus},
       {"cgroup", fuzz_cgroup}, {"duration", fuzz_duration}, {"config", fuzz_config},
-      {"rule", fuzz_rule},     {"pod", fuzz_pod},           {"container", fuzz_container}};
+      {"rule", fuzz_rule},     {"pod", fuzz_pod},           {"container", fuzz_container},
+{"web", fuzz_web_config}, {"headers", fuzz_headers}};
   const char* name = std::getenv("LLC_PARSER");
   if (name == nullptr || !kParsers.at(name)({data, size})) std::abort();
   return 0;

@@ -17,6 +17,10 @@ SEEDS = {
     "duration": ["1m30s", "1.5ms", "365d"],
     "config": [(ROOT / "tests/fixtures/config-0.1.yaml").read_text(), "a: &a [1]\nb: *a",
                "cgroups: {rules: [{match: (a), name: $1}], keep: [{namespace: a, unit: b}]}"],
+    "web": ["tls_server_config: {cert_file: a, key: b, client_auth_type: RequireClientCert}",
+            "http_server_config: {headers: {X-Frame-Options: deny}}\nrate_limit: {burst: 1}",
+            "basic_auth_users: {a: $2y$10$" + "a" * 53 + "}"],
+    "headers": ["Basic YTpi\ngzip;q=0.5, br", "basic YTo=\ngzip"],
 }
 
 

@@ -1,10 +1,14 @@
 """Clients that are slow, many or wrong."""
 
+import contextlib
 import re
 import socket
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness import eventually, process_status
 from harness.daemon import EXACT
 
 
@@ -41,6 +45,80 @@ def test_scrapes_answer_within_a_second_beside_idle_and_stuck_clients(rig, daemo
         pass
     daemon.process.terminate()
     assert daemon.process.wait(1) == 0
+
+
+def resident_mib(daemon):
+    return int(process_status(daemon.pid)["VmRSS"].split()[0]) / 1024
+
+
+def keep_calling(rig, action, pause):
+    done = threading.Event()
+
+    def repeat():
+        while not done.wait(pause):
+            action()
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    rig.callback(thread.join)
+    rig.callback(done.set)
+
+
+def is_healthy(daemon):
+    """The DaemonSet's probe waits for five seconds."""
+    return exchange(daemon, b"GET /-/healthy HTTP/1.0\r\n\r\n", 5).startswith(b"HTTP/1.0 200")
+
+
+def test_slow_readers_pin_little_memory_and_meet_a_deadline(rig):
+    daemon = rig.daemon(EXACT["count"] + "limits: {processes: 6000}", interval="200ms")
+    rig.load("-f", 6000, 2, 1, cgroup=rig.cgroup("x" * 40)).finish()
+    assert len(daemon.settled().text) > 9e6
+    at_rest, readers = resident_mib(daemon), []
+
+    def read_a_little():
+        for reader in list(readers):
+            try:
+                if not reader.recv(1000, socket.MSG_DONTWAIT):
+                    readers.remove(reader)
+            except BlockingIOError:
+                pass
+            except ConnectionError:
+                readers.remove(reader)
+    keep_calling(rig, read_a_little, 0.1)
+    for _ in range(70):
+        reader = rig.enter_context(connect(daemon, None))
+        reader.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+        readers.append(reader)
+        time.sleep(0.1)
+        assert is_healthy(daemon)
+        assert resident_mib(daemon) < at_rest + 100
+    eventually(lambda: not readers, 40)
+
+
+@pytest.mark.parametrize("start", [
+    b"", b"GET / HTTP/1.1\r\nX: ", b"GET /-/ready HTTP/1.1\r\n\r\nGET /",
+    b"POST / HTTP/1.1\r\nContent-Length: 1000\r\n\r\n",
+    b"GET / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n100\r\n"])
+def test_the_probe_survives_clients_that_idle_or_trickle(rig, start):
+    daemon = rig.daemon()
+    clients = [rig.enter_context(connect(daemon, 20)) for _ in range(192)]
+
+    def send(data):
+        for client in clients:
+            with contextlib.suppress(ConnectionError):
+                client.sendall(data)
+    send(start)
+    keep_calling(rig, lambda: send(start and b"a"), 0.5)
+    assert all(is_healthy(daemon) for _ in range(3))
+
+
+def test_scrapes_survive_clients_that_never_finish_a_handshake(rig, pki):
+    pki.configure()
+    daemon = rig.daemon(pki=pki)
+    for _ in range(192):
+        rig.enter_context(connect(daemon, 20))
+    with pki.context().wrap_socket(connect(daemon, 5), server_hostname="127.0.0.1") as client:
+        client.sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        assert client.recv(100).startswith(b"HTTP/1.0 200")
 
 
 def test_50_scrapers_at_once_get_whole_pages(daemon):

@@ -1,11 +1,8 @@
 #include "cli/top/client.h"
 
-#include <civetweb.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <array>
-#include <memory>
 #include <utility>
 
 #include "base/text.h"
@@ -14,9 +11,6 @@
 
 namespace llc {
 namespace {
-
-constexpr int kAnswerMilliseconds = 3000;
-constexpr std::size_t kMaxAnswer = std::size_t{256} << 20;
 
 std::string text_at(const Json& object, const char* key) {
   return printable_again(object.value(key, ""));
@@ -61,45 +55,23 @@ std::string describe_victim(const Json& victim) {
   return victim.at("suspects").empty() ? text + " No suspect." : text;
 }
 
-Result<std::string> http_get(const DaemonUrl& url, const std::string& path) {
-  [[maybe_unused]] static const unsigned kStarted = mg_init_library(0);
-  std::array<char, 256> why{};
-  const std::unique_ptr<mg_connection, decltype(&mg_close_connection)> connection(
-      mg_connect_client(url.address.host.c_str(), url.address.port, 0, why.data(), why.size()),
-      mg_close_connection);
-  if (!connection) return fail("nothing is listening there");
-  const std::string request =
-      fmt::format("GET {}{} HTTP/1.0\r\nHost: {}\r\n\r\n", url.prefix, path, url.address.text());
-  mg_write(connection.get(), request.data(), request.size());
-  if (mg_get_response(connection.get(), why.data(), why.size(), kAnswerMilliseconds) < 0) {
-    return fail("the server did not answer in time");
-  }
-  const int status = mg_get_response_info(connection.get())->status_code;
-  if (status != 200) return fail(fmt::format("the server answered with HTTP status {}", status));
-  std::string body;
-  std::array<char, 65536> part;
-  for (int size = 0; (size = mg_read(connection.get(), part.data(), part.size())) > 0;) {
-    body.append(part.data(), size);
-    if (body.size() > kMaxAnswer) return fail("the server's answer is longer than 256 MiB");
-  }
-  return body;
-}
-
 }  // namespace
 
 Result<DaemonUrl> parse_daemon_url(std::string_view text) {
   static const RE2 kUrl(
-      R"((?i)(http://)?([^/:]+|\[[^/]+\])(:[0-9]+)?((?:/[\w.~%-]+)*?)(?:/metrics|/api/v1/snapshot)?/?)");
+      R"((?i)(https?://)?([^/:]+|\[[^/]+\])(:[0-9]+)?((?:/[\w.~%-]+)*?)(?:/metrics|/api/v1/snapshot)?/?)");
   std::string scheme;
   std::string host;
   std::string port;
   std::string prefix;
   if (!RE2::FullMatch(std::string(text), kUrl, &scheme, &host, &port, &prefix)) {
-    return fail("expected a plain HTTP address such as " + DaemonUrl{}.text());
+    return fail("expected an address such as " + DaemonUrl{}.text());
   }
-  if (port.empty()) port = fmt::format(":{}", scheme.empty() ? ListenAddress{}.port : 80);
+  const bool https = lower_case(scheme) == "https://";
+  const int schemes_port = https ? 443 : 80;
+  if (port.empty()) port = fmt::format(":{}", scheme.empty() ? ListenAddress{}.port : schemes_port);
   return parse_listen_address(host + port).map([&](const ListenAddress& address) {
-    return DaemonUrl{address, prefix};
+    return DaemonUrl{address, prefix, https};
   });
 }
 
@@ -142,11 +114,13 @@ Result<Remote> parse_remote(std::string_view body) try {
   return fail("the server's answer is not an llc-exporter snapshot");
 }
 
-Result<Remote> fetch_remote(const DaemonUrl& url) {
-  return http_get(url, "/api/v1/snapshot")
+Result<Remote> fetch_remote(const DaemonAccess& daemon) {
+  const DaemonUrl& url = daemon.url;
+  return http_get({url.address, url.prefix + "/api/v1/snapshot",
+                   url.https ? std::optional(daemon.tls) : std::nullopt, daemon.login})
       .and_then(parse_remote)
       .map_error([&](const Error& error) {
-        return Error{fmt::format("no daemon at {}: {}", url.text(), error.message)};
+        return Error{fmt::format("no daemon at {}: {}", url.text(), error.message), error.remedy};
       });
 }
 

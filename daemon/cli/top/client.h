@@ -32,8 +32,14 @@ struct Remote {
   std::vector<std::string> victims;  // Each names a victim, its fall and its suspects.
 };
 
+struct DaemonAccess {
+  DaemonUrl url;
+  ClientTls tls;
+  std::string login;  // It is USER:PASSWORD, or empty.
+};
+
 Result<DaemonUrl> parse_daemon_url(std::string_view text);
 Result<Remote> parse_remote(std::string_view body);
-Result<Remote> fetch_remote(const DaemonUrl& url);
+Result<Remote> fetch_remote(const DaemonAccess& daemon);
 
 }  // namespace llc

@@ -47,7 +47,7 @@ class Screen {
   using List = TopView::List;
 
  public:
-  Screen(DaemonUrl url, TopView view) : url_(std::move(url)), view_(std::move(view)) {
+  Screen(DaemonAccess daemon, TopView view) : daemon_(std::move(daemon)), view_(std::move(view)) {
     const char* no_color = std::getenv("NO_COLOR");
     colors_ = has_colors() && (no_color == nullptr || *no_color == '\0');
     if (colors_) {
@@ -91,7 +91,7 @@ class Screen {
   bool fetched() {
     if (!answer_.valid() && Clock::now() - asked_ >= kFetchInterval) {
       asked_ = Clock::now();
-      std::packaged_task<Result<Remote>()> fetch([url = url_] { return fetch_remote(url); });
+      std::packaged_task<Result<Remote>()> fetch([daemon = daemon_] { return fetch_remote(daemon); });
       answer_ = fetch.get_future();
       std::thread(std::move(fetch)).detach();
     }
@@ -181,7 +181,7 @@ class Screen {
   void draw() {
     view_.with_trend = COLS >= kWidthForTrend;
     int y = 0;
-    put(y, "llc-exporter at " + url_.address.text() + ": " + remote_.summary, A_BOLD);
+    put(y, "llc-exporter at " + daemon_.url.address.text() + ": " + remote_.summary, A_BOLD);
     for (const std::string& problem : remote_.problems) {
       put(y, problem, A_NORMAL, remote_.host ? kYellow : kRed);
     }
@@ -215,7 +215,7 @@ class Screen {
     wrefresh(stdscr);
   }
 
-  DaemonUrl url_;
+  DaemonAccess daemon_;
   TopView view_;
   Remote remote_{"connecting"};
   std::future<Result<Remote>> answer_;
@@ -228,11 +228,11 @@ class Screen {
 
 }  // namespace
 
-Result<> show_top(const DaemonUrl& url, TopView view) {
+Result<> show_top(const DaemonAccess& daemon, TopView view) {
   if (newterm(nullptr, stdout, stdin) == nullptr) {
     return fail("this terminal's type is unknown", "Set TERM, or use --once");
   }
-  Screen(url, std::move(view)).run();
+  Screen(daemon, std::move(view)).run();
   endwin();
   return {};
 }

@@ -5,6 +5,6 @@
 namespace llc {
 
 // Takes over the terminal until the user quits.
-Result<> show_top(const DaemonUrl& url, TopView view);
+Result<> show_top(const DaemonAccess& daemon, TopView view);
 
 }  // namespace llc

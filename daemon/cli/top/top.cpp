@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <clocale>
+#include <csignal>
 
+#include "base/files.h"
 #include "cli/output.h"
 #include "cli/top/screen.h"
 
@@ -29,16 +31,32 @@ std::string plain_table(const Remote& remote, TopView view) {
   return text;
 }
 
+// A password is never taken from the command line, which every user of the host can read.
+Result<std::string> login_of(const TopOptions& options) {
+  if (!options.user) return "";
+  if (options.password_file) {
+    return read_file(*options.password_file).map([&](const std::string& text) {
+      return *options.user + ":" + text.substr(0, text.find_first_of("\r\n"));
+    });
+  }
+  const char* typed = isatty(STDIN_FILENO) != 0 ? getpass("Password: ") : nullptr;
+  if (typed == nullptr) return fail("--user needs --password-file, or a terminal to ask at");
+  return *options.user + ":" + typed;
+}
+
 }  // namespace
 
 Result<int> top_command(const TopOptions& options) {
+  const auto login = login_of(options);
+  if (!login) return fail(login.error());
+  const DaemonAccess daemon{options.url, options.tls, *login};
+  std::signal(SIGPIPE, SIG_IGN);
   std::setlocale(LC_CTYPE, "");
   TopView view{.unicode = std::string_view(nl_langinfo(CODESET)) == "UTF-8"};
   const bool live = !options.once && isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0;
   if (!live || options.window) {
-    const auto remote = fetch_remote(options.url);
-    if (!remote)
-      return fail(remote.error().message, "Start the daemon, or give its address with --url");
+    const auto remote = fetch_remote(daemon);
+    if (!remote) return fail(remote.error());
     const auto& windows = remote->windows;
     if (options.window) {
       view.window = std::ranges::find(windows, format_duration(*options.window)) - windows.begin();
@@ -53,7 +71,7 @@ Result<int> top_command(const TopOptions& options) {
       });
     }
   }
-  return show_top(options.url, view).map([] { return 0; });
+  return show_top(daemon, view).map([] { return 0; });
 }
 
 }  // namespace llc

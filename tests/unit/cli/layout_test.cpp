@@ -92,11 +92,12 @@ TEST(RecordWriter, ScalesASharedCounterAndLeavesOutOneThatDidNotRun) {
 TEST(DaemonUrl, TakesWhatPeopleType) {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"db1", "http://db1:10047"},
+      {"HTTPS://db1", "https://db1:443"},
       {"HTTP://db1/", "http://db1:80"},
       {"http://[::1]:9/metrics", "http://[::1]:9"},
       {"10.0.0.1:8080/llc/api/v1/snapshot", "http://10.0.0.1:8080/llc"}};
   for (const auto& [typed, meant] : cases) EXPECT_EQ(parse_daemon_url(typed).value().text(), meant);
-  for (const char* bad : {"", "https://db1", "db1:port", "db1/a b", "db1:99999"}) {
+  for (const char* bad : {"", "ftp://db1", "db1:port", "db1/a b", "db1:99999"}) {
     EXPECT_FALSE(parse_daemon_url(bad)) << bad;
   }
 }

@@ -39,7 +39,7 @@ TEST(Config, TheShippedFileAndAnEmptyOneAreTheDefaults) {
 
 TEST(Config, AStoredFileOpensWhole) {
   const Config expected{
-      {{"::1", 9999}, "/cache/metrics"},
+      {{ListenAddress{"::1", 9999}}, "/cache/metrics"},
       {Mode::count, {50, 1009}},
       {500ms, {2s, 5min}, {0, 7, 3, 4, 90s, 0}},
       {"generic", "cpu/event=0x2e,umask=0x41/", false, true, true, {{"tlb", "dTLB-load-misses:u"}}},
@@ -175,13 +175,19 @@ TEST(Config, HidingProcessesHidesProgramsUnlessTheyAreAskedFor) {
 
 TEST(Config, FlagsBeatTheFile) {
   const Config config =
-      load(stored(), {.listen_address = ":1", .mode = "sample", .misses = "AUTO"}).value();
-  EXPECT_EQ(config.web.listen_address, (ListenAddress{"", 1}));
-  EXPECT_EQ(load("", {.listen_address = "[10.0.0.7]:1"}).value().web.listen_address.text(),
-            "10.0.0.7:1");
+      load(stored(), {.listen_addresses = {":1"}, .mode = "sample", .misses = "AUTO"}).value();
+  EXPECT_THAT(config.web.listen_addresses, ElementsAre(ListenAddress{"", 1}));
   EXPECT_EQ(config.collection.mode, Mode::sample);
   EXPECT_EQ(config.events.misses, "auto");
   EXPECT_EQ(config.events.references, "generic");
+}
+
+TEST(Config, EveryListenAddressIsKeptOnce) {
+  const auto both = ElementsAre(ListenAddress{"10.0.0.7", 1}, ListenAddress{"::1", 1});
+  const Flags flags{.listen_addresses = {"[10.0.0.7]:1", "[::1]:1", "10.0.0.7:1"}};
+  EXPECT_THAT(load("", flags).value().web.listen_addresses, both);
+  EXPECT_THAT(load("web: {listen_address: ['10.0.0.7:1', '[::1]:1']}").value().web.listen_addresses,
+              both);
 }
 
 TEST(Config, AReloadTakesWhatCanChangeAndNamesTheRest) {

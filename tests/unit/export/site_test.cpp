@@ -1,6 +1,5 @@
 #include "export/site.h"
 
-#include <civetweb.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -11,7 +10,6 @@
 #include "base/text.h"
 #include "export/families.h"
 #include "export/metrics.h"
-#include "export/web_server.h"
 #include "support/ticks.h"
 
 namespace llc {
@@ -29,21 +27,6 @@ Snapshot sample_snapshot(Level level = Level::l3) {
           .events = {{"references", "r1", level}, {"misses", "r2", level}},
           .measuring = true,
           .figures = ticker.model.figures()};
-}
-
-bool has_ipv6_loopback() {
-  const auto addresses = read_file("/proc/net/if_inet6");
-  return addresses && addresses->find(std::string(31, '0') + "1 ") != std::string::npos;
-}
-
-int status_of(const ListenAddress& address, const char* path) {
-  std::array<char, 200> error{};
-  mg_connection* connection = mg_download(address.host.c_str(), address.port, 0, error.data(),
-                                          error.size(), "GET %s HTTP/1.0\r\n\r\n", path);
-  if (connection == nullptr) return 0;
-  const int status = mg_get_response_info(connection)->status_code;
-  mg_close_connection(connection);
-  return status;
 }
 
 }  // namespace
@@ -180,40 +163,6 @@ TEST(Site, RecoversFromAStallWithTheNextSnapshot) {
   site.publish(next);
   EXPECT_THAT(*site.respond("GET", "/", Time(4s)).body, HasSubstr("/web"));
   EXPECT_EQ(site.respond("GET", "/-/healthy", Time(4s)).status, 200);
-}
-
-TEST(WebServer, ServesSeveralClientsWhileSnapshotsChange) {
-  Snapshot snapshot = sample_snapshot();
-  snapshot.interval = 1h;
-  snapshot.taken = Clock::now();
-  Site site("/metrics", snapshot);
-  const WebServer server = WebServer::start({"127.0.0.1", 0}, site).value();
-  std::vector<std::jthread> clients;
-  for (const char* path : {"/metrics", "/metrics", "/", "/api/v1/snapshot"}) {
-    clients.emplace_back([&, path] {
-      for (int i = 0; i < 20; ++i) EXPECT_EQ(site.respond("GET", path, Clock::now()).status, 200);
-    });
-  }
-  for (int i = 0; i < 20; ++i) {
-    site.publish(snapshot);
-    EXPECT_EQ(status_of(server.address(), "/metrics"), 200);
-  }
-}
-
-// Debian 12 builds civetweb without IPv6, and Debian 13 with it. The library says which it is.
-TEST(WebServer, ServesIpv6ExactlyIfCivetwebWasBuiltWithIt) {
-  Site site("/metrics", sample_snapshot());
-  const auto server = WebServer::start({"::1", 0}, site);
-  if (mg_check_feature(MG_FEATURES_IPV6) == 0) {
-    ASSERT_FALSE(server);
-    EXPECT_EQ(server.error().message,
-              "cannot listen on [::1]:0: this system's civetweb is built without IPv6");
-    EXPECT_THAT(server.error().remedy, HasSubstr("nginx"));
-    return;
-  }
-  if (!has_ipv6_loopback()) GTEST_SKIP() << "this machine has no IPv6 loopback address";
-  ASSERT_TRUE(server) << server.error().text();
-  EXPECT_EQ(status_of(server->address(), "/metrics"), 200);
 }
 
 }  // namespace llc

@@ -1,0 +1,95 @@
+#include "web/access.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+Error unreadable(std::string_view what, const std::string& path, int code) {
+  if (code == EFBIG) return {printable(path) + ": expected a file of at most 1 MiB"};
+  Error error = fail_errno(fmt::format("cannot read {} {}", what, printable(path)), code).value();
+  if (code == EACCES) {
+    error.remedy = "Start as root or with CAP_DAC_READ_SEARCH, or let the daemon's user read it";
+  }
+  return error;
+}
+
+}  // namespace
+
+Access::Access(std::string path, ReadWebFile read) : path_(std::move(path)), read_(std::move(read)) {
+  if (!read_) read_ = std::bind_front(read_web_file, path_);
+}
+
+Result<WebConfig> Access::read_config() const {
+  const auto text = read_(std::nullopt);
+  if (!text) return fail(unreadable("the web configuration", path_, text.error().code));
+  auto config = parse_web_config(*text, path_);
+  if (!config) return config;
+  for (const PemRole role : {kCertificate, kPrivateKey, kClientCa}) {
+    Pem& pem = config->tls.pems[role];
+    if (pem.path.empty()) continue;
+    auto content = read_(role);
+    if (!content) return fail(unreadable(pem.file_key, pem.path, content.error().code));
+    pem.text = std::move(*content);
+  }
+  return config;
+}
+
+Result<bool> Access::refresh() {
+  if (path_.empty()) return false;
+  auto config = read_config();
+  if (!config) return fail(config.error());
+  const auto old = rules();
+  if (loaded_ && *config == old->config) return false;
+  if (loaded_ && config->tls.enabled() != old->tls.has_value()) {
+    return fail(printable(path_) + " now turns TLS " + (old->tls ? "off" : "on"),
+                "Restart the daemon if that is meant");
+  }
+  // An editor may empty a file before it writes the new text.
+  if (loaded_ && config->password_hashes.empty() && !old->config.password_hashes.empty()) {
+    return fail(printable(path_) + " now asks for no password",
+                "Restart the daemon if that is meant");
+  }
+  auto fresh = std::make_shared<Rules>(Rules{std::move(*config)});
+  if (fresh->config.tls.enabled()) {
+    auto tls = Tls::load(fresh->config.tls);
+    if (!tls) return fail(printable(path_) + ": " + tls.error().message, tls.error().remedy);
+    fresh->tls = std::move(*tls);
+  }
+  loaded_ = true;
+  const std::lock_guard lock(mutex_);
+  rules_ = std::move(fresh);
+  return true;
+}
+
+std::shared_ptr<const Access::Rules> Access::rules() const {
+  const std::lock_guard lock(mutex_);
+  return rules_;
+}
+
+bool Access::is_within(const RateLimit& limit, Time now) {
+  if (limit.interval == Duration{}) return true;
+  const std::lock_guard lock(mutex_);
+  const Time used_until = std::max(allowance_used_until_, now) + limit.interval;
+  if (used_until - now > limit.interval * limit.burst) return false;
+  allowance_used_until_ = used_until;
+  return true;
+}
+
+// The password comes first, so that failed logins do not use up the rate limit.
+std::optional<Response> Access::refusal(std::string_view authorization, const std::string& address,
+                                        Time now) {
+  const auto current = rules();
+  const WebConfig& config = current->config;
+  if (!config.password_hashes.empty()) {
+    const auto verdict = passwords_.check(config.password_hashes, authorization, address);
+    if (verdict == Passwords::Verdict::wrong) return plain(401, "a user and password are needed");
+    if (verdict == Passwords::Verdict::busy) return plain(429, "too many logins are waiting");
+  }
+  if (!is_within(config.rate_limit, now)) return plain(429, "the rate limit is reached");
+  return std::nullopt;
+}
+
+}  // namespace llc

@@ -1,0 +1,95 @@
+#include "web/handler.h"
+
+#include <map>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+Peer peer_of(const mg_connection* connection) {
+  const mg_request_info& request = *mg_get_request_info(connection);
+  return {request.remote_addr, request.remote_port, request.server_port};
+}
+
+std::string_view header_of(const mg_connection* connection, const char* name) {
+  const char* value = mg_get_header(connection, name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+bool accepts_gzip(std::string_view accept_encoding) {
+  const std::string header = lower_case(accept_encoding);
+  for (const std::string_view item : split(header, ',')) {
+    const auto parts = split(item, ';');
+    if (trim(parts.front()) != "gzip") continue;
+    // A weight of zero, as in gzip;q=0.0, forbids it.
+    return parts.size() == 1 || parts[1].find_first_of("123456789") != std::string_view::npos;
+  }
+  return false;
+}
+
+// civetweb refuses to start a second response to a request, and then this does nothing.
+void Handler::send(mg_connection* connection, const Response& response) const {
+  if (mg_response_header_start(connection, response.status) != 0) return;
+  // The user's headers come first, because insert() does not replace any.
+  std::map<std::string, std::string> headers = access_.rules()->config.headers;
+  headers.insert({{"Content-Type", std::string(response.content_type)},
+                  {"Content-Length", std::to_string(response.body->size())},
+                  {"Allow", "GET, HEAD"},
+                  {"Cache-Control", "no-store"},
+                  {"Vary", "Accept-Encoding"},
+                  {"X-Content-Type-Options", "nosniff"},
+                  {"Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'"}});
+  if (response.gzipped) headers["Content-Encoding"] = "gzip";
+  if (response.status == 401) headers["WWW-Authenticate"] = R"(Basic realm="llc-exporter")";
+  for (const auto& [name, value] : headers) {
+    mg_response_header_add(connection, name.c_str(), value.c_str(), -1);
+  }
+  if (mg_response_header_send(connection) != 0) return;
+  if (mg_get_request_info(connection)->request_method == std::string_view("HEAD")) return;
+  const std::string& body = *response.body;
+  if (mg_write(connection, body.data(), body.size()) != std::ssize(body)) {
+    mg_disable_connection_keep_alive(connection);
+  }
+}
+
+void Handler::on_open(const mg_connection* connection) {
+  connections_.waiting(peer_of(connection), Clock::now());
+}
+
+bool Handler::on_tls_hello(SSL* ssl) const {
+  const auto rules = access_.rules();
+  return rules->tls && rules->tls->apply_to(ssl);
+}
+
+int Handler::on_request(mg_connection* connection) {
+  const mg_request_info& request = *mg_get_request_info(connection);
+  const Peer peer = peer_of(connection);
+  connections_.working(peer, Clock::now());
+  auto response = access_.refusal(header_of(connection, "Authorization"), peer.address, Clock::now());
+  // To keep the connection, civetweb would have to read a body, however slowly it comes.
+  const bool has_body = request.content_length > 0 || !header_of(connection, "Transfer-Encoding").empty();
+  if (response || has_body || connections_.is_crowded()) mg_disable_connection_keep_alive(connection);
+  if (!response) {
+    response = site_.respond(request.request_method,
+                             request.local_uri_raw != nullptr ? request.local_uri_raw : "",
+                             Clock::now(), accepts_gzip(header_of(connection, "Accept-Encoding")));
+  }
+  connections_.sending(peer, *response->body, Clock::now());
+  send(connection, *response);
+  connections_.waiting(peer, Clock::now());
+  return response->status;
+}
+
+void Handler::on_close(const mg_connection* connection) {
+  // civetweb closes the connection without a response if the request is for `*` or for another
+  // server's URL. This sends a 400 first.
+  if (mg_get_request_info(connection)->request_method != nullptr) {
+    send(const_cast<mg_connection*>(connection), plain(400, "expected a path"));
+  }
+  connections_.closed(peer_of(connection));
+}
+
+}  // namespace llc

@@ -1,0 +1,137 @@
+#include "web/http_client.h"
+
+#include <fmt/core.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include <array>
+
+#include "base/fd.h"
+#include "base/text.h"
+#include "web/openssl.h"
+
+namespace llc {
+namespace {
+
+constexpr timeval kClientTimeout{.tv_sec = 3};
+constexpr std::size_t kMaxAnswer = std::size_t{256} << 20;
+
+Result<Fd> connect_to(const ListenAddress& address) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found) != 0) {
+    return fail("no such host");
+  }
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
+    Fd fd(socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
+      setsockopt(fd.get(), SOL_SOCKET, option, &kClientTimeout, sizeof kClientTimeout);
+    }
+    if (connect(fd.get(), each->ai_addr, each->ai_addrlen) == 0) return fd;
+  }
+  return fail("nothing is listening there", "Start the daemon, or give its address with --url");
+}
+
+Result<OpenSslPtr<SSL_CTX>> make_client_context(const ClientTls& tls) {
+  OpenSslPtr<SSL_CTX> context(SSL_CTX_new(TLS_client_method()));
+  const auto unusable = [](const std::string& path) {
+    return fail("cannot use " + printable(path) + ": " + take_openssl_error());
+  };
+  if (!context) return fail("cannot start TLS: " + take_openssl_error());
+  SSL_CTX_set_verify(context.get(), tls.insecure_skip_verify ? SSL_VERIFY_NONE : SSL_VERIFY_PEER,
+                     nullptr);
+  if (tls.ca_file.empty()) {
+    SSL_CTX_set_default_verify_paths(context.get());
+  } else if (SSL_CTX_load_verify_file(context.get(), tls.ca_file.c_str()) != 1) {
+    return unusable(tls.ca_file);
+  }
+  if (tls.cert_file.empty()) return context;
+  if (SSL_CTX_use_certificate_chain_file(context.get(), tls.cert_file.c_str()) != 1) {
+    return unusable(tls.cert_file);
+  }
+  const std::string& key_file = tls.key_file.empty() ? tls.cert_file : tls.key_file;
+  if (SSL_CTX_use_PrivateKey_file(context.get(), key_file.c_str(), SSL_FILETYPE_PEM) != 1) {
+    return unusable(key_file);
+  }
+  return context;
+}
+
+// In TLS 1.3, a client learns only at its first read that its certificate was refused.
+Error tls_failure() {
+  const std::string reason = take_openssl_error();
+  if (reason == "wrong version number") return {"it does not speak TLS", "Use http:// in --url"};
+  const bool about_us = reason.find("alert") != std::string::npos;
+  return {"TLS failed: " + reason,
+          about_us ? "If it needs a client certificate, give --tls.cert-file and --tls.key-file" : ""};
+}
+
+Result<OpenSslPtr<BIO>> start_tls(OpenSslPtr<BIO> socket, const ClientTls& tls,
+                                  const std::string& host) {
+  const auto context = make_client_context(tls);
+  if (!context) return fail(context.error());
+  OpenSslPtr<BIO> stream(BIO_push(BIO_new_ssl(context->get(), 1), socket.release()));
+  SSL* ssl = nullptr;
+  BIO_get_ssl(stream.get(), &ssl);
+  if (ssl == nullptr) return fail(tls_failure());
+  std::string name = tls.server_name.empty() ? host : tls.server_name;
+  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name.c_str()) != 1) {
+    SSL_set1_host(ssl, name.c_str());
+    SSL_set_tlsext_host_name(ssl, name.data());
+  }
+  ERR_clear_error();
+  if (BIO_do_handshake(stream.get()) == 1) return stream;
+  const long verdict = SSL_get_verify_result(ssl);
+  if (verdict == X509_V_OK || tls.insecure_skip_verify) return fail(tls_failure());
+  return fail(fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict)),
+              "Give its CA with --tls.ca-file, or the name in it with --tls.server-name");
+}
+
+std::string base64(const std::string& bytes) {
+  std::string text((bytes.size() * 2) + 4, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
+}
+
+// With HTTP/1.0, the body is never chunked, and ends when the server closes the connection.
+Result<std::string> exchange(BIO* stream, const HttpRequest& request) {
+  std::string text = fmt::format("GET {} HTTP/1.0\r\nHost: {}\r\n", request.path, request.address.text());
+  if (!request.login.empty()) text += "Authorization: Basic " + base64(request.login) + "\r\n";
+  BIO_puts(stream, (text + "\r\n").c_str());
+  ERR_clear_error();
+  std::string answer;
+  std::array<char, 65536> part;
+  for (int size = 0; (size = BIO_read(stream, part.data(), part.size())) > 0;) {
+    answer.append(part.data(), size);
+    if (answer.size() > kMaxAnswer) return fail("the server's answer is longer than 256 MiB");
+  }
+  if (BIO_should_retry(stream)) return fail("the server did not answer in time");
+  if (answer.empty() && ERR_peek_error() != 0) return fail(tls_failure());
+  return answer;
+}
+
+Result<std::string> body_of(const std::string& answer) {
+  const std::size_t end = answer.find("\r\n\r\n");
+  if (!answer.starts_with("HTTP/1.") || end == std::string::npos || end < 12) {
+    return fail("the server did not answer in HTTP", "If it speaks TLS, use https:// in --url");
+  }
+  const std::string status = printable(answer.substr(9, 3));
+  if (status == "200") return answer.substr(end + 4);
+  return fail("the server answered with HTTP status " + status,
+              status == "401" ? "Give the right --user and password" : "");
+}
+
+}  // namespace
+
+Result<std::string> http_get(const HttpRequest& request) {
+  const auto fd = connect_to(request.address);
+  if (!fd) return fail(fd.error());
+  Result<OpenSslPtr<BIO>> stream = OpenSslPtr<BIO>(BIO_new_socket(fd->get(), BIO_NOCLOSE));
+  if (request.tls) stream = start_tls(std::move(*stream), *request.tls, request.address.host);
+  if (!stream) return fail(stream.error());
+  return exchange(stream->get(), request).and_then(body_of);
+}
+
+}  // namespace llc

@@ -1,0 +1,115 @@
+#include "web/passwords.h"
+
+#include <crypt.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/text.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kRemembered = 256;
+// Each waiter holds one of the server's 64 threads. The last places are kept for addresses that have
+// none yet.
+constexpr std::size_t kSharedPlaces = 36;
+constexpr std::size_t kAllPlaces = 48;
+
+struct Login {
+  std::string user;
+  std::string password;
+};
+
+std::optional<Login> parse_login(std::string_view authorization) {
+  constexpr std::string_view kScheme = "basic ";
+  if (lower_case(authorization.substr(0, kScheme.size())) != kScheme) return std::nullopt;
+  const std::string_view encoded = trim(authorization.substr(kScheme.size()));
+  std::string text(encoded.size(), '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                                   reinterpret_cast<const unsigned char*>(encoded.data()),
+                                   static_cast<int>(encoded.size()));
+  const auto padding = std::ranges::count(encoded, '=');
+  if (size < padding) return std::nullopt;
+  text.resize(size - padding);
+  const std::size_t colon = text.find(':');
+  if (colon == std::string::npos || text.find('\0') != std::string::npos) return std::nullopt;
+  return Login{text.substr(0, colon), text.substr(colon + 1)};
+}
+
+std::string sha256(const std::string& text) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+bool has_hash(const std::string& password, const std::string& hash) {
+  const auto scratch = std::make_unique<crypt_data>();
+  const char* found = crypt_rn(password.c_str(), hash.c_str(), scratch.get(), sizeof(crypt_data));
+  return found != nullptr && std::string_view(found).size() == hash.size() &&
+         CRYPTO_memcmp(found, hash.data(), hash.size()) == 0;
+}
+
+}  // namespace
+
+bool Passwords::Recent::contains(const std::string& digest) const {
+  return std::ranges::find(digests, digest) != digests.end();
+}
+
+void Passwords::Recent::add(const std::string& digest) {
+  if (digests.size() == kRemembered) digests.pop_front();
+  digests.push_back(digest);
+}
+
+std::optional<Passwords::Verdict> Passwords::recall(const std::string& digest) const {
+  if (right_.contains(digest)) return Verdict::right;
+  if (wrong_.contains(digest)) return Verdict::wrong;
+  return std::nullopt;
+}
+
+// An address gets one place in each round, so a newcomer passes those that have many logins waiting.
+std::optional<Passwords::Queue::iterator> Passwords::join_queue(const std::string& address) {
+  const bool waits_already = std::ranges::count(queue_, address, &Waiter::address) > 0;
+  if (queue_.size() >= (waits_already ? kSharedPlaces : kAllPlaces)) return std::nullopt;
+  std::uint64_t round = queue_.empty() ? 0 : queue_.front().round + 1;
+  for (const Waiter& waiter : queue_) {
+    if (waiter.address == address) round = waiter.round + 1;
+  }
+  return queue_.insert(std::ranges::upper_bound(queue_, round, {}, &Waiter::round),
+                       {address, round});
+}
+
+Passwords::Verdict Passwords::check(const Hashes& hashes, std::string_view authorization,
+                                    const std::string& address) {
+  const auto login = parse_login(authorization);
+  if (!login) return Verdict::wrong;
+  // An unknown user is checked against another's hash, so that the time taken does not reveal who
+  // exists.
+  const auto user = hashes.find(login->user);
+  const bool known = user != hashes.end();
+  const std::string& hash = (known ? user : hashes.begin())->second;
+  const std::string digest = sha256((known ? "+" : "-") + hash + login->user + ":" + login->password);
+
+  std::unique_lock lock(mutex_);
+  if (const auto verdict = recall(digest)) return *verdict;
+  const auto place = join_queue(address);
+  if (!place) return Verdict::busy;
+  queue_moved_.wait(lock, [&] { return queue_.begin() == *place; });
+  auto verdict = recall(digest);
+  if (!verdict) {
+    lock.unlock();
+    const bool right = has_hash(login->password, hash) && known;
+    lock.lock();
+    (right ? right_ : wrong_).add(digest);
+    verdict = right ? Verdict::right : Verdict::wrong;
+  }
+  queue_.pop_front();
+  queue_moved_.notify_all();
+  return *verdict;
+}
+
+}  // namespace llc

@@ -1,0 +1,200 @@
+#include "web/web_server.h"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <future>
+#include <thread>
+
+#include "base/fd.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "web/handler.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kThreads = 64;
+
+// When civetweb cannot start, it gives the reason only to its log callback, on the calling thread.
+thread_local std::string first_log_message;
+
+int on_log_message(const mg_connection* /*connection*/, const char* message) {
+  if (first_log_message.empty()) first_log_message = printable(message);
+  log(LogLevel::debug, printable(message));
+  return 1;
+}
+
+// Writes the address in civetweb's notation, in which +PORT takes both IPv4 and IPv6.
+std::string port_spec(const ListenAddress& address, const std::vector<ListenAddress>& all) {
+  const std::string port = std::to_string(address.port);
+  if (address.host.empty()) return Fd(socket(AF_INET6, SOCK_STREAM, 0)) ? "+" + port : port;
+  const bool alone = std::ranges::count(all, address.port, &ListenAddress::port) == 1;
+  return address.host == "::" && alone ? "+" + port : address.text();
+}
+
+// civetweb names the address that failed either by its spec or by its position.
+Error cannot_listen(const std::vector<ListenAddress>& addresses,
+                    const std::vector<std::string>& specs, const std::string& message) {
+  const auto has = [&](const std::string& text) { return message.find(text) != std::string::npos; };
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    if (!has(" " + specs[i] + ": ") && !has(fmt::format("(entry {})", i + 1))) continue;
+    std::string reason = message;
+    if (has("invalid port spec")) {
+      reason = "no such host or address";
+    } else if (has("cannot create socket") && specs[i].starts_with('[')) {
+      reason = "IPv6 is turned off on this host";
+    } else if (has("cannot bind")) {
+      reason = message.substr(message.rfind('(') + 1);
+      reason.pop_back();
+    }
+    return {"cannot listen on " + addresses[i].text() + ": " + reason,
+            "Choose another address with --web.listen-address"};
+  }
+  return {"cannot start the web server: " + message};
+}
+
+Error too_few_threads() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NPROC, &limit);
+  return {fmt::format("cannot start the web server's {} threads", kThreads + 2),
+          fmt::format("Raise the limit on this user's tasks (RLIMIT_NPROC, which is {}), on the "
+                      "cgroup's tasks (TasksMax or pids.max), or on memory",
+                      limit.rlim_cur == RLIM_INFINITY ? "unlimited" : std::to_string(limit.rlim_cur))};
+}
+
+Handler& handler_of(const mg_connection* connection);
+
+// The context has no settings that the user chooses; see Tls. Sessions are never resumed, so that
+// every connection is checked against the current CAs.
+OpenSslPtr<SSL_CTX> make_tls_context() {
+  OpenSslPtr<SSL_CTX> context(SSL_CTX_new(TLS_server_method()));
+  if (!context) return context;
+  SSL_CTX_set_options(context.get(), SSL_OP_NO_TICKET | SSL_OP_NO_RENEGOTIATION);
+  SSL_CTX_set_session_cache_mode(context.get(), SSL_SESS_CACHE_OFF);
+  SSL_CTX_set_num_tickets(context.get(), 0);
+  // civetweb's own callback for a new connection comes only after the handshake.
+  SSL_CTX_set_info_callback(context.get(), [](const SSL* ssl, int where, int /*result*/) {
+    const auto* connection = static_cast<mg_connection*>(SSL_get_app_data(ssl));
+    if (where == SSL_CB_HANDSHAKE_START) handler_of(connection).on_open(connection);
+  });
+  const auto on_hello = [](SSL* ssl, int* /*alert*/, void* /*data*/) {
+    const bool applied =
+        handler_of(static_cast<mg_connection*>(SSL_get_app_data(ssl))).on_tls_hello(ssl);
+    return applied ? SSL_CLIENT_HELLO_SUCCESS : SSL_CLIENT_HELLO_ERROR;
+  };
+  SSL_CTX_set_client_hello_cb(context.get(), on_hello, nullptr);
+  return context;
+}
+
+// What civetweb's callbacks need. It is their user data.
+struct Shared {
+  Handler handler;
+  OpenSslPtr<SSL_CTX> tls_context;
+  std::promise<void> accepting;
+};
+
+Handler& handler_of(const mg_connection* connection) {
+  return static_cast<Shared*>(mg_get_request_info(connection)->user_data)->handler;
+}
+
+mg_callbacks make_callbacks() {
+  mg_callbacks callbacks{};
+  callbacks.log_message = on_log_message;
+  callbacks.external_ssl_ctx = [](void** context, void* shared) {
+    *context = static_cast<Shared*>(shared)->tls_context.get();
+    return *context != nullptr ? 1 : -1;
+  };
+  callbacks.init_thread = [](const mg_context* context, int type) -> void* {
+    constexpr int kAcceptingThread = 0;
+    if (type == kAcceptingThread) static_cast<Shared*>(mg_get_user_data(context))->accepting.set_value();
+    return nullptr;
+  };
+  callbacks.init_connection = [](const mg_connection* connection, void** /*data*/) {
+    handler_of(connection).on_open(connection);
+    return 0;
+  };
+  // This handles every request, so civetweb's own handling of files and scripts is never reached.
+  callbacks.begin_request = [](mg_connection* connection) {
+    return handler_of(connection).on_request(connection);
+  };
+  callbacks.connection_close = [](const mg_connection* connection) {
+    handler_of(connection).on_close(connection);
+  };
+  return callbacks;
+}
+
+mg_context* start_civetweb(const std::vector<std::string>& specs, Shared& shared) {
+  const std::string ports = fmt::format("{}", fmt::join(specs, ","));
+  const std::string threads = std::to_string(kThreads);
+  // clang-format off
+  auto options = std::to_array<const char*>({
+      "listening_ports", ports.c_str(),
+      "num_threads", threads.c_str(),
+      "request_timeout_ms", "5000",
+      "max_request_size", "8192",
+      "enable_keep_alive", "yes",
+      "keep_alive_timeout_ms", "150000",  // Prometheus scrapes at least every two minutes.
+      "tcp_nodelay", "1",
+      "decode_url", "no",
+      "enable_auth_domain_check", "no",  // The check would refuse a request for a full URL.
+      nullptr});
+  // clang-format on
+  const mg_callbacks callbacks = make_callbacks();
+  mg_init_library(0);
+  first_log_message.clear();
+  return mg_start(&callbacks, &shared, options.data());
+}
+
+}  // namespace
+
+struct WebServer::Running : Shared {
+  std::jthread watcher;
+  mg_context* context = nullptr;
+};
+
+void WebServer::Stop::operator()(Running* running) const {
+  if (running->context != nullptr) mg_stop(running->context);
+  running->handler.connections().stop();
+  delete running;
+}
+
+Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& site, Access& access) {
+  const bool tls = access.rules()->tls.has_value();
+  std::vector<std::string> specs;
+  specs.reserve(addresses.size());
+  for (const ListenAddress& address : addresses) {
+    specs.push_back(port_spec(address, addresses) + (tls ? "s" : ""));
+  }
+  WebServer server;
+  server.running_.reset(new Running{{{site, access, kThreads}, tls ? make_tls_context() : nullptr}});
+  Running& running = *server.running_;
+  try {
+    running.watcher = std::jthread([&running] { running.handler.connections().watch(); });
+  } catch (const std::system_error&) {
+    return fail(too_few_threads());
+  }
+  const auto accepting = running.accepting.get_future();
+  running.context = start_civetweb(specs, running);
+  // civetweb carries on without the workers that it could not start, and does not notice if the
+  // thread that accepts connections is missing.
+  const bool lacks_workers = first_log_message.find(" thread") != std::string::npos;
+  if (running.context == nullptr && !lacks_workers) {
+    return fail(cannot_listen(addresses, specs, first_log_message));
+  }
+  if (lacks_workers || accepting.wait_for(std::chrono::seconds(10)) != std::future_status::ready) {
+    server.abandon();
+    return fail(too_few_threads());
+  }
+  std::vector<mg_server_port> bound(addresses.size());
+  mg_get_server_ports(running.context, static_cast<int>(bound.size()), bound.data());
+  for (std::size_t i = 0; i < bound.size(); ++i) {
+    addresses[i].port = static_cast<std::uint16_t>(bound[i].port);
+  }
+  server.addresses_ = std::move(addresses);
+  return server;
+}
+
+}  // namespace llc

@@ -1,0 +1,237 @@
+"""The listener: addresses, compression, TLS and passwords."""
+
+import gzip
+import http.client
+import itertools
+import re
+import socket
+import ssl
+import subprocess
+import threading
+
+import pytest
+from harness import EXPORTER, ROOT, STAND_IN, eventually, output, process_status, run
+from harness.servers import Prometheus, free_port
+from harness.tls import PASSWORD, USER, basic
+
+RELOADED = "llc_exporter_config_last_reload_successful"
+
+
+def is_healthy(host, port):
+    connection = http.client.HTTPConnection(host, port, timeout=20)
+    connection.request("GET", "/-/healthy", headers={"Connection": "close"})
+    return connection.getresponse().read() == b"healthy\n"
+
+
+def served_certificate(pki, port):
+    connection = pki.connect(port, "client")
+    connection.connect()
+    with connection.sock:
+        return connection.sock.getpeercert(binary_form=True)
+
+
+def test_every_address_is_served(rig):
+    daemon = rig.daemon(flags=[*STAND_IN, "--web.listen-address=[::1]:0",
+                               "--web.listen-address", "127.0.0.2:0"])
+    addresses = re.findall(r"listening on http://\[?([^]\n]+)]?:(\d+)", daemon.log())
+    assert [host for host, _ in addresses] == ["::1", "127.0.0.2", "127.0.0.1"]
+    assert all(is_healthy(host, int(port)) for host, port in addresses)
+
+
+@pytest.mark.parametrize("host", ["", "[::]"])
+def test_a_port_alone_serves_both_families(rig, host):
+    """The network namespace has only its own loopback."""
+    daemon = rig.daemon(flags=[*STAND_IN, f"--web.listen-address={host}:10047"], ready=False,
+                        before=["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "-"])
+    for address in ("127.0.0.1", "[::1]"):
+        eventually(lambda: "level stand-in" in run("nsenter", "-nt", daemon.pid, EXPORTER, "top",
+                                                   "--url", address).stdout)
+
+
+def test_one_connection_gets_gzip_and_then_plain_text(rig):
+    connection = http.client.HTTPConnection("127.0.0.1", rig.daemon().port, timeout=20)
+    rig.callback(connection.close)
+    connection.request("GET", "/metrics", headers={"Accept-Encoding": "gzip"})
+    first_socket, response = connection.sock, connection.getresponse()
+    assert response.headers["Content-Encoding"] == "gzip"
+    assert b"\nllc_cpus_attached " in gzip.decompress(response.read())
+    connection.request("GET", "/metrics")
+    assert connection.sock is first_socket
+    assert b"\nllc_cpus_attached " in connection.getresponse().read()
+
+
+def test_prometheus_scrapes_us_and_the_node_exporter_with_one_file_across_a_renewal(rig, pki):
+    pki.configure(users=True, mutual=True, min_version="TLS13",
+                  more={"http_server_config": {"headers": {"X-Frame-Options": "deny"}}})
+    daemon = rig.daemon(flags=[*STAND_IN, "--web.listen-address=[::1]:0"], pki=pki)
+    ipv6 = daemon.await_log(r"https://(\[::1]:\d+)")[1]
+    ipv4, node = f"127.0.0.1:{daemon.port}", f"127.0.0.1:{free_port()}"
+    rig.spawn("prometheus-node-exporter", f"--web.listen-address={node}",
+              f"--web.config.file={pki.web_config}", "--collector.disable-defaults",
+              stderr=subprocess.DEVNULL)
+
+    def job(name, client="client", password=PASSWORD):
+        own = {"cert_file": f"{pki.folder}/{client}.crt", "key_file": f"{pki.folder}/{client}.key"}
+        return {"job_name": name, "scheme": "https",
+                "basic_auth": {"username": USER, "password": password},
+                "tls_config": {"ca_file": f"{pki.folder}/ca.crt", **(own if client else {})},
+                "static_configs": [{"targets": [ipv4, ipv6, node]}]}
+    prometheus = Prometheus(rig, [job("right"), job("none", None), job("stranger", "stranger"),
+                                  job("guess", password="guess")])
+
+    def only_the_right_job_is_up():
+        assert prometheus.values('up{job="right"}') == [1] * 3
+        return prometheus.values('max_over_time(up{job!="right"}[1h])') == [0] * 9
+    eventually(only_the_right_job_is_up)
+    assert len(prometheus.values("llc_cpus_attached")) == 2
+
+    assert process_status(daemon.pid)["Uid"].split()[0] == "65534"
+    assert int(process_status(daemon.pid)["CapPrm"], 16) == 0
+    renewed = pki.issue("server")
+    eventually(lambda: served_certificate(pki, daemon.port) == renewed)
+    later = Prometheus(rig, [job("right")])  # It has no connection from before the renewal.
+    eventually(lambda: later.values("up") == [1] * 3)
+    eventually(only_the_right_job_is_up)
+
+
+def test_half_a_renewal_or_a_file_without_tls_changes_nothing(rig, pki):
+    pki.configure()
+    daemon = rig.daemon(pki=pki)
+    first = served_certificate(pki, daemon.port)
+    renewed = pki.issue("next")
+    (pki.folder / "next.crt").replace(pki.folder / "server.crt")
+    daemon.await_log("old web configuration stays in force: .*does not match")
+    assert served_certificate(pki, daemon.port) == first
+    assert daemon.settled().value(RELOADED) == 0
+    (pki.folder / "next.key").replace(pki.folder / "server.key")
+    eventually(lambda: daemon.page().value(RELOADED) == 1)
+    assert served_certificate(pki, daemon.port) == renewed
+
+    pki.web_config.write_text("")
+    daemon.await_log("now turns TLS off")
+    with pytest.raises((OSError, http.client.HTTPException)):
+        is_healthy("127.0.0.1", daemon.port)
+
+
+def test_each_fault_has_an_error_of_its_own(rig, pki):
+    (pki.folder / "cut.crt").write_text((pki.folder / "ca.crt").read_text()[:300])
+    for settings, message in [
+            ({"key_file": "gone.key"}, "cannot read key_file .*/gone.key: No such file"),
+            ({"key_file": "client.key"}, "client.key does not match the certificate in .*server"),
+            ({"key_file": "server.crt"}, "server.crt has no private key"),
+            ({"cert_file": "server.key"}, "server.key has no certificate"),
+            ({"mutual": True, "client_ca_file": "cut.crt"}, "cut.crt has a damaged certificate"),
+            ({"cipher_suites": ["AES128-SHA"]}, 'cipher_suites: this OpenSSL has no "AES128-SHA"'),
+            ({"ocsp": True}, 'web.yml:5: tls_server_config: unknown key "ocsp"')]:
+        flags = ["--web.listen-address=127.0.0.1:0", "--web.config.file", pki.configure(**settings)]
+        for check, status in ([], 1), (["--config.check"], 2):
+            done = run(EXPORTER, *flags, *check)
+            assert done.returncode == status and re.search(message, done.stderr), done.stderr
+            assert "listening" not in done.stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        done = run(EXPORTER, "--web.listen-address=[::1]:0", f"--web.listen-address={address}",
+                   "--web.config.file", pki.configure())
+    assert f"cannot listen on {address}: Address already in use" in done.stderr
+
+
+@pytest.mark.parametrize("settings, admitted", [
+    ({"client_auth_type": "RequestClientCert"}, {None, "stranger", "client", "server"}),
+    ({"client_auth_type": "RequireAnyClientCert"}, {"stranger", "client", "server"}),
+    ({"client_auth_type": "VerifyClientCertIfGiven"}, {None, "client", "server"}),
+    ({}, {"client", "server"}),
+    ({"client_allowed_sans": ["prometheus"]}, {"client"}),
+    ({"client_allowed_sans": ["::1"]}, {"server"})])
+def test_which_client_certificates_are_admitted(rig, pki, settings, admitted):
+    pki.configure(mutual=True, **settings)
+    port = rig.daemon(pki=pki, ready=False).port
+    assert {client for client in (None, "stranger", "client", "server")
+            if pki.get(port, client=client)[0]} == admitted
+
+
+def test_versions_ciphers_curves_and_headers_are_as_configured(rig, pki):
+    def negotiated(port, version):
+        context = pki.context()
+        context.minimum_version = context.maximum_version = version
+        connection = pki.connect(port, context=context)
+        rig.callback(connection.close)
+        connection.request("GET", "/-/ready")
+        return connection.sock.cipher()[0], connection.getresponse().headers
+
+    pki.configure(max_version="TLS12", cipher_suites=["TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"],
+                  more={"http_server_config": {"headers": {"Content-Security-Policy": "x"}}})
+    daemon = rig.daemon(pki=pki)
+    cipher, headers = negotiated(daemon.port, ssl.TLSVersion.TLSv1_2)
+    assert cipher == "ECDHE-ECDSA-AES128-GCM-SHA256"
+    assert headers.get_all("Content-Security-Policy") == ["x"]
+    with pytest.raises(ssl.SSLError):
+        negotiated(daemon.port, ssl.TLSVersion.TLSv1_3)
+
+    pki.configure(min_version="TLS13", curve_preferences=["CurveP384"])
+    daemon.await_log("applied the changed web configuration")
+    with pytest.raises(ssl.SSLError):
+        negotiated(daemon.port, ssl.TLSVersion.TLSv1_2)
+    assert re.search("Temp Key: ECDH, secp384r1",
+                     run("openssl", "s_client", "-connect", f"127.0.0.1:{daemon.port}",
+                         input="").stdout)
+
+
+def test_failed_logins_starve_neither_a_first_login_nor_later_scrapes(rig, pki):
+    pki.configure(users=True)
+    port = rig.daemon(pki=pki, ready=False).port
+    guesses, statuses, done = itertools.count(), set(), threading.Event()
+    context = pki.context()
+
+    def guess():
+        while not done.wait(0.1) and (number := next(guesses)) < 5000:
+            statuses.add(pki.get(port, headers=basic(password=number), context=context,
+                                 source_address=("127.0.0.9", 0))[0])
+    guessers = [threading.Thread(target=guess) for _ in range(70)]
+    for guesser in guessers:
+        guesser.start()
+        rig.callback(guesser.join)
+    rig.callback(done.set)
+    eventually(lambda: {401, 429} <= statuses)
+    assert [pki.get(port, "/metrics", basic())[0] for _ in range(5)] == [200] * 5
+    assert 200 not in statuses
+
+
+def test_top_logs_in_over_tls(rig, pki):
+    pki.configure(users=True, mutual=True)
+    daemon = rig.daemon(pki=pki)
+    (pki.folder / "password").write_text(PASSWORD + "\r\n")
+    url, ca = ["--url", daemon.url], ["--tls.ca-file=ca.crt"]
+    own = ["--tls.cert-file=client.crt", "--tls.key-file=client.key"]
+    login = [f"--user={USER}", "--password-file=password"]
+    for trust in ca, ["--tls.insecure-skip-verify"], [*ca, "--tls.server-name=llc-exporter"]:
+        assert "whole host" in output(EXPORTER, "top", *url, *trust, *own, *login, cwd=pki.folder)
+    for flags, message in [([*url, *own, *login], "not trusted.*--tls.ca-file"),
+                           ([*url, *ca, *own, *login, "--tls.server-name=x"], "hostname mismatch"),
+                           ([*url, *ca, *login], "client certificate"),
+                           ([*url, *ca, *own], "401.*--user"),
+                           ([f"--url=127.0.0.1:{daemon.port}"], "use https://")]:
+        done = run(EXPORTER, "top", *flags, cwd=pki.folder)
+        assert done.returncode == 1 and re.search(message, done.stderr), done.stderr
+
+
+@pytest.mark.parametrize("tasks", [2, 10, 67])
+def test_with_too_few_tasks_it_names_the_limit(tasks):
+    """The user has no other process. With 67 tasks, only the last of the threads is missing."""
+    done = run("setpriv", "--reuid=64047", "--regid=64047", "--clear-groups", "prlimit",
+               f"--nproc={tasks}", "/proc/self/fd/0", "--web.listen-address=127.0.0.1:0",
+               stdin=EXPORTER.open())
+    assert done.returncode == 1 and f"RLIMIT_NPROC, which is {tasks}" in done.stderr
+    assert "listening" not in done.stderr
+
+
+def test_the_example_nginx_front_passes_a_client_with_a_certificate(rig, pki):
+    daemon, port = rig.daemon(), free_port()
+    site = (ROOT / "deploy/nginx/llc-exporter.conf").read_text()
+    site = site.replace("/etc/llc-exporter/tls", str(pki.folder))
+    site = site.replace("listen 10048", f"listen 127.0.0.1:{port}")
+    site = site.replace("[::]:10048", f"[::1]:{port}").replace(":10047", f":{daemon.port}")
+    (pki.folder / "nginx.conf").write_text(
+        f"daemon off; pid {pki.folder}/pid; events {{}} http {{ access_log off; {site} }}")
+    rig.spawn("nginx", "-e", "stderr", "-c", pki.folder / "nginx.conf")
+    eventually(lambda: "llc_cpus_attached" in pki.get(port, "/metrics", client="client")[1])
+    assert pki.get(port, "/metrics")[0] == 400

@@ -1,0 +1,72 @@
+"""Certificates, a web configuration file that uses them, and a client."""
+
+import base64
+import http.client
+import json
+import os
+import ssl
+
+from . import output
+
+USER, PASSWORD = "Alice", "s3cret:é"
+HASH = "$2y$10$YvezWdvSzRSrvYKnUSvUEuJM/VFYBSQ6YRJMjO0kI/pbxzQPa17QS"
+
+
+def basic(user=USER, password=PASSWORD):
+    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
+
+
+class Pki:
+    """A CA that has signed `server` and `client`, and a `stranger` that it has not."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.web_config = folder / "web.yml"
+        self.issue("ca", signed=False)
+        self.issue("stranger", signed=False)
+        self.issue("server")
+        self.issue("client", names="DNS:prometheus")
+
+    def issue(self, name, names="IP:127.0.0.1,IP:::1,DNS:llc-exporter", signed=True):
+        """Only root can read the key. Returns the certificate in DER format."""
+        signer = ["-CA", "ca.crt", "-CAkey", "ca.key", "-addext", f"subjectAltName={names}",
+                  "-addext", "basicConstraints=CA:FALSE"]
+        output("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+               "-nodes", "-subj", f"/CN={name}", "-keyout", "new.key", "-out", "new.crt",
+               *(signer if signed else ["-addext", "keyUsage=keyCertSign,digitalSignature"]),
+               cwd=self.folder)
+        (self.folder / "new.key").chmod(0o600)
+        for suffix in ("key", "crt"):
+            os.replace(self.folder / f"new.{suffix}", self.folder / f"{name}.{suffix}")
+        return ssl.PEM_cert_to_DER_cert((self.folder / f"{name}.crt").read_text())
+
+    def configure(self, users=False, mutual=False, more=None, **tls):
+        if mutual:
+            tls = {"client_ca_file": "ca.crt", "client_auth_type": "RequireAndVerifyClientCert",
+                   **tls}
+        self.web_config.write_text(json.dumps({
+            "tls_server_config": {"cert_file": "server.crt", "key_file": "server.key", **tls},
+            "basic_auth_users": {USER: HASH} if users else {}, **(more or {})}, indent=1))
+        return self.web_config
+
+    def context(self, client=None):
+        context = ssl.create_default_context(cafile=self.folder / "ca.crt")
+        if client:
+            context.load_cert_chain(self.folder / f"{client}.crt", self.folder / f"{client}.key")
+        return context
+
+    def connect(self, port, client=None, context=None, **options):
+        return http.client.HTTPSConnection("127.0.0.1", port, timeout=20,
+                                           context=context or self.context(client), **options)
+
+    def get(self, port, path="/-/healthy", headers=None, method="GET", **options):
+        """Returns the status and the body. The status is None if the handshake fails."""
+        connection = self.connect(port, **options)
+        try:
+            connection.request(method, path, headers=headers or {})
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+        except (ssl.SSLError, ConnectionError) as error:
+            return None, str(error)
+        finally:
+            connection.close()
