@@ -1,4 +1,4 @@
-# The Debian package installs these files too, and adds only its changelog and copyright.
+# The packages hold these files too, and add only the licences.
 set(data ${CMAKE_INSTALL_DATADIR}/llc-exporter)
 set(LLC_UNIT_DIR lib/systemd/system CACHE STRING "Where the systemd unit goes")
 
@@ -6,10 +6,10 @@ install(TARGETS llc-exporter)
 install(FILES packaging/llc-exporter.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES packaging/llc-exporter.bash RENAME llc-exporter
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES packaging/container-names.conf packaging/resctrl.conf DESTINATION ${data}/systemd)
+install(FILES packaging/resctrl.conf DESTINATION ${data}/systemd)
 install(DIRECTORY dashboards/json dashboards/provisioning DESTINATION ${data}/dashboards)
 install(DIRECTORY deploy/nginx deploy/prometheus DESTINATION ${data} PATTERN wrap-rules EXCLUDE)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # The unit is generated at install time, because `cmake --install --prefix` can change its paths.

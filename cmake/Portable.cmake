@@ -3,7 +3,7 @@
 # A portable program needs glibc 2.34, and only libraries whose names and symbol versions are the
 # same on RHEL 9, Amazon Linux 2023, Ubuntu 22.04 and Debian 12. The rest is linked in. Only Debian
 # 12 can build one, because the static libraries of Debian 13 need a newer glibc.
-# tests/vm/test_portable.py checks the result.
+# tests/vm/test_packages.py checks the result.
 include(CheckPIESupported)
 include(CMakeDependentOption)
 

@@ -57,8 +57,7 @@ function(llc_from_source name folder include_folder)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${files})
   target_include_directories(${name} SYSTEM PUBLIC ${folder}/${include_folder})
   set_target_properties(${name} PROPERTIES COMPILE_OPTIONS "${LLC_HARDENING};-w;-fvisibility=hidden"
-                        POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF
-                        SOURCE_FOLDER ${folder})
+                        POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
 if(NOT LLC_CIVETWEB_SOURCE STREQUAL "system")

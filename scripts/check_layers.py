@@ -35,8 +35,6 @@ def mismatches(folder: str, keyword: str, declared: set[str], included: set[str]
 
 def find_problems() -> list[str]:
     layers = cmake_calls("daemon/CMakeLists.txt", "llc_library")
-    if (ROOT / "daemon/library/CMakeLists.txt").exists():
-        layers |= cmake_calls("daemon/library/CMakeLists.txt", "llc_library")
     externals = cmake_calls("cmake/Dependencies.cmake", "llc_external")
     folders = {path.name for path in (ROOT / "daemon").iterdir() if path.is_dir()}
     problems = [f"daemon/{name} has no llc_library()" for name in sorted(folders - set(layers))]

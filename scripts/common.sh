@@ -4,9 +4,8 @@
 PATH=$PATH:/usr/sbin:/sbin
 # Another Python on the PATH would not see the modules that Debian's packages install.
 export PYTHON=/usr/bin/python3 PYTHONDONTWRITEBYTECODE=1
-# ccache reads the compiler's list of headers instead of preprocessing a source a second time. Not so
-# in an added git worktree: its unity sources match another checkout's only once they are preprocessed.
-[[ -f .git ]] || export CCACHE_DEPEND=1
+# ccache reads the compiler's list of headers instead of preprocessing a source a second time.
+export CCACHE_DEPEND=1
 
 BUILD_TOOLS=(g++ cmake ninja-build ccache pkgconf clang-19 bpftool dpkg-dev)
 # CMake fetches the sources of civetweb and a few others itself; see cmake/Sources.cmake.
@@ -42,6 +41,14 @@ need() {
   as_root scripts/install-packages.sh "${missing[@]}"
 }
 
+# debian_mirrors deb|deb-src: prints the lines of a sources.list for this machine's own mirrors.
+debian_mirrors() {
+  local label
+  for label in Debian Debian-Security; do
+    apt-get indextargets --format "$1 \$(REPO_URI) \$(RELEASE) main" "Label: $label"
+  done | sort -u
+}
+
 # build FLAVOUR [TARGET...]: release builds in build/, the others in build-FLAVOUR/.
 build() {
   local flavour=$1 folder=build-$1 options
@@ -61,7 +68,7 @@ build() {
   mkdir -p "$folder"
   [[ -f $folder/build.ninja ]] ||
     flock "$folder" cmake -S . -B "$folder" -G Ninja --log-level=WARNING -DLLC_TESTS=ON -DLLC_WERROR=ON \
-      -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${options[@]}" >&2
+      -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${options[@]}" >&2
   CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 \
     flock "$folder" cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "$@" >&2
 }

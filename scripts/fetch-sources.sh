@@ -3,6 +3,8 @@
 # FOLDER/PACKAGE. It asks this machine's own mirror, with lists of its own, so it needs neither root
 # nor a deb-src line. apt checks the archive's signature as usual.
 set -euo pipefail
+# shellcheck source=scripts/common.sh
+. "$(dirname "$0")/common.sh"
 
 mkdir -p "$1"
 cd "$1"
@@ -18,10 +20,7 @@ work=$(mktemp -d "$PWD/partial.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 mkdir "$work/lists"
 
-for label in Debian Debian-Security; do
-  # shellcheck disable=SC2016
-  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' "Label: $label"
-done | sort -u >"$work/sources.list"
+debian_mirrors deb-src >"$work/sources.list"
 if [[ ! -s $work/sources.list ]]; then
   echo "cannot fetch the source of ${missing[*]}: apt knows no mirror of Debian. Run apt-get update." >&2
   exit 1

@@ -1,13 +1,9 @@
 #include "helper/privileges.h"
 
 #include <sys/prctl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <memory>
-#include <utility>
-
-#include "base/text.h"
 
 namespace llc {
 namespace {
@@ -43,17 +39,6 @@ Result<> keep_only(const Privileges& privileges) {
     return fail_errno("cannot drop capabilities");
   }
   return {};
-}
-
-bool kernel_is_at_least(int major, int minor) {
-  utsname system{};
-  uname(&system);
-  const auto parts = split(system.release, '.');
-  const auto number = [&](std::size_t i) {
-    const std::string_view part = i < parts.size() ? parts[i] : "";
-    return parse_integer<int>(part.substr(0, part.find_first_not_of("0123456789"))).value_or(0);
-  };
-  return std::pair(number(0), number(1)) >= std::pair(major, minor);
 }
 
 }  // namespace llc

@@ -20,6 +20,5 @@ struct Privileges {
 Result<> keep_only(const Privileges& privileges);
 
 bool has_capability(cap_value_t capability);
-bool kernel_is_at_least(int major, int minor);
 
 }  // namespace llc

@@ -1,6 +1,7 @@
 #include "kernel/bpf_programs.h"
 
 #include <bpf/libbpf.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,12 +10,15 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/kernel_version.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "llc.skel.h"
 
 namespace llc {
 namespace {
+
+constexpr rlim_t kEnoughLockedMemory = rlim_t{512} << 20;
 
 int log_libbpf(libbpf_print_level level, const char* format, va_list arguments) {
   if (level == LIBBPF_DEBUG) return 0;
@@ -33,6 +37,13 @@ Error explain_load_failure(int code) {
                      ? "Run as root, or with CAP_BPF and CAP_PERFMON"
                      : "They need Linux 5.10 or later with BTF, and do not load under "
                        "lockdown=confidentiality. --log.level=debug shows the kernel's reason";
+  rlimit locked{};
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  if (code == EPERM && locked.rlim_cur < kEnoughLockedMemory && !kernel_is_at_least(5, 11)) {
+    error.remedy +=
+        ". This kernel also counts BPF maps as locked memory, so set LimitMEMLOCK=512M or grant "
+        "CAP_SYS_RESOURCE";
+  }
   return error;
 }
 

@@ -5,6 +5,7 @@
 
 #include <csignal>
 
+#include "base/kernel_version.h"
 #include "helper/helper.h"
 #include "helper/privileges.h"
 #include "kernel/excluded_cpus.h"

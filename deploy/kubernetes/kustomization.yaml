@@ -8,4 +8,4 @@ resources:
 images:
   - name: llc-exporter
     newName: llc-exporter  # where you have pushed deploy/Containerfile's image
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -23,13 +23,6 @@ def is_healthy(host, port):
     return connection.getresponse().read() == b"healthy\n"
 
 
-def served_certificate(pki, port):
-    connection = pki.connect(port, "client")
-    connection.connect()
-    with connection.sock:
-        return connection.sock.getpeercert(binary_form=True)
-
-
 def test_every_address_is_served(rig):
     daemon = rig.daemon(flags=[*STAND_IN, "--web.listen-address=[::1]:0",
                                "--web.listen-address", "127.0.0.2:0"])
@@ -88,7 +81,7 @@ def test_prometheus_scrapes_us_and_the_node_exporter_with_one_file_across_a_rene
     assert process_status(daemon.pid)["Uid"].split()[0] == "65534"
     assert int(process_status(daemon.pid)["CapPrm"], 16) == 0
     renewed = pki.issue("server")
-    eventually(lambda: served_certificate(pki, daemon.port) == renewed)
+    eventually(lambda: pki.served_certificate(daemon.port) == renewed)
     later = Prometheus(rig, [job("right")])  # It has no connection from before the renewal.
     eventually(lambda: later.values("up") == [1] * 3)
     eventually(only_the_right_job_is_up)
@@ -97,15 +90,15 @@ def test_prometheus_scrapes_us_and_the_node_exporter_with_one_file_across_a_rene
 def test_half_a_renewal_or_a_file_without_tls_changes_nothing(rig, pki):
     pki.configure()
     daemon = rig.daemon(pki=pki)
-    first = served_certificate(pki, daemon.port)
+    first = pki.served_certificate(daemon.port)
     renewed = pki.issue("next")
     (pki.folder / "next.crt").replace(pki.folder / "server.crt")
     daemon.await_log("old web configuration stays in force: .*does not match")
-    assert served_certificate(pki, daemon.port) == first
+    assert pki.served_certificate(daemon.port) == first
     assert daemon.settled().value(RELOADED) == 0
     (pki.folder / "next.key").replace(pki.folder / "server.key")
     eventually(lambda: daemon.page().value(RELOADED) == 1)
-    assert served_certificate(pki, daemon.port) == renewed
+    assert pki.served_certificate(daemon.port) == renewed
 
     pki.web_config.write_text("")
     daemon.await_log("now turns TLS off")

@@ -53,7 +53,7 @@ def root(name, suite, packages=(), architecture="amd64", variant="apt"):
 
 
 def kernel(suite, architecture="amd64"):
-    """The release's current kernel, security updates included."""
+    """The release's current kernel, security updates included: a folder with vmlinuz and lib/."""
     def make(path):
         with tempfile.TemporaryDirectory() as name:
             work = write_tree(Path(name), {"sources.list": "\n".join(sources(suite))})
@@ -67,9 +67,18 @@ def kernel(suite, architecture="amd64"):
             depends = output("apt-cache", *options, "depends", f"linux-image-cloud-{architecture}")
             output("apt-get", *options, "download", re.search(r"linux-image-\d\S+", depends)[0],
                    cwd=work, timeout=600)
-            output("dpkg-deb", "-x", next(work.glob("*.deb")), work / "files")
-            shutil.copy(next(work.glob("files/boot/vmlinuz-*")), path)
-    return cached(f"vmlinuz-{suite}-{architecture}", "", make)
+            output("dpkg-deb", "-x", next(work.glob("*.deb")), path)
+            next(path.glob("boot/vmlinuz-*")).rename(path / "vmlinuz")
+    return cached(f"kernel-{suite}-{architecture}", "", make)
+
+
+def from_conda(name, *packages):
+    """A folder with programs that Debian does not have."""
+    def make(path):
+        assert shutil.which("micromamba"), f"this needs micromamba, to fetch {packages}"
+        output("micromamba", "create", "-qy", "-p", path, "-c", "conda-forge", *packages,
+               timeout=900)
+    return cached(f"conda-{name}", packages, make)
 
 
 def run_in(folder, command):

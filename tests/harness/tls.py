@@ -59,6 +59,12 @@ class Pki:
         return http.client.HTTPSConnection("127.0.0.1", port, timeout=20,
                                            context=context or self.context(client), **options)
 
+    def served_certificate(self, port):
+        connection = self.connect(port, "client")
+        connection.connect()
+        with connection.sock:
+            return connection.sock.getpeercert(binary_form=True)
+
     def get(self, port, path="/-/healthy", headers=None, method="GET", **options):
         """Returns the status and the body. The status is None if the handshake fails."""
         connection = self.connect(port, **options)

@@ -1,85 +1,98 @@
-"""The project, built for each guest."""
+"""What the guests are given, made from the packages that `./dev package` has left."""
 
-import os
-import re
+import json
 import shutil
+import tempfile
+from pathlib import Path
 
 from harness import ROOT, output
 from harness.profile import compile_functions
-from harness.roots import CACHE, HOST_SUITE, cached, root, run_in
+from harness.roots import cached, from_conda, root
 
-LIBRARIES = output("bash", "-c", '. scripts/common.sh; echo "${LIBRARIES[@]}"', cwd=ROOT).split()
-CONTAINERFILE = (ROOT / "deploy/Containerfile").read_text()
-BUILD_STEP, INSTALL_STEP = re.findall(r"^RUN (.*)", CONTAINERFILE, re.M)
-SOURCES = [file for file in output("git", "-c", f"safe.directory={ROOT}", "ls-files", "-co",
-                                   "--exclude-standard", ":!tests", cwd=ROOT).splitlines()
-           if (ROOT / file).exists()]
+PACKAGES = ROOT / "build-packages"
+RELEASED = ROOT / "tests/fixtures/package-0.1"
 
 
-def copy_of_base(suite):
-    return lambda path: output("cp", "-a", root("base", suite), path)
+def package(pattern="*_amd64.deb"):
+    found, = PACKAGES.glob(pattern)
+    return found
 
 
-def package(suite):
-    """For another release than the host's, by the Containerfile's first stage on a bare root."""
-    def make(path):
-        builder = cached(f"builder-{suite}", BUILD_STEP, copy_of_base(suite))
-        shutil.rmtree(builder / "source", ignore_errors=True)
-        for file in SOURCES:
-            (builder / "source" / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(ROOT / file, builder / "source" / file)
-        run_in(builder, BUILD_STEP)
-        shutil.copytree(builder / "source/build-deb", path, ignore=lambda *_: ["source"])
-    folder = ROOT / "build-deb"
-    if suite != HOST_SUITE:
-        folder = cached(f"package-{suite}", [(ROOT / file).read_bytes() for file in SOURCES], make)
-    return next(folder.glob("*.deb"))
+def version():
+    return output("dpkg-deb", "-f", package(), "Version").strip()
 
 
-def image():
-    """What the Containerfile's second stage makes of a bare Debian 13."""
-    def make(path):
-        copy_of_base("trixie")(path)
-        shutil.copy(package("trixie"), path / "tmp")
-        run_in(path, INSTALL_STEP)
-    return cached("image", (INSTALL_STEP, package("trixie").read_bytes()), make)
-
-
-def libraries_of(suite):
-    depends = output("dpkg-deb", "-f", package(suite), "Depends")
+def libraries():
+    depends = output("dpkg-deb", "-f", package(), "Depends")
     return [item.split()[0] for item in depends.split(",")]
 
 
-def workload(folder, compiler="g++"):
-    output(compiler, "-std=c++20", "-O2", "-static", "-o", folder / "llc-load",
-           ROOT / "tests/workloads/load.cpp")
-    compile_functions(folder / "llc-functions", "-static", compiler=compiler)
-    output(compiler, "-std=c++20", "-shared", "-fPIC", "-o", folder / "llc-preload.so",
-           ROOT / "tests/workloads/preload.cpp")
+def kubernetes_tools():
+    return from_conda("kubernetes", "kubernetes-server=1.34", "kubernetes-client=1.34",
+                      "kubernetes-helm=3") / "bin"
+
+
+def buildah(storage, *words):
+    return output("unshare", "-m", "buildah", "--storage-driver=vfs", f"--root={storage}/root",
+                  f"--runroot={storage}/run", *words, timeout=600).strip()
+
+
+def image():
+    """Builds deploy/Containerfile. A Debian 12 made here takes the place of the registry's."""
+    files = [".dockerignore", "deploy/Containerfile", "packaging/image-root",
+             package().relative_to(ROOT)]
+    base = root("base", "bookworm", libraries())
+
+    def make(path):
+        with tempfile.TemporaryDirectory() as work:
+            container = buildah(work, "from", "scratch")
+            buildah(work, "add", container, base, "/")
+            buildah(work, "commit", "--rm", container, "localhost/base")
+            Path(work, "context").mkdir()
+            output("cp", "--parents", *files, f"{work}/context", cwd=ROOT)
+            name = f"docker.io/library/llc-exporter:{version()}"
+            buildah(work, "build", "--isolation=chroot", "--pull-never", "-t", name,
+                    "--build-arg=BASE=localhost/base", f"--build-arg=PACKAGE={files[-1]}",
+                    "-f", "deploy/Containerfile", f"{work}/context")
+            buildah(work, "push", name, f"docker-archive:{path}:{name}")
+    return cached("image", [(ROOT / file).read_bytes() for file in files], make)
+
+
+def workload_image(path, program):
+    """An image with llc-load, which only waits unless it is given other arguments."""
+    with tempfile.TemporaryDirectory() as work:
+        container = buildah(work, "from", "scratch")
+        buildah(work, "add", container, program, "/llc-load")
+        waits = ["/llc-load", "-r", "0", "-p", "600000000", "0", "0"]
+        buildah(work, "config", "--entrypoint", json.dumps(waits), container)
+        buildah(work, "commit", container, f"docker-archive:{path}:docker.io/library/load:1")
+
+
+def workload(folder, prefix=""):
+    """`prefix` is that of a cross compiler's name."""
+    def make(path):
+        path.mkdir()
+        output(f"{prefix}g++", "-std=c++20", "-O2", "-static", "-o", path / "llc-load", load)
+        compile_functions(path / "llc-functions", "-static", compiler=f"{prefix}g++")
+        output(f"{prefix}g++", "-std=c++20", "-shared", "-fPIC", "-o", path / "llc-preload.so",
+               load.with_name("preload.cpp"))
+    load = ROOT / "tests/workloads/load.cpp"
+    sources = [file.read_bytes() for file in sorted(load.parent.iterdir())]
+    shutil.copytree(cached(f"{prefix or 'native-'}workloads", sources, make), folder,
+                    dirs_exist_ok=True)
+
+
+def released_package(path):
+    """The package of version 0.1.0, as dpkg saw it, around today's program."""
+    with tempfile.TemporaryDirectory() as work:
+        output("dpkg-deb", "-x", package(), f"{work}/new")
+        shutil.copytree(RELEASED, f"{work}/old")
+        Path(work, "old/usr/bin").mkdir(parents=True)
+        shutil.copy(f"{work}/new/usr/bin/llc-exporter", f"{work}/old/usr/bin")
+        output("dpkg-deb", "--root-owner-group", "-Znone", "--build", f"{work}/old", path)
 
 
 def arm64_root():
-    tools = ["libc6-dev", "libstdc++6", "dash", "coreutils", "mount", "util-linux", "iproute2",
-             "python3-pytest", "sysvinit-utils"]
-    return root("arm64", HOST_SUITE, [*LIBRARIES, *tools], "arm64", "extract")
-
-
-def cross_build(folder):
-    """This is also CI's one build without unity, so it finds a file that lacks an #include."""
-    sysroot, build = arm64_root(), CACHE / "cross"
-    for link in sysroot.glob("usr/lib/aarch64-linux-gnu/*.so"):
-        if link.is_symlink() and (target := link.readlink()).is_absolute():
-            link.unlink()
-            link.symlink_to(os.path.relpath(f"{sysroot}{target}", link.parent))
-    environment = {**os.environ, "PKG_CONFIG_SYSROOT_DIR": str(sysroot), "PKG_CONFIG_LIBDIR":
-                   f"{sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig:{sysroot}/usr/share/pkgconfig",
-                   "CCACHE_BASEDIR": str(ROOT), "CCACHE_NOHASHDIR": "1", "CCACHE_DEPEND": "1"}
-    output("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DCMAKE_SYSTEM_NAME=Linux",
-           "-DCMAKE_SYSTEM_PROCESSOR=aarch64", "-DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc",
-           "-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_SYSROOT={sysroot}",
-           "-DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER", "-DLLC_WERROR=ON",
-           "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
-           "-DCMAKE_CXX_FLAGS_RELEASE=-O1", env=environment)
-    jobs = os.environ.get("JOBS") or os.cpu_count()
-    output("cmake", "--build", build, "--parallel", jobs, env=environment, timeout=1200)
-    shutil.copy(build / "llc-exporter", folder)
+    tools = ["dash", "coreutils", "mount", "util-linux", "iproute2", "python3-pytest",
+             "sysvinit-utils", "libstdc++6"]
+    return root("arm64", "bookworm", [*libraries(), *tools], "arm64", "extract")

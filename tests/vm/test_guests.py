@@ -9,22 +9,26 @@ import subprocess
 import builds
 import pytest
 from harness import ROOT, output
-from harness.roots import CACHE, HOST_SUITE, disk_of, kernel, root
+from harness.roots import CACHE, disk_of, kernel, root
 
 TOOLS = ["systemd-sysv", "udev", "dbus", "python3-pytest", "python3-yaml", "bpftool", "podman",
-         "crun", "nginx-light", "openssl", "prometheus"]
+         "crun", "openssl", "rpm"]
+NODE = ["systemd-sysv", "udev", "dbus", "python3-pytest", "containerd", "runc", "etcd-server",
+        "containernetworking-plugins", "iproute2", "iptables", "kmod", "openssl"]
 # Auto mode counts with the same programs as count mode, so one of the two is enough to attribute.
 EVERY_KERNEL = ("-k 'not (test_attribution.py and [count)' "
                 "e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
                 "vm/guest/test_hotplug.py vm/guest/test_realtime.py")
-EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py vm/guest/test_front.py"
+EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py"
 # The release of the kernel, that of the rest, and the tests.
 X86 = {
     "6.12": ("trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
-    "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE} vm/guest/test_interrupts.py"),
+    "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE} vm/guest/test_interrupts.py "
+                                    "vm/guest/test_upgrades.py"),
     "5.10": ("bullseye", "bookworm", f"{EVERY_KERNEL} vm/guest/test_clock.py "
                                      "vm/guest/test_method_changes.py "
-                                     "vm/guest/test_service.py::test_least_privilege"),
+                                     "vm/guest/test_service.py::test_least_privilege "
+                                     "vm/guest/test_old_host.py"),
 }
 # Both CPUs on one thread: with one each, QEMU before 8.1 can keep running an int3 that the other
 # CPU has patched away. Opening perf events patches the kernel in that way, and the guest panics.
@@ -74,30 +78,54 @@ def x86(request, payload):
     """Everything is made in the fixtures, so that --setup-only fills the cache."""
     version = request.param
     kernel_suite, suite, tests = X86[version]
-    shutil.copy(builds.package(suite), payload / "llc-exporter.deb")
+    shutil.copy(builds.package(), payload / "llc-exporter.deb")
+    shutil.copy(builds.package("*.x86_64.rpm"), payload / "llc-exporter.rpm")
+    builds.released_package(payload / "released.deb")
+    unpack_programs(payload, "amd64")
     builds.workload(payload / "build")
-    if EVERY_RELEASE in tests:
-        output("cp", "-a", builds.image(), payload / "image")
-    setup = ("echo kernel $(uname -r); dpkg-deb -x /mnt/llc-exporter.deb /mnt/unpacked; "
-             "cp /mnt/unpacked/usr/bin/llc-exporter /mnt/build; systemctl start dbus")
-    write_script(payload, setup, tests)
-    system = root("guest", suite, [*TOOLS, *builds.libraries_of(suite)])
-    return version, kernel(kernel_suite), system
+    write_script(payload, "echo kernel $(uname -r); systemctl start dbus", tests)
+    return version, kernel(kernel_suite), root("guest", suite, [*TOOLS, *builds.libraries()])
 
 
 @pytest.fixture
 def arm64(payload):
-    builds.cross_build(payload / "build")
-    builds.workload(payload / "build", "aarch64-linux-gnu-g++")
-    return kernel(HOST_SUITE, "arm64"), builds.arm64_root()
+    unpack_programs(payload, "arm64")
+    builds.workload(payload / "build", "aarch64-linux-gnu-")
+    output("aarch64-linux-gnu-gcc", "-O2", "-pthread", "-o", payload / "build/llc-reader",
+           ROOT / "tests/workloads/reader.c", f"-I{ROOT}/daemon/library", f"-L{payload}/build",
+           "-l:libllc.so.0", "-Wl,-rpath,/mnt/build,--allow-shlib-undefined")
+    return kernel("bookworm", "arm64"), builds.arm64_root()
 
 
-def boot(name, machine, vmlinuz, system, payload, command_line):
+@pytest.fixture
+def node(payload):
+    builds.workload(payload / "build")
+    builds.workload_image(payload / "load.tar", payload / "build/llc-load")
+    shutil.copy(builds.image(), payload / "llc-exporter.tar")
+    for name in ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet",
+                 "kubectl", "helm"):
+        shutil.copy(builds.kubernetes_tools() / name, payload / "build")
+    unpack_programs(payload, "amd64")
+    linux = kernel("bookworm")
+    shutil.copytree(linux / "lib", payload / "lib")
+    output("depmod", "-b", payload, next(payload.glob("lib/modules/*")).name)
+    write_script(payload, "ln -s /mnt/lib/modules /lib/modules; export PATH=/mnt/build:$PATH",
+                 "vm/guest/test_node.py")
+    return linux, root("node", "bookworm", [*NODE, *builds.libraries()])
+
+
+def unpack_programs(payload, architecture):
+    output("tar", "-xf", builds.package(f"*-{architecture}.tar.gz"), "-C", payload / "build",
+           "--strip-components=2", "--wildcards", "*/bin/llc-exporter", "*/lib/libllc.so*")
+
+
+def boot(name, machine, linux, system, payload, command_line, memory=1536):
     disk = disk_of(system, payload, payload.with_suffix(".img"))
     log = CACHE / f"{name}.log"
-    qemu = [*machine, "-m", 1536, "-nic", "none", "-display", "none",
+    qemu = [*machine, "-m", memory, "-nic", "none", "-display", "none",
             "-no-reboot", "-serial", f"file:{log}", "-device", "nvme,serial=llc,drive=root",
-            "-drive", f"file={disk},format=raw,if=none,id=root,cache=unsafe", "-kernel", vmlinuz,
+            "-drive", f"file={disk},format=raw,if=none,id=root,cache=unsafe",
+            "-kernel", linux / "vmlinuz",
             "-append", "root=/dev/nvme0n1 rootwait rw quiet panic=-1 mitigations=off "
             + command_line]
     with contextlib.suppress(subprocess.TimeoutExpired):
@@ -107,15 +135,24 @@ def boot(name, machine, vmlinuz, system, payload, command_line):
     return console
 
 
-def test_x86(payload, x86):
-    version, vmlinuz, system = x86
-    masked = " ".join(f"systemd.mask={unit}" for unit in (
-        "prometheus.service", "serial-getty@ttyS0.service", "nginx.service",
-        "podman-restart.service", "podman-auto-update.service"))
+def under_systemd(*masked):
     start = '"/bin/sh -c \'sh /mnt/run >/dev/ttyS0 2>&1\'"'
-    console = boot(f"x86-{version}", X86_MACHINE, vmlinuz, system, payload,
-                   f"console=ttyS0 {masked} systemd.run={start}")
-    assert f"kernel {version}." in console
+    masks = " ".join(f"systemd.mask={unit}.service" for unit in ("serial-getty@ttyS0", *masked))
+    return f"console=ttyS0 {masks} systemd.run={start}"
+
+
+def test_x86(payload, x86):
+    version, linux, system = x86
+    options = under_systemd("podman-restart", "podman-auto-update")
+    if version == "5.10":
+        options += " ipv6.disable=1"
+    assert f"kernel {version}." in boot(f"x86-{version}", X86_MACHINE, linux, system, payload,
+                                        options)
+
+
+@pytest.mark.xdist_group("a")
+def test_kubernetes(payload, node):
+    boot("kubernetes", X86_MACHINE, *node, payload, under_systemd("etcd", "containerd"), 3072)
 
 
 def boot_arm64(name, flags, arm64, payload, tests):

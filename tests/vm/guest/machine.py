@@ -20,6 +20,11 @@ def apt(*words):
            stdin=subprocess.DEVNULL)
 
 
+def leftovers():
+    return output("find", "/etc", "/usr/bin", "/usr/share", "/lib/systemd/", "/var/lib", "/run",
+                  "-name", "*llc-exporter*", "-not", "-path", "/run/lock/*")
+
+
 class Service(Listener):
     port = 10047
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from harness import LOAD, eventually, output, process_status, run
 from harness.daemon import EXACT
-from machine import CONFIG, PACKAGE, UNIT, apt, set_online
+from machine import CONFIG, UNIT, apt, leftovers, set_online
 
 CAP_SYS_ADMIN, CAP_BPF = 1 << 21, 1 << 39
 
@@ -94,18 +94,22 @@ def test_the_drop_in_leaves_root_to_the_helper_alone(rig, service):
     output("systemctl", "reload", UNIT)
 
 
-def test_an_upgrade_keeps_the_configuration_and_a_purge_leaves_nothing(rig, service):
-    service.restart("windows: [7s]")
-    edited, pid, newer = CONFIG.read_text(), service.pid, rig.folder()
-    output("dpkg-deb", "-R", PACKAGE, newer / "tree")
-    output("sed", "-i", "s/^Version: .*/&+1/", newer / "tree/DEBIAN/control")
-    output("sed", "-i", "1i # changed", newer / f"tree{CONFIG}")
-    output("dpkg-deb", "-Znone", "-b", newer / "tree", newer / "newer.deb")
-    apt("install", newer / "newer.deb")
-    service.await_restart(pid)
-    assert CONFIG.read_text() == edited
-    assert service.page().value("llc_exporter_window_seconds") == 7
+def test_a_key_that_only_root_can_read_is_used_and_renewed(service, pki):
+    folder = CONFIG.with_name("tls")
+    pki.configure()
+    shutil.copytree(pki.folder, folder)
+    folder.chmod(0o700)
+    CONFIG.write_text(f"web: {{config_file: {folder}/web.yml}}")
+    output("systemctl", "restart", UNIT)
+    assert pki.get(service.port) == (200, "healthy\n")
+    assert int(process_status(service.pid)["CapPrm"], 16) == 0
+    renewed = pki.issue("server")
+    shutil.copytree(pki.folder, folder, dirs_exist_ok=True)
+    eventually(lambda: pki.served_certificate(service.port) == renewed)
+    shutil.rmtree(folder)
+
+
+def test_a_purge_leaves_nothing(service):
     apt("purge", "llc-exporter")
-    assert output("find", "/etc", "/usr/bin", "/usr/share", "/lib/systemd/", "/var/lib", "/run",
-                  "-name", "*llc-exporter*", "-not", "-path", "/run/lock/*") == ""
+    assert leftovers() == ""
     assert service.show("LoadState") == "not-found"

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace llc {
+
+bool kernel_is_at_least(int major, int minor);
+
+}  // namespace llc

@@ -1,0 +1,1 @@
+../../../prometheus/llc-exporter.rules.yml
