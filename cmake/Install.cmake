@@ -12,6 +12,17 @@ install(DIRECTORY deploy/nginx deploy/prometheus DESTINATION ${data} PATTERN wra
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
+include(CMakePackageConfigHelpers)
+file(RELATIVE_PATH LIB_TO_INCLUDE ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(packaging/llc.pc.in llc.pc @ONLY)
+configure_file(packaging/llc-config.cmake.in llc-config.cmake @ONLY)
+write_basic_package_version_file(llc-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS llc)
+install(FILES daemon/library/llc.h TYPE INCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/llc.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+install(FILES ${PROJECT_BINARY_DIR}/llc-config.cmake ${PROJECT_BINARY_DIR}/llc-config-version.cmake
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/llc)
+
 # The unit is generated at install time, because `cmake --install --prefix` can change its paths.
 install(CODE "
   set(CMAKE_INSTALL_BINDIR ${CMAKE_INSTALL_BINDIR})

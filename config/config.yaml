@@ -4,9 +4,11 @@
 #              systemctl restart llc-exporter, for the rest.
 
 web:
-  # Write ":10047" to let a Prometheus on another machine scrape it. There is no authentication.
+  # Write ":10047" to let a Prometheus on another machine scrape it. It can also be a list.
   listen_address: 127.0.0.1:10047
   telemetry_path: /metrics
+  # TLS and passwords, in the format of Prometheus's exporter-toolkit, as in /etc/llc-exporter/web.yml
+  config_file: ""
 
 # count charges each task exactly, at a small cost for every context switch. sample has a fixed cost,
 # and gives ratios with a margin. auto counts on each CPU while that fits the budget, and otherwise samples.
@@ -60,7 +62,7 @@ cgroups:
   include: []              # if there are any, only these get series
   exclude: []
   keep: []                 # never displaced by busier ones
-  # Names Docker and Podman containers. It needs the drop-in container-names.conf, and a restart.
+  # Names Docker and Podman containers. A change needs a restart.
   container_names: false
 
 resctrl:

@@ -16,23 +16,38 @@ endfunction()
 
 llc_library(base EXTERNAL expected fmt libsystemd utf8cpp zlib)
 llc_library(model USES base EXTERNAL fmt)
-llc_library(events USES base EXTERNAL fmt libpfm re2)
+llc_library(events USES base EXTERNAL fmt libpfm)
 llc_library(workloads USES base model EXTERNAL fmt json re2)
 llc_library(resctrl USES base model EXTERNAL fmt)
 llc_library(config USES base events model workloads EXTERNAL fmt re2 yaml-cpp)
 llc_library(export USES base events model EXTERNAL fmt json prometheus-cpp)
 llc_library(web USES base config export EXTERNAL civetweb fmt libcrypt openssl)
-llc_library(kernel USES base events model EXTERNAL fmt libbpf)
+llc_library(perf USES base events model EXTERNAL fmt)
+llc_library(library USES base events perf resctrl EXTERNAL fmt)
+llc_library(kernel USES base events model perf EXTERNAL fmt libbpf)
 llc_library(symbols USES base EXTERNAL fmt libdw libelf zlib)
-llc_library(profile USES base events kernel model symbols EXTERNAL fmt protozero)
-llc_library(helper USES base config events kernel resctrl workloads EXTERNAL libcap)
-llc_library(service USES base config export helper kernel model resctrl web workloads
+llc_library(profile USES base events kernel model perf symbols EXTERNAL fmt protozero)
+llc_library(helper USES base config events perf resctrl workloads EXTERNAL libcap)
+llc_library(service USES base config export helper kernel model perf resctrl web workloads
             EXTERNAL fmt libsystemd)
-llc_library(cli USES base config events export helper kernel model profile resctrl service web
+llc_library(cli USES base config events export helper kernel model perf profile resctrl service web
             workloads EXTERNAL cli11 fmt ncurses re2)
 
 # The BPF programs' skeletons, and the header that they share with user space.
 target_link_libraries(llc_kernel PUBLIC llc_bpf)
+
+# libllc must load neither libsystemd nor zlib, so the code that needs them is an object of its own.
+set_source_files_properties(base/event_loop.cpp base/gzip.cpp base/log.cpp PROPERTIES UNITY_GROUP daemon)
+set_source_files_properties(base/cpu_list.cpp base/duration.cpp base/files.cpp base/kernel_version.cpp
+                            base/text.cpp PROPERTIES UNITY_GROUP plain)
+set_target_properties(llc_base PROPERTIES UNITY_BUILD_MODE GROUP)
+
+add_library(llc SHARED $<TARGET_OBJECTS:llc_library>)
+target_link_libraries(llc PRIVATE llc_library $<TARGET_NAME_IF_EXISTS:old_glibc>)
+target_link_options(llc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/llc.map
+                    $<$<NOT:$<BOOL:${LLC_SANITIZE}>>:LINKER:--no-undefined>)
+set_target_properties(llc PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(llc-exporter main.cpp)
 target_link_libraries(llc-exporter PRIVATE llc_cli $<TARGET_NAME_IF_EXISTS:old_glibc>)

@@ -11,9 +11,9 @@ unit() {
 sanitize() {
   build asan unit_tests
   ctest --test-dir build-asan --output-on-failure --no-tests=error -j "$(nproc)"
-  # All that threads share is in export/ and web/.
-  build tsan export_test web_test
-  ctest --test-dir build-tsan --output-on-failure --no-tests=error -R 'export|web'
+  # All that threads share is in export/, library/ and web/.
+  build tsan export_test library_test web_test
+  ctest --test-dir build-tsan --output-on-failure --no-tests=error -R 'export|library|web'
 }
 
 e2e() {

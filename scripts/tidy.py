@@ -34,7 +34,8 @@ def check(name: str, entries: list[Entry]) -> tuple[bool, str]:
     folder = (WORK / name).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     # The static analyser only looks into included sources from a file named UnifiedSource*.
-    source = folder / "UnifiedSource.cpp"
+    suffix = "c" if entries[0]["file"].endswith(".c") else "cpp"
+    source = folder / f"UnifiedSource.{suffix}"
     includes = "".join(Path(entry["file"]).read_text() for entry in entries)
     source.write_text(re.sub(r".*NOLINT.*", "", includes))
     flags = dict.fromkeys(flag for entry in entries

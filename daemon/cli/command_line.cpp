@@ -246,6 +246,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
       record, "--format", "FORMAT", arguments.record.format,
       [](const std::string& text) { return parse_word<RecordFormat>(text, {"csv", "jsonl"}); },
       "csv or jsonl");
+  add_text(record, "--resctrl-group", "GROUP", arguments.record.resctrl_group,
+           "Add the occupancy and traffic of this group, and not of each CPU's own");
   add_measuring_flags(record, flags);
 }
 

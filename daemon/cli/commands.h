@@ -77,6 +77,7 @@ struct RecordOptions {
   Duration interval = std::chrono::milliseconds(100);
   std::optional<Duration> duration;
   RecordFormat format = RecordFormat::csv;
+  std::optional<std::string> resctrl_group;
 };
 Result<int> record_command(const Config& config, const RecordOptions& options);
 

@@ -5,18 +5,22 @@
 // This comes second, so that it uses the kernel's definitions and not its own copy of them.
 #include <perfmon/pfmlib_perf_event.h>
 
+#include <array>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 
 namespace llc {
 namespace {
 
+std::atomic<bool> only_this_cpu{false};
+
 // The library starts on first use, because most configurations never need its tables.
 void start_libpfm() {
   static std::once_flag started;
   std::call_once(started, [] {
     // This lets the library encode the events of other CPUs, so that any host can check a file.
-    setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
+    if (!only_this_cpu) setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
     pfm_initialize();  // If this fails, every later call fails with the reason.
   });
 }
@@ -50,6 +54,21 @@ Result<Encoding> pfm_encoding(const std::string& name, bool this_cpu_only) {
 }
 
 }  // namespace
+
+void restrict_libpfm_to_this_cpu() { only_this_cpu = true; }
+
+std::optional<std::uint64_t> libpfm_uncore_code(const std::string& name) {
+  start_libpfm();
+  std::array<std::uint64_t, 8> codes{};
+  pfm_pmu_encode_arg_t arguments{.codes = codes.data(), .size = sizeof arguments, .count = codes.size()};
+  pfm_event_info_t event{.size = sizeof event};
+  pfm_pmu_info_t pmu{.size = sizeof pmu};
+  const bool known =
+      pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &arguments) == PFM_SUCCESS &&
+      pfm_get_event_info(arguments.idx, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+      pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS;
+  return known && pmu.type == PFM_PMU_TYPE_UNCORE ? std::optional(codes.front()) : std::nullopt;
+}
 
 bool libpfm_knows(const std::string& name) {
   // The library stops reading at a comma or a NUL, so it would accept a name with junk after one.

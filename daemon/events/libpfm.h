@@ -1,11 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/result.h"
 #include "events/event.h"
 
 namespace llc {
+
+// libpfm4 takes its options from the environment, which is not safe to change in another's threaded
+// program. After this call, the functions below leave it alone, and know only this CPU's events.
+void restrict_libpfm_to_this_cpu();
+
+// Returns the event's raw code, if libpfm4 has it for a PMU outside the cores.
+std::optional<std::uint64_t> libpfm_uncore_code(const std::string& name);
 
 // Whether libpfm4 has the event for any CPU of this architecture.
 bool libpfm_knows(const std::string& name);

@@ -1,24 +1,21 @@
 #include "events/modifiers.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include "base/text.h"
 
 namespace llc {
 
 ModifiedSpec split_modifiers(std::string_view spec) {
-  // After the last slash of PMU/TERMS/, the colon may be left out.
-  static const RE2 kAfterColon("(.*):([ukhUKGH]+)");
-  static const RE2 kAfterSlash("(.*/)([ukhUKGH]+)");
-  std::string rest(trim(spec));
+  std::string_view rest = trim(spec);
   std::string modifiers;
-  std::string body;
-  std::string letters;
-  while (RE2::FullMatch(rest, kAfterColon, &body, &letters) ||
-         RE2::FullMatch(rest, kAfterSlash, &body, &letters)) {
-    modifiers.insert(0, letters);
-    rest = body;
+  for (;;) {
+    const std::size_t last = rest.find_last_not_of("ukhUKGH");
+    if (last == std::string_view::npos || last + 1 == rest.size()) break;
+    // After the last slash of PMU/TERMS/, the colon may be left out.
+    if (rest[last] != ':' && rest[last] != '/') break;
+    modifiers.insert(0, rest.substr(last + 1));
+    rest = rest.substr(0, rest[last] == ':' ? last : last + 1);
   }
   return {lower_case(rest), modifiers};
 }

@@ -1,7 +1,6 @@
 #include "events/pmu.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <cstdlib>
 #include <functional>
@@ -21,10 +20,14 @@ std::uint64_t* config_field(std::string_view name, Encoding& encoding) {
 
 Result<> apply_term(const Pmu& pmu, const Term& term, Encoding& encoding) {
   if (std::uint64_t* field = config_field(term.name, encoding)) {
-    *field = term.value.value_or(1);
+    *field |= term.value.value_or(1);
     return {};
   }
   const auto format = read_value(pmu.folder + "/format/" + term.name);
+  if (const auto code = parse_raw_code(term.name); code && !format && !term.value) {
+    encoding.config |= *code;
+    return {};
+  }
   if (!format) return fail(fmt::format("PMU {} has no term or event {}", pmu.name, term.name));
   const auto applied = apply_format(*format, term.value.value_or(1), encoding);
   if (applied) return {};
@@ -48,14 +51,23 @@ std::vector<Pmu> pmus_where(const Paths& paths,
 
 }  // namespace
 
+bool is_sysfs_name(std::string_view name) {
+  return !name.empty() && name.front() != '.' && name.front() != '-' &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") == std::string_view::npos;
+}
+
+std::optional<std::uint64_t> parse_raw_code(std::string_view text) {
+  if (!text.starts_with('r')) return std::nullopt;
+  return parse_integer<std::uint64_t>(text.substr(text.starts_with("r0x") ? 3 : 1), 16);
+}
+
 Result<std::vector<Term>> parse_terms(std::string_view text) {
-  static const RE2 kName("[a-z0-9_][a-z0-9_.-]*");
   std::vector<Term> terms;
   for (const std::string_view item : split(text, ',')) {
     const auto sides = split(item, '=');
     Term term{lower_case(trim(sides[0]))};
     if (sides.size() == 2) term.value = parse_number(trim(sides[1]));
-    if (!RE2::FullMatch(term.name, kName) || (sides.size() > 1 && !term.value)) {
+    if (!is_sysfs_name(term.name) || (sides.size() > 1 && !term.value)) {
       return fail(fmt::format("expected NAME or NAME=NUMBER, not \"{}\"", printable(item)));
     }
     terms.push_back(std::move(term));
@@ -75,9 +87,7 @@ Result<> apply_format(std::string_view format, std::uint64_t value, Encoding& en
     return fail(fmt::format("{:#x} does not fit its {} bits", value, bits->size()));
   }
   for (const int bit : *bits) {
-    const std::uint64_t mask = std::uint64_t{1} << bit;
-    *field &= ~mask;
-    if ((value & 1) != 0) *field |= mask;
+    *field |= (value & 1) << bit;
     value >>= 1;
   }
   return {};
@@ -121,8 +131,10 @@ std::string pmu_folder(const Paths& paths, const std::string& name) {
 }
 
 std::vector<Pmu> find_pmus(const Paths& paths, const std::string& name) {
-  const RE2 boxes(RE2::QuoteMeta(name) + "(_[0-9]+)?");
-  return pmus_where(paths, [&](const std::string& found) { return RE2::FullMatch(found, boxes); });
+  return pmus_where(paths, [&](const std::string& found) {
+    return found == name || (found.starts_with(name + "_") &&
+                             parse_integer<unsigned>(found.substr(name.size() + 1)));
+  });
 }
 
 std::vector<Pmu> core_pmus(const Paths& paths) {

@@ -19,10 +19,16 @@ struct Term {
   std::optional<std::uint64_t> value;
 };
 
+// Tells whether a PMU, term or event could have this name. Such a name is safe in a path.
+bool is_sysfs_name(std::string_view name);
+
+// Reads r412e or r0x412e.
+std::optional<std::uint64_t> parse_raw_code(std::string_view text);
+
 Result<std::vector<Term>> parse_terms(std::string_view text);
 
 // Writes `value` into the bits that `format` lists. A format is the text of a file in the PMU's
-// format/ folder, such as "config:0-7,32-35".
+// format/ folder, such as "config:0-7,32-35". As in perf, a bit that an earlier term has set stays set.
 Result<> apply_format(std::string_view format, std::uint64_t value, Encoding& encoding);
 
 // A PMU as sysfs describes it.

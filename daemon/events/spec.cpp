@@ -1,15 +1,15 @@
 #include "events/spec.h"
 
 #include <fmt/core.h>
-#include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
-#include <re2/re2.h>
 
-#include <map>
+#include <algorithm>
+#include <array>
 
 #include "base/text.h"
 #include "events/libpfm.h"
 #include "events/modifiers.h"
+#include "events/perf_names.h"
 #include "events/settings.h"
 
 namespace llc {
@@ -17,88 +17,62 @@ namespace {
 
 constexpr std::size_t kMaxSpecLength = 256;
 
-using Codes = std::map<std::string, std::uint64_t>;
+// perf takes these terms for any PMU. They say how to sample or report, and not what to count.
+constexpr auto kSamplingTerms = std::to_array<std::string_view>(
+    {"period", "freq", "time", "call-graph", "stack-size", "max-stack", "nr", "inherit",
+     "no-inherit", "overwrite", "no-overwrite", "percore", "branch_type", "aux-output",
+     "aux-sample-size", "metric-id"});
+// These are perf's other modifiers, in lower case.
+constexpr std::string_view kOtherModifiers = "psdweibr";
 
-const Codes kHardwareNames{
-    {"cycles", PERF_COUNT_HW_CPU_CYCLES},
-    {"cpu-cycles", PERF_COUNT_HW_CPU_CYCLES},
-    {"instructions", PERF_COUNT_HW_INSTRUCTIONS},
-    {"cache-references", PERF_COUNT_HW_CACHE_REFERENCES},
-    {"cache-misses", PERF_COUNT_HW_CACHE_MISSES},
-    {"branches", PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
-    {"branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
-    {"branch-misses", PERF_COUNT_HW_BRANCH_MISSES},
-    {"bus-cycles", PERF_COUNT_HW_BUS_CYCLES},
-    {"stalled-cycles-frontend", PERF_COUNT_HW_STALLED_CYCLES_FRONTEND},
-    {"idle-cycles-frontend", PERF_COUNT_HW_STALLED_CYCLES_FRONTEND},
-    {"stalled-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND},
-    {"idle-cycles-backend", PERF_COUNT_HW_STALLED_CYCLES_BACKEND},
-    {"ref-cycles", PERF_COUNT_HW_REF_CPU_CYCLES},
-};
-
-const Codes kSoftwareNames{
-    {"cpu-clock", PERF_COUNT_SW_CPU_CLOCK},
-    {"task-clock", PERF_COUNT_SW_TASK_CLOCK},
-    {"page-faults", PERF_COUNT_SW_PAGE_FAULTS},
-    {"faults", PERF_COUNT_SW_PAGE_FAULTS},
-    {"minor-faults", PERF_COUNT_SW_PAGE_FAULTS_MIN},
-    {"major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ},
-    {"context-switches", PERF_COUNT_SW_CONTEXT_SWITCHES},
-    {"cs", PERF_COUNT_SW_CONTEXT_SWITCHES},
-    {"cpu-migrations", PERF_COUNT_SW_CPU_MIGRATIONS},
-    {"migrations", PERF_COUNT_SW_CPU_MIGRATIONS},
-    {"alignment-faults", PERF_COUNT_SW_ALIGNMENT_FAULTS},
-    {"emulation-faults", PERF_COUNT_SW_EMULATION_FAULTS},
-};
-
-const Codes kCacheNames{
-    {"l1-dcache", PERF_COUNT_HW_CACHE_L1D}, {"l1-icache", PERF_COUNT_HW_CACHE_L1I},
-    {"llc", PERF_COUNT_HW_CACHE_LL},        {"dtlb", PERF_COUNT_HW_CACHE_DTLB},
-    {"itlb", PERF_COUNT_HW_CACHE_ITLB},     {"branch", PERF_COUNT_HW_CACHE_BPU},
-    {"node", PERF_COUNT_HW_CACHE_NODE},
-};
-
-// In a cache event's code, the second byte is the operation and the third is 1 for misses.
-const Codes kCacheOperations{
-    {"loads", 0x00000},        {"load-misses", 0x10000}, {"stores", 0x00100},
-    {"store-misses", 0x10100}, {"prefetches", 0x00200},  {"prefetch-misses", 0x10200},
-};
-
-std::optional<Encoding> fixed_encoding(const std::string& name) {
-  if (kHardwareNames.contains(name)) return Encoding{PERF_TYPE_HARDWARE, kHardwareNames.at(name)};
-  if (kSoftwareNames.contains(name)) return Encoding{PERF_TYPE_SOFTWARE, kSoftwareNames.at(name)};
-  for (const auto& [cache, code] : kCacheNames) {
-    if (!name.starts_with(cache + "-")) continue;
-    const auto operation = kCacheOperations.find(name.substr(cache.size() + 1));
-    if (operation == kCacheOperations.end()) continue;
-    return Encoding{PERF_TYPE_HW_CACHE, code | operation->second};
+// `name=` only labels perf's own output, so it is dropped.
+Result<std::vector<Term>> parse_users_terms(std::string_view text) {
+  std::vector<Term> terms;
+  for (const std::string_view item : split(text, ',')) {
+    const std::string_view key = trim(item.substr(0, item.find('=')));
+    if (key == "name" && item.find('=') != std::string_view::npos) continue;
+    if (std::ranges::count(kSamplingTerms, key) > 0) {
+      return fail(fmt::format("leave out the term {}. To set how often events are sampled, use "
+                              "sampling.period or sampling.rate", key));
+    }
+    const auto term = parse_terms(item);
+    if (!term) return term;
+    terms.push_back(term->front());
   }
-  static const RE2 kRaw("r(?:0x)?([0-9a-f]{1,16})");
-  static const RE2 kBreakpoint("mem:(\\w+):x");
-  std::string digits;
-  if (RE2::FullMatch(name, kRaw, &digits)) {
-    return Encoding{PERF_TYPE_RAW, *parse_integer<std::uint64_t>(digits, 16)};
+  return terms;
+}
+
+Result<Spec> parse_with_terms(std::string_view name, std::string_view text) {
+  auto terms = parse_users_terms(text);
+  if (!terms) return fail(terms.error());
+  if (const auto encoding = fixed_encoding(name)) {
+    if (terms->empty()) return Spec{.encoding = *encoding};
+    return fail(fmt::format("{} takes no terms. Write it alone, or as cpu/TERM=VALUE,.../", name));
   }
-  if (RE2::FullMatch(name, kBreakpoint, &digits) && parse_number(digits)) {
-    return Encoding{.type = PERF_TYPE_BREAKPOINT,
-                    .config1 = *parse_number(digits),
-                    .config2 = sizeof(long),
-                    .breakpoint_type = HW_BREAKPOINT_X};
-  }
-  return std::nullopt;
+  if (terms->empty()) return fail("expected a term that says what to count, such as event=0x2e");
+  return Spec{.kind = Spec::Kind::sysfs, .name = std::string(name), .terms = std::move(*terms)};
 }
 
 Result<Spec> parse_unmodified(const std::string& text) {
-  static const RE2 kSysfs("([a-z0-9_][a-z0-9_.-]*)/([^/]*)/");
   if (const auto encoding = fixed_encoding(text)) return Spec{.encoding = *encoding};
-  std::string pmu;
-  std::string terms;
-  if (RE2::FullMatch(text, kSysfs, &pmu, &terms)) {
-    auto parsed = parse_terms(terms);
-    if (!parsed) return fail(parsed.error());
-    return Spec{.kind = Spec::Kind::sysfs, .name = pmu, .terms = std::move(*parsed)};
+  const auto parts = split(text, '/');
+  const bool has_terms = parts.size() == 3 && is_sysfs_name(parts[0]);
+  if (has_terms && parts[2].empty()) return parse_with_terms(parts[0], parts[1]);
+
+  // libpfm4 knows perf's names too, and would give some of these letters another meaning.
+  const std::size_t colon = text.rfind(':');
+  const std::string_view suffix = has_terms ? parts[2] : std::string_view(text).substr(colon + 1);
+  const std::size_t modifier = suffix.find_first_of(kOtherModifiers);
+  if ((has_terms || fixed_encoding(split_modifiers(text.substr(0, colon)).body)) &&
+      modifier != std::string_view::npos && suffix.find('=') == std::string_view::npos) {
+    return fail("of perf's modifiers, only :u, :k, :H and :G are supported");
   }
   if (libpfm_knows(text)) return Spec{.kind = Spec::Kind::library, .name = text};
+  if (const auto code = libpfm_uncore_code(text)) {
+    return fail(fmt::format("libpfm4's names work only for a core's events. Write this one as "
+                            "PMU/config={:#x}/, with the PMU's name from "
+                            "/sys/bus/event_source/devices, such as uncore_imc", *code));
+  }
   return fail(
       "expected a perf name such as cache-misses or LLC-loads, rNNNN, PMU/TERM=VALUE,.../, "
       "mem:ADDRESS:x or a libpfm4 name, which may end in :u, :k, :H or :G");

@@ -5,7 +5,7 @@
 
 #include "config/web_config.h"
 #include "helper/server.h"
-#include "kernel/perf.h"
+#include "perf/open.h"
 #include "workloads/container_names.h"
 #include "workloads/pod_names.h"
 

@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/log.h"
 #include "config/web_config.h"
-#include "kernel/perf.h"
+#include "perf/open.h"
 #include "resctrl/manager.h"
 #include "workloads/container_names.h"
 #include "workloads/pod_names.h"

@@ -7,7 +7,7 @@
 #include "base/event_loop.h"
 #include "kernel/bpf_programs.h"
 #include "kernel/counters.h"
-#include "kernel/mapping.h"
+#include "perf/mapping.h"
 #include "kernel/table.h"
 
 namespace llc {

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "base/cpu_list.h"
-#include "kernel/counter_group.h"
+#include "perf/counter_group.h"
 
 namespace llc {
 

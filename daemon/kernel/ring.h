@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "kernel/mapping.h"
+#include "perf/mapping.h"
 
 namespace llc {
 

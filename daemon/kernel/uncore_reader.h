@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "events/plan.h"
-#include "kernel/counter_group.h"
+#include "perf/counter_group.h"
 #include "model/uncore_figures.h"
 
 namespace llc {

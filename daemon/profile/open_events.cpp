@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "kernel/perf.h"
+#include "perf/open.h"
 #include "profile/decode.h"
 
 namespace llc {

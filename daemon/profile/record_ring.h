@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernel/mapping.h"
+#include "perf/mapping.h"
 
 namespace llc {
 

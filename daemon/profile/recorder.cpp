@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "kernel/diagnosis.h"
-#include "kernel/perf.h"
+#include "perf/open.h"
 
 namespace llc {
 namespace {

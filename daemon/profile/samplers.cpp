@@ -8,7 +8,7 @@
 #include <queue>
 
 #include "base/files.h"
-#include "kernel/perf.h"
+#include "perf/open.h"
 
 namespace llc {
 namespace {

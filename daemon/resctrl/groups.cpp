@@ -23,8 +23,10 @@ std::vector<int> members_of(const std::string& folder) {
   return read_threads(folder + "/tasks").value_or(std::vector<int>{});
 }
 
-// Returns those of `threads` that another group holds. The default group's list includes the
-// threads of its monitoring groups, but not those of other control groups.
+}  // namespace
+
+// The default group's list includes the threads of its monitoring groups, but not those of other
+// control groups.
 Result<std::vector<int>> held_by_others(const std::string& root, std::span<const int> threads) {
   auto free = read_threads(root + "/tasks");
   if (!free) return free;
@@ -36,8 +38,6 @@ Result<std::vector<int>> held_by_others(const std::string& root, std::span<const
   }
   return without(threads, *free);
 }
-
-}  // namespace
 
 int ResctrlWrites::make_group(const std::string& folder) {
   return mkdir(folder.c_str(), 0755) == 0 ? 0 : errno;
@@ -54,31 +54,36 @@ int ResctrlWrites::move_thread(const std::string& tasks_file, int thread) {
 }
 
 Result<> ManagedGroups::assign(std::size_t slot, std::span<const int> threads) {
-  // By convention, tools lock the tree's root while they change it. The daemon does not wait for
-  // the lock, because another tool could hold it for a long time.
-  const Fd lock(open(root_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!lock || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return fail_errno("cannot lock " + root_);
+  return fill_group(root_, managed_group(slot), threads, writes_);
+}
 
-  const std::string folder = root_ + managed_group(slot);
+Result<> fill_group(const std::string& root, const std::string& group, std::span<const int> threads,
+                    ResctrlWrites& writes) {
+  // By convention, tools lock the tree's root while they change it. This does not wait for
+  // the lock, because another tool could hold it for a long time.
+  const Fd lock(open(root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) return fail_errno("cannot lock " + root);
+
+  const std::string folder = root + group;
   const std::vector<int> members = members_of(folder);
   std::vector<int> to_add = without(threads, members);
-  const auto taken = to_add.empty() ? std::vector<int>{} : held_by_others(root_, to_add);
+  const auto taken = to_add.empty() ? std::vector<int>{} : held_by_others(root, to_add);
   if (!taken) return fail(taken.error());
   to_add = without(to_add, *taken);
 
   if (taken->size() == threads.size()) {
-    const int code = writes_.remove_group(folder);
+    const int code = writes.remove_group(folder);
     if (code != 0 && code != ENOENT) return fail_errno("cannot remove " + folder, code);
     if (threads.empty()) return {};
     return fail_errno("another resctrl group has all of the cgroup's threads", EEXIST);
   }
-  if (const int code = writes_.make_group(folder); code != 0 && code != EEXIST) {
+  if (const int code = writes.make_group(folder); code != 0 && code != EEXIST) {
     return fail_errno("cannot make " + folder, code);
   }
-  for (const int thread : without(members, threads)) writes_.move_thread(root_ + "/tasks", thread);
+  for (const int thread : without(members, threads)) writes.move_thread(root + "/tasks", thread);
   for (const int thread : to_add) {
     // ESRCH means that the thread has exited, and EINVAL that it has joined another control group.
-    const int code = writes_.move_thread(folder + "/tasks", thread);
+    const int code = writes.move_thread(folder + "/tasks", thread);
     if (code != 0 && code != ESRCH && code != EINVAL) {
       return fail_errno("cannot move a thread", code);
     }

@@ -1,9 +1,6 @@
 #include "resctrl/probe.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-
-#include <array>
+#include <cmath>
 
 #include "base/cpu_list.h"
 #include "base/text.h"
@@ -11,13 +8,6 @@
 
 namespace llc {
 namespace {
-
-std::optional<std::int64_t> read_again(const Fd& file) {
-  std::array<char, 32> text{};
-  const ssize_t size = file ? pread(file.get(), text.data(), text.size(), 0) : 0;
-  if (size <= 0) return std::nullopt;
-  return parse_integer<std::int64_t>(trim({text.data(), static_cast<std::size_t>(size)}));
-}
 
 // A CPU in a monitoring group is also listed in the parent control group. The monitoring group is
 // read later, so it wins.
@@ -37,35 +27,35 @@ std::map<int, std::string> groups_by_cpu(const std::string& root) {
 
 }  // namespace
 
-ResctrlProbe::ResctrlProbe(const std::string& root, const std::map<int, int>& caches) {
+ResctrlProbe::ResctrlProbe(const std::string& root, const std::map<int, int>& caches,
+                           const std::optional<std::string>& one_group) {
   if (!resctrl_features(root)) return;
-  for (const auto& [cpu, group] : groups_by_cpu(root)) {
-    if (!caches.contains(cpu)) continue;
-    const std::string folder =
-        fmt::format("{}{}/mon_data/mon_L3_{:02}/", root, group, caches.at(cpu));
-    by_cpu_[cpu] = folder;
-    const auto file = [&](const char* name) {
-      return Fd(open((folder + name).c_str(), O_RDONLY | O_CLOEXEC));
-    };
-    by_folder_.try_emplace(folder,
-                           Files{file(kOccupancy), file(kAllTraffic), {}, {printable(group)}});
+  const auto groups = groups_by_cpu(root);
+  for (const auto& [cpu, cache] : caches) {
+    if (!one_group && !groups.contains(cpu)) continue;
+    const std::string& group = one_group ? *one_group : groups.at(cpu);
+    by_cpu_[cpu] = {group, cache};
+    by_place_.try_emplace({group, cache}, Files{{root + group, cache, kOccupancy},
+                                                {root + group, cache, kAllTraffic}, {printable(group)}});
   }
   read();
 }
 
 void ResctrlProbe::read() {
-  for (auto& [folder, files] : by_folder_) {
-    files.reading.occupancy_bytes = read_again(files.occupancy);
-    const auto now = read_again(files.traffic);
-    const auto before = std::exchange(files.last_traffic, now);
+  for (auto& [place, files] : by_place_) {
+    files.reading.occupancy_bytes = files.occupancy.read();
+    const auto bytes = files.traffic.read();
+    const auto figure = static_cast<double>(bytes.value_or(0));
+    const auto total = bytes ? files.counter.advance(figure, figure, Clock::now()) : std::nullopt;
+    const auto before = std::exchange(files.last_total, total);
     files.reading.traffic_bytes.reset();
-    if (now && before && *now >= *before) files.reading.traffic_bytes = *now - *before;
+    if (total && before) files.reading.traffic_bytes = std::llround(*total - *before);
   }
 }
 
 const ResctrlProbe::Reading* ResctrlProbe::of(int cpu) const {
-  const auto folder = by_cpu_.find(cpu);
-  return folder == by_cpu_.end() ? nullptr : &by_folder_.at(folder->second).reading;
+  const auto place = by_cpu_.find(cpu);
+  return place == by_cpu_.end() ? nullptr : &by_place_.at(place->second).reading;
 }
 
 }  // namespace llc

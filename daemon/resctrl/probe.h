@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "base/fd.h"
+#include "resctrl/files.h"
+#include "resctrl/traffic.h"
 
 namespace llc {
 
@@ -20,8 +21,9 @@ class ResctrlProbe {
     std::optional<std::int64_t> traffic_bytes;
   };
 
-  // `caches` gives each CPU's cache id.
-  ResctrlProbe(const std::string& root, const std::map<int, int>& caches);
+  // `caches` gives each CPU's cache id. If `one_group` is given, it is read for every CPU.
+  ResctrlProbe(const std::string& root, const std::map<int, int>& caches,
+ const std::optional<std::string>& one_group = {});
 
   bool empty() const { return by_cpu_.empty(); }
   void read();
@@ -29,14 +31,16 @@ class ResctrlProbe {
 
  private:
   struct Files {
-    Fd occupancy;
-    Fd traffic;
-    std::optional<std::int64_t> last_traffic;
+    MonitorFile occupancy;
+    MonitorFile traffic;
     Reading reading;
+    TrafficCounter counter;
+    std::optional<double> last_total;
   };
+  using Place = std::pair<std::string, int>;  // This is a group and a cache.
 
-  std::map<std::string, Files> by_folder_;
-  std::map<int, std::string> by_cpu_;
+  std::map<Place, Files> by_place_;
+  std::map<int, Place> by_cpu_;
 };
 
 }  // namespace llc

@@ -3,17 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <utility>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "resctrl/files.h"
 #include "resctrl/tree.h"
 
 namespace llc {
 namespace {
 
-constexpr std::string_view kCacheFolder = "mon_L3_";
 constexpr std::uint64_t kReadsPerOwnerCheck = 10;
 
 std::optional<std::string> cgroup_of_thread(const Paths& paths, int thread) {
@@ -25,33 +26,52 @@ std::optional<std::string> cgroup_of_thread(const Paths& paths, int thread) {
   return std::nullopt;
 }
 
-}  // namespace
-
-// A group's own traffic is the kernel's figure minus that of its child groups. They are not read at
-// the same instant, so the difference can dip, and only a rise above its highest value is counted.
-// If the kernel's figure itself falls, the counter was reset or a child group was removed, and
-// counting starts again from the new value.
-double ResctrlReader::Traffic::advance(double new_own, double new_whole) {
-  total += std::max(new_own - own, 0.0);
-  own = new_whole < whole ? new_own : std::max(own, new_own);
-  whole = new_whole;
-  return total;
+std::string path_below(const std::string& root, const std::string& path) {
+  std::string whole = std::filesystem::path(root + path).lexically_normal();
+  if (whole.size() > 1 && whole.ends_with('/')) whole.pop_back();
+  return whole;
 }
 
-// A file that reads Unavailable, Error or Unassigned gives no value. Sub-NUMA folders are not read,
-// because the kernel already sums them in the cache's own files.
+}  // namespace
+
 ResctrlReader::Values ResctrlReader::values_of(const std::string& group) const {
-  const std::string data = paths_.resctrl + group + "/mon_data";
   Values values;
-  for (const std::string& folder : list_folder(data).value_or(std::vector<std::string>{})) {
-    if (!folder.starts_with(kCacheFolder)) continue;
-    const auto cache = parse_integer<int>(folder.substr(kCacheFolder.size()));
+  for (const int cache : monitored_caches(paths_.resctrl + group)) {
     for (const char* file : {kOccupancy, kAllTraffic, kLocalTraffic}) {
-      const auto bytes = read_integer(fmt::format("{}/{}/{}", data, folder, file));
-      if (cache && bytes) values[{*cache, file}] = static_cast<double>(*bytes);
+      if (const auto bytes = MonitorFile(paths_.resctrl + group, cache, file).read()) {
+        values[{cache, file}] = static_cast<double>(*bytes);
+      }
     }
   }
   return values;
+}
+
+// The kernel's figure for a control group includes its monitoring groups, except those that have no
+// figure, as is usual on AMD where a group has not run. If a child has only just lost its figure,
+// the kernel may still have included it, so the difference is not known.
+ResctrlReader::Values ResctrlReader::without_children(const std::string& name, Values whole,
+                                                      std::map<std::string, Values> children) {
+  auto& last_children = groups_[name].last_children;
+  for (const auto& [child, part] : children) {
+    for (const auto& [figure, bytes] : part) {
+      if (whole.contains(figure)) whole[figure] -= bytes;
+    }
+    for (const auto& [figure, bytes] : last_children[child]) {
+      if (!part.contains(figure)) whole.erase(figure);
+    }
+  }
+  last_children = std::move(children);
+  return whole;
+}
+
+// A new owner is a new series, whose totals start from 0.
+void ResctrlReader::update_owner(const std::string& name,
+                                 const std::map<std::string, WorkloadPtr>& managed) {
+  Group& group = groups_[name];
+  if (!managed.contains(name) && group.reads++ % kReadsPerOwnerCheck != 0) return;
+  const WorkloadPtr owner = managed.contains(name) ? managed.at(name) : owner_of(name);
+  if (owner && (!group.workload || group.workload->path != owner->path)) group.traffic.clear();
+  group.workload = owner;
 }
 
 WorkloadPtr ResctrlReader::owner_of(const std::string& group) const {
@@ -61,7 +81,8 @@ WorkloadPtr ResctrlReader::owner_of(const std::string& group) const {
     const auto path = cgroup_of_thread(paths_, thread);
     if (!path) continue;  // The thread has exited.
     // A path that starts with /.. is outside the daemon's cgroup namespace.
-    const WorkloadPtr workload = path->starts_with("/..") ? nullptr : name_(*path);
+    const bool placed = !cgroup_root_.empty() || !path->starts_with("/..");
+    const WorkloadPtr workload = placed ? name_(path_below(cgroup_root_, *path)) : nullptr;
     if (!workload || workload->excluded || (owner && owner->path != workload->path)) return nullptr;
     owner = workload;
   }
@@ -77,11 +98,9 @@ void ResctrlReader::add_rows(const std::string& name, const Values& own, const V
     ResctrlRow& row = rows.emplace_back(ResctrlRow{printable(name), group.workload, cache});
     const auto has = [&](const char* file) { return own.contains({cache, file}); };
     const auto add_traffic = [&](const char* locality, const char* file, double without) {
-      const double bytes = own.at({cache, file}) - without;
-      const double with_children = whole.at({cache, file});
-      const Traffic start{0, bytes, with_children};
-      Traffic& traffic = group.traffic.try_emplace({cache, locality}, start).first->second;
-      row.traffic_bytes[locality] = traffic.advance(bytes, with_children);
+      const auto total = group.traffic[{cache, locality}].advance(
+          own.at({cache, file}) - without, whole.at({cache, file}), Clock::now());
+      if (total) row.traffic_bytes[locality] = *total;
     };
     if (has(kOccupancy)) row.occupancy_bytes = std::max(own.at({cache, kOccupancy}), 0.0);
     if (has(kLocalTraffic)) add_traffic("local", kLocalTraffic, 0);
@@ -91,13 +110,11 @@ void ResctrlReader::add_rows(const std::string& name, const Values& own, const V
     } else if (has(kLocalTraffic)) {
       // Remote traffic is the total minus the local traffic. The two counters can be reset
       // separately, and a reset of the local one must not look like a burst of remote traffic.
-      const double local = whole.at({cache, kLocalTraffic});
-      const bool reset = local < std::exchange(group.last_local[cache], local);
-      const auto remote = group.traffic.find({cache, "remote"});
-      if (reset && remote != group.traffic.end()) {
-        remote->second.own = own.at({cache, kAllTraffic}) - own.at({cache, kLocalTraffic});
+      const double local = own.at({cache, kLocalTraffic});
+      if (!row.traffic_bytes.contains("local")) {
+        group.traffic[{cache, "remote"}].rebase(own.at({cache, kAllTraffic}) - local);
       }
-      add_traffic("remote", kAllTraffic, own.at({cache, kLocalTraffic}));
+      add_traffic("remote", kAllTraffic, local);
     }
   }
 }
@@ -126,25 +143,21 @@ ResctrlFigures ResctrlReader::read(std::size_t limit,
     if (!read_so_far.contains(name)) read_so_far[name] = values_of(name);
     return read_so_far.at(name);
   };
+  std::size_t spare_reads = limit;
   for (const std::string& name : shown) {
-    Group& group = groups_[name];
-    if (managed.contains(name)) {
-      group.workload = managed.at(name);
-    } else if (group.reads++ % kReadsPerOwnerCheck == 0) {
-      group.workload = owner_of(name);
-    }
-
-    // The kernel's figure for a control group includes its monitoring groups.
-    Values own = values(name);
-    for (const std::string& child : children[name]) {
-      const Values& part = values(child);
-      std::erase_if(own, [&](const auto& entry) { return !part.contains(entry.first); });
-      for (auto& [key, bytes] : own) bytes -= part.at(key);
-    }
+    const std::size_t unshown = std::ranges::count_if(
+        children[name], [&](const auto& child) { return std::ranges::count(shown, child) == 0; });
+    if (unshown > spare_reads) continue;
+    spare_reads -= unshown;
+    update_owner(name, managed);
+    const Values& whole = values(name);
+    std::map<std::string, Values> parts;
+    for (const std::string& child : children[name]) parts[child] = values(child);
+    const Values own = without_children(name, whole, std::move(parts));
     // If a child group came or went during the reading, the subtraction is wrong.
     const bool is_control = name.find("/mon_groups/") == std::string::npos;
     if (is_control && monitor_groups(paths_.resctrl, name) != children[name]) continue;
-    add_rows(name, own, values(name), figures.rows);
+    add_rows(name, own, whole, figures.rows);
   }
   return figures;
 }

@@ -34,6 +34,26 @@ Result<std::vector<std::string>> resctrl_features(const std::string& root) {
   return std::vector<std::string>(names.begin(), names.end());
 }
 
+Result<std::string> find_resctrl_group(const std::string& root, std::string_view name) {
+  if (const auto features = resctrl_features(root); !features) return fail(features.error());
+  if (name == root || name.starts_with(root + "/")) name.remove_prefix(root.size());
+  std::string group;
+  for (const std::string_view part : split(name, '/')) {
+    if (!part.empty()) group.append("/").append(part);
+  }
+  if (const auto listed = list_folder(root + group + "/mon_data"); !listed) {
+    return fail("there is no resctrl group " + printable(name) + ": " + listed.error().message,
+                "Name its folder below " + printable(root) + ", such as /mon_groups/web");
+  }
+  return group.empty() ? "/" : group;
+}
+
+Error with_last_cmd_status(const std::string& root, Error error) {
+  const std::string status = read_value(root + "/info/last_cmd_status").value_or("ok");
+  if (status != "ok") error.message += " (last_cmd_status: " + printable(status) + ")";
+  return error;
+}
+
 std::vector<std::string> resctrl_control_groups(const std::string& root) {
   std::vector<std::string> groups = groups_in(root, "/");
   groups.insert(groups.begin(), "/");

@@ -7,8 +7,7 @@
 #include "base/result.h"
 
 // These functions know the layout of a resctrl tree. A group is named by its folder, such as "/",
-// "/gold" or
-// "/gold/mon_groups/web".
+// "/gold" or "/gold/mon_groups/web".
 namespace llc {
 
 constexpr const char* kOccupancy = "llc_occupancy";
@@ -17,6 +16,13 @@ constexpr const char* kLocalTraffic = "mbm_local_bytes";
 
 // Returns the names of the monitoring files that this host supports.
 Result<std::vector<std::string>> resctrl_features(const std::string& root);
+
+// Checks that the group exists, and returns its name. It may be given by its full path, or without
+// its first slash.
+Result<std::string> find_resctrl_group(const std::string& root, std::string_view name);
+
+// Adds the kernel's own words on why the last change to the tree failed.
+Error with_last_cmd_status(const std::string& root, Error error);
 
 std::vector<std::string> resctrl_control_groups(const std::string& root);
 std::vector<std::string> monitor_groups(const std::string& root, const std::string& control_group);

@@ -9,7 +9,7 @@
 #include "helper/helper.h"
 #include "helper/privileges.h"
 #include "kernel/excluded_cpus.h"
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
 #include "service/allocator.h"
 #include "service/journal.h"
 #include "service/monitor.h"

@@ -1,6 +1,7 @@
 #include "service/monitor.h"
 
 #include "kernel/diagnosis.h"
+#include "resctrl/tree.h"
 #include "workloads/processes.h"
 
 namespace llc {
@@ -34,7 +35,8 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
       resolver_(config.cgroups, config.paths, std::move(read_name), std::move(list_logs)),
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
-               [this](const std::string& path) { return resolver_.name(path, now_); }) {
+               [this](const std::string& path) { return resolver_.name(path, now_); },
+               cgroup_namespace_root(resolver_.mount(), config.paths)) {
   if (collector_) {
     model_.emplace(model_settings(), (*collector_)->counters().events().size(),
                    (*collector_)->last_tick(), process_has_exited);
@@ -44,7 +46,10 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
   if (assign && config.resctrl.enabled && config.resctrl.manage_groups > 0) {
     manager_.emplace(
         config.resctrl.manage_groups, resolver_.mount(),
-        [this](const std::string& path) { return resolver_.name(path, now_); }, std::move(assign));
+        [this](const std::string& path) { return resolver_.name(path, now_); },
+        [assign = std::move(assign), root = config.paths.resctrl](std::size_t slot, auto threads) {
+          return assign(slot, threads).map_error(std::bind_front(with_last_cmd_status, root));
+        });
   }
 }
 

@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 
 #include "base/files.h"
@@ -52,6 +53,27 @@ std::optional<Error> partial_view(const std::string& mount) {
       printable(mount) +
           " shows only a part of the host's cgroups; the rest are reported as cgroup=\"other\"",
       "Mount the host's /sys/fs/cgroup, and point --path.cgroupfs at it"};
+}
+
+std::string cgroup_namespace_root(const std::string& mount, const Paths& paths) {
+  const auto has_line = [](const std::string& file, const std::string& line) {
+    const std::string text = read_file(file).value_or("");
+    return std::ranges::count(split(text, '\n'), line) > 0;
+  };
+  const std::string pid = std::to_string(getpid());
+  if (mount.empty() || !has_line(paths.procfs + "/self/cgroup", "0::/") ||
+      has_line(mount + "/cgroup.procs", pid)) {
+    return {};
+  }
+  namespace fs = std::filesystem;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(mount, fs::directory_options::skip_permission_denied, error), end;
+       !error && entry != end; entry.increment(error)) {
+    if (entry->path().filename() == "cgroup.procs" && has_line(entry->path(), pid)) {
+      return entry->path().parent_path().string().substr(mount.size());
+    }
+  }
+  return {};
 }
 
 CgroupTree::CgroupTree(std::string mount)

@@ -98,7 +98,7 @@ Error container_name_problem(const Paths& paths, ContainerRuntime runtime, int c
                              code)
                       .value();
   if (code == EACCES) {
-    problem.remedy = "Grant CAP_DAC_READ_SEARCH, as the systemd drop-in container-names.conf does";
+    problem.remedy = "Grant CAP_DAC_READ_SEARCH, as the packaged systemd unit does";
   } else {
     problem.remedy = docker ? "Point --path.docker at Docker's data-root"
                             : "Point --path.podman at Podman's graphroot";

@@ -5,6 +5,7 @@ import sys
 
 from accuracy import accuracy, sampled_accuracy
 from daemon_cost import footprint, scrape, tick
+from inline_reads import library
 from kernel_cost import calls, compute, record, switching
 from profiling import profile
 from server_cost import server
@@ -12,7 +13,7 @@ from suspects import suspects
 
 ROWS = {measure.__name__: measure
         for measure in (compute, server, switching, calls, accuracy, sampled_accuracy, footprint,
-                        scrape, tick, record, suspects, profile)}
+                        scrape, tick, record, suspects, profile, library)}
 
 if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(ROWS):

@@ -74,6 +74,11 @@ def test_resctrl_columns_follow_the_cpus_group(rig):
     text = output(*RECORD, *sysfs, "--path.resctrl", tree, "--cpus=0-1", "--duration=1ms")
     assert [list(row.values())[-3:] for row in csv.DictReader(text.splitlines())] == [
         ["/", "5000", "0"], ['/mon_groups/a,"b', "2000", ""]]
+    text = output(*RECORD, *sysfs, "--path.resctrl", tree, "--cpus=0", "--duration=1ms",
+                  "--resctrl-group", tree / 'mon_groups/a,"b/')
+    assert next(csv.DictReader(text.splitlines()))["occupancy_bytes"] == "2000"
+    done = run(*RECORD, "--path.resctrl", tree, "--resctrl-group=gone")
+    assert done.returncode == 1 and "there is no resctrl group gone" in done.stderr
 
 
 @pytest.mark.parametrize("layout", ["csv", "jsonl"])

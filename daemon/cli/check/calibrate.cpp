@@ -2,8 +2,8 @@
 
 #include <sched.h>
 
-#include "kernel/pointer_chase.h"
-#include "kernel/thread_counters.h"
+#include "perf/pointer_chase.h"
+#include "perf/thread_counters.h"
 
 namespace llc {
 namespace {

@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "export/json.h"
 #include "kernel/excluded_cpus.h"
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
 #include "service/monitor.h"
 
 namespace llc {

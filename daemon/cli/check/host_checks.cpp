@@ -2,6 +2,7 @@
 #include <sys/utsname.h>
 
 #include "base/files.h"
+#include "base/kernel_version.h"
 #include "base/text.h"
 #include "cli/check/checks.h"
 #include "events/pmu.h"

@@ -10,7 +10,7 @@
 #include "cli/profile/target.h"
 #include "cli/run/child.h"
 #include "kernel/excluded_cpus.h"
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
 #include "profile/formats.h"
 
 namespace llc {

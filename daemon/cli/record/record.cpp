@@ -8,7 +8,8 @@
 #include "cli/record/writer.h"
 #include "kernel/counters.h"
 #include "kernel/diagnosis.h"
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
+#include "resctrl/tree.h"
 
 namespace llc {
 namespace {
@@ -50,9 +51,14 @@ std::map<int, int> caches_of(const Topology& topology, const CpuList& cpus) {
 Result<> stream_records(const Config& config, const RecordOptions& options, Counters& counters) {
   const sigset_t signals = block_signals({SIGINT, SIGTERM});
   prctl(PR_SET_TIMERSLACK, 1);
-  ResctrlProbe resctrl(
-      config.paths.resctrl,
-      caches_of(counters.topology(), config.resctrl.enabled ? counters.attached() : CpuList{}));
+  std::optional<std::string> group;
+  if (options.resctrl_group) {
+    const auto found = find_resctrl_group(config.paths.resctrl, *options.resctrl_group);
+    if (!found) return fail(found.error());
+    group = *found;
+  }
+  const CpuList monitored = config.resctrl.enabled || group ? counters.attached() : CpuList{};
+  ResctrlProbe resctrl(config.paths.resctrl, caches_of(counters.topology(), monitored), group);
   RecordWriter writer(options.format, counters.events(), !resctrl.empty());
   Engine plain;
   if (auto started = counters.start(plain); !started) return started;

@@ -5,8 +5,8 @@
 #include "cli/run/child.h"
 #include "cli/run/report.h"
 #include "kernel/diagnosis.h"
-#include "kernel/level_probe.h"
-#include "kernel/process_counters.h"
+#include "perf/level_probe.h"
+#include "perf/process_counters.h"
 
 namespace llc {
 namespace {
@@ -30,7 +30,7 @@ Result<int> run_command(Config config, const RunOptions& options) {
   const Plan plan = plan_and_probe_events(config.events, config.paths);
   auto child = Child::start(options.command);
   if (!child) return fail(child.error());
-  auto counters = ProcessCounters::open(plan, child->pid(), config.paths);
+  auto counters = ProcessCounters::open(plan, [&](auto members) { return open_on_process(members, child->pid()); }, config.paths);
   if (!counters) return fail(counters.error());
 
   const Time start = Clock::now();

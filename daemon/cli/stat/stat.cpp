@@ -5,7 +5,7 @@
 #include "cli/stat/table.h"
 #include "kernel/collector.h"
 #include "kernel/diagnosis.h"
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
 #include "workloads/lookup.h"
 #include "workloads/resolver.h"
 

@@ -14,7 +14,7 @@ from . import FOLDER
 QEMU = "qemu-system-x86_64"
 # The Debian release that each kernel comes from.
 KERNELS = {"6.1": "bookworm", "6.12": "trixie"}
-PROGRAMS = [EXPORTER, BUILD / "llc-functions", BUILD / "llc-traffic", "perf",
+PROGRAMS = [EXPORTER, BUILD / "llc-functions", BUILD / "llc-reader", BUILD / "llc-traffic", "perf",
             "llcstat", "sort", "gzip"]
 UNUSED_PYTHON = {"test", "dist-packages", "distutils", "lib2to3", "pydoc_data", "idlelib", "venv"}
 

@@ -19,6 +19,8 @@ TEST(Spec, KnowsPerfsNamesInAnyCase) {
       {"LLC-load-misses", {3, 0x10002}},
       {"LLC-stores", {3, 0x102}},
       {"llc-store-misses", {3, 0x10102}},
+      {"LLC-misses", {3, 0x10002}},
+      {"cycles/name=x/u", {.exclude_kernel = true}},
       {"r412e", {4, 0x412e}},
       {"r10000de65", {4, 0x10000de65}},
       {"mem:0x11c00000040:x", {5, 0, 0x11c00000040, 8, HW_BREAKPOINT_X}},
@@ -48,6 +50,22 @@ TEST(Spec, RefusesWhatIsNoEvent) {
   EXPECT_FALSE(parse_spec("cache-misses:h=1"));
   EXPECT_THAT(parse_spec("cpu-clock:u").error().message, HasSubstr("counts idle time"));
   EXPECT_THAT(parse_spec(std::string(300, 'x')).error().message, HasSubstr("at most 256"));
+}
+
+TEST(Spec, WhatOnlyPerfTakesIsRefusedWithTheRightForm) {
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"cpu/event=0x2e,period=1000/", "leave out the term period"},
+      {"cycles/freq=99/", "leave out the term freq"},
+      {"cycles/edge/", "cycles takes no terms"},
+      {"cycles:e", "only :u, :k, :H and :G"},
+      {"cpu/event=1/upp", "only :u, :k, :H and :G"},
+      {"skx_unc_imc0::UNC_M_CAS_COUNT:RD", "PMU/config=0x304/"},
+      {"skx_unc_imc0::UNC_M_CLOCKTICKS", "such as uncore_imc"}};
+  for (const auto& [text, message] : cases) {
+    const auto spec = parse_spec(text);
+    ASSERT_FALSE(spec) << text;
+    EXPECT_THAT(spec.error().message, HasSubstr(message));
+  }
 }
 
 TEST(Spec, TermsGoThroughSysfsFormatsAndEvents) {

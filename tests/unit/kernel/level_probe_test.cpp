@@ -1,4 +1,4 @@
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
 
 #include <gtest/gtest.h>
 

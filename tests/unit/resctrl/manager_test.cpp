@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "fake_resctrl.h"
+#include "support/fake_resctrl.h"
 #include "resctrl/tree.h"
 
 namespace llc {

@@ -2,8 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "fake_resctrl.h"
+#include "support/fake_resctrl.h"
 #include "resctrl/probe.h"
+#include "resctrl/tree.h"
 #include "support/fixture_host.h"
 
 namespace llc {
@@ -58,10 +59,78 @@ TEST_F(ResctrlRead, WordsAreAbsentAndNotZero) {
   for (const char* word : {"Unavailable", "Error", "Unassigned"}) {
     fake_.set("/mon_groups/web", "5", word, word);
     EXPECT_TRUE(read("/mon_groups/web")->traffic_bytes.empty());
-    EXPECT_TRUE(read("/")->traffic_bytes.empty());
     fake_.set("/mon_groups/web", word, "1", "1");
     EXPECT_FALSE(read("/mon_groups/web")->occupancy_bytes);
   }
+}
+
+TEST_F(ResctrlRead, AChildWithoutAFigureDoesNotHideItsParent) {
+  fake_.add_group("/mon_groups/web");
+  fake_.set("/mon_groups/web", "Unavailable", "Unavailable", "Unavailable");
+  read("/");
+  fake_.set("", "70", "30", "20");
+  const auto row = read("/");
+  EXPECT_EQ(row->occupancy_bytes, 70);
+  EXPECT_EQ(row->traffic_bytes, (Traffic{{"local", 20}, {"remote", 10}}));
+}
+
+TEST_F(ResctrlRead, AChildThatIsMissingFromOneSideOfTheSubtractionIsNoSpike) {
+  fake_.add_group("/mon_groups/web");
+  // The figures are in gigabytes. The parent's own traffic is 1 in each reading, and all of it is local.
+  const auto after = [&](long parent, const char* child) {
+    const std::string bytes = std::to_string(parent * 1'000'000'000);
+    fake_.set("", "0", bytes, bytes);
+    fake_.set("/mon_groups/web", "0", child, child);
+    Traffic traffic = read("/")->traffic_bytes;
+    EXPECT_EQ(traffic["remote"], 0);
+    return traffic.contains("local") ? std::optional(traffic["local"] / 1e9) : std::nullopt;
+  };
+  const char* const child = "100000000000";
+  EXPECT_EQ(after(100, child), 0);
+  EXPECT_EQ(after(101, child), 1);
+  EXPECT_EQ(after(2, child), std::nullopt);
+  EXPECT_EQ(after(103, child), 3);
+  EXPECT_EQ(after(104, "Unavailable"), std::nullopt);
+  EXPECT_EQ(after(105, child), 5);
+  EXPECT_EQ(after(106 + 1'000'000, child), std::nullopt);  // The kernel has seen a false wrap.
+  EXPECT_EQ(after(107 + 1'000'000, child), 6);
+}
+
+TEST_F(ResctrlRead, AParentWithMoreChildrenThanTheLimitAllowsIsLeftOut) {
+  for (int i = 0; i < 9; ++i) fake_.add_group(fmt::format("/mon_groups/{}", i));
+  EXPECT_EQ(reader_.read(5, {}).rows.front().group, "/");
+  const auto rows = reader_.read(4, {}).rows;
+  ASSERT_EQ(rows.size(), 3);
+  EXPECT_EQ(rows.front().group, "/mon_groups/0");
+}
+
+TEST_F(ResctrlRead, ASlotsNewOwnerStartsFromZero) {
+  const std::string slot = managed_group(0);
+  fake_.add_group(slot);
+  const auto local = [&](const char* owner, const char* bytes) {
+    fake_.set(slot, "0", bytes, bytes);
+    const auto workload = std::make_shared<const Workload>(Workload{.path = owner});
+    return reader_.read(1, {{slot, workload}}).rows.at(0).traffic_bytes.at("local");
+  };
+  EXPECT_EQ(local("/a", "10"), 0);
+  EXPECT_EQ(local("/a", "50"), 40);
+  EXPECT_EQ(local("/b", "60"), 0);
+}
+
+TEST_F(ResctrlRead, OwnersAreFoundFromInsideACgroupNamespace) {
+  fake_.place(1);
+  host_.write("proc/1/cgroup", "0::/../../system.slice/db.service\n");
+  EXPECT_FALSE(read("/")->workload);
+  const auto name = [](const std::string& path) { return std::make_shared<const Workload>(Workload{.path = path}); };
+  EXPECT_EQ(ResctrlReader(host_.paths(), name, "/pod/us").read(1, {}).rows.at(0).workload->path,
+            "/system.slice/db.service");
+}
+
+TEST_F(ResctrlRead, AnErrorQuotesTheKernelsLastWords) {
+  host_.write("resctrl/info/last_cmd_status", "ok\n");
+  EXPECT_EQ(with_last_cmd_status(fake_.root(), {"no"}).message, "no");
+  host_.write("resctrl/info/last_cmd_status", "Out of RMIDs\n");
+  EXPECT_EQ(with_last_cmd_status(fake_.root(), {"no"}).message, "no (last_cmd_status: Out of RMIDs)");
 }
 
 TEST_F(ResctrlRead, AResetIsNoSpike) {
@@ -71,8 +140,8 @@ TEST_F(ResctrlRead, AResetIsNoSpike) {
   };
   EXPECT_EQ(after("9000", "8000"), (Traffic{{"local", 0}, {"remote", 0}}));
   EXPECT_EQ(after("9500", "8400"), (Traffic{{"local", 400}, {"remote", 100}}));
-  EXPECT_EQ(after("9500", "0"), (Traffic{{"local", 400}, {"remote", 100}}));
-  EXPECT_EQ(after("0", "0"), (Traffic{{"local", 400}, {"remote", 100}}));
+  EXPECT_EQ(after("9500", "0"), (Traffic{{"remote", 100}}));
+  EXPECT_EQ(after("0", "0"), (Traffic{{"local", 400}}));
   EXPECT_EQ(after("30", "20"), (Traffic{{"local", 420}, {"remote", 110}}));
 }
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import EXPORTER, eventually, run
+from harness import BUILD, EXPORTER, eventually, output, run
 
 STAMP = "llc_exporter_last_collection_timestamp_seconds"
 PERF_EVENT_OPEN = 241
@@ -105,6 +105,19 @@ def test_a_step_from_idle_to_busy_does_not_storm(rig):
     samples = [page.value("llc_event_samples_total", event="misses") for page in (before, after)]
     assert after.counts("cpu", cpu=1)[0] - before.counts("cpu", cpu=1)[0] > 1e9
     assert samples[1] - samples[0] <= 2 * 125 * (after.value(STAMP) - before.value(STAMP)) + 2000
+
+
+def test_libllc_reads_in_user_space_where_allowed_and_agrees_with_read(rig):
+    def agree(seconds):
+        return map(int, output(BUILD / "llc-reader", "agree", seconds, "cycles").split())
+    _, in_user_space, disordered, *_ = agree(1)
+    assert in_user_space == disordered == 0
+
+    Path("/proc/sys/kernel/perf_user_access").write_text("1")
+    # A counter of 32 bits wraps within five seconds.
+    rounds, in_user_space, disordered, cycles, _, running = agree(6)
+    assert in_user_space == rounds > 10 and disordered == 0
+    assert cycles > 2**32 and cycles == pytest.approx(running, rel=0.15)
 
 
 def test_check_says_that_this_pmu_has_no_cache_events():

@@ -37,6 +37,10 @@ Result<std::vector<Fd>> open_on_process(std::span<const GroupMember> members, in
 // serves the groups of whole CPUs first, and a running daemon can then leave it no counter.
 Result<std::vector<Fd>> open_on_this_thread(std::span<const GroupMember> members);
 
+// Opens a group for the calling thread, disabled. It shares the counters with other groups, and the
+// thread may read it without a system call where the kernel allows that.
+Result<std::vector<Fd>> open_for_inline_reads(std::span<const GroupMember> members);
+
 // Turns an error code into a message of the form "cannot open WHAT: the cause", with its remedy.
 Error explain_open_failure(const std::string& what, int code, const Paths& paths);
 

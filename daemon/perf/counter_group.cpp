@@ -1,4 +1,4 @@
-#include "kernel/counter_group.h"
+#include "perf/counter_group.h"
 
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -7,13 +7,6 @@
 
 namespace llc {
 namespace {
-
-struct GroupRecord {
-  std::uint64_t members;
-  std::uint64_t enabled;
-  std::uint64_t running;
-  std::array<std::uint64_t, kMaxGroupSize> counts;
-};
 
 template <typename Record>
 std::optional<Record> read_record(const Fd& fd) {

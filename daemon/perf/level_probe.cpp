@@ -1,7 +1,7 @@
-#include "kernel/level_probe.h"
+#include "perf/level_probe.h"
 
-#include "kernel/pointer_chase.h"
-#include "kernel/thread_counters.h"
+#include "perf/pointer_chase.h"
+#include "perf/thread_counters.h"
 
 namespace llc {
 namespace {

@@ -1,4 +1,4 @@
-#include "kernel/perf.h"
+#include "perf/open.h"
 
 #include <fmt/format.h>
 #include <linux/perf_event.h>
@@ -32,11 +32,19 @@ namespace {
 
 constexpr std::size_t kOtherDescriptors = 256;
 
+// On arm64, an event must ask to be readable from user space. On x86, mapping its page is enough.
+#ifdef __aarch64__
+constexpr std::uint64_t kUserAccessBit = 1 << 1;
+#else
+constexpr std::uint64_t kUserAccessBit = 0;
+#endif
+
 // Whose events a group counts.
 struct Target {
   int pid = -1;
   int cpu = -1;
   bool follows_exec = false;  // Counting starts at the next exec, and includes later children.
+  bool user_access = false;
   bool pinned = false;        // The group never shares its counters with others.
 };
 
@@ -45,6 +53,8 @@ Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, const
   for (const GroupMember& member : members) {
     perf_event_attr attributes = attributes_of(member);
     attributes.inherit = target.follows_exec;
+    const bool in_hardware = attributes.type != PERF_TYPE_SOFTWARE && attributes.type != PERF_TYPE_BREAKPOINT;
+    if (target.user_access && in_hardware) attributes.config1 |= kUserAccessBit;
     const bool is_leader = fds.empty();
     if (is_leader) {
       // Only the leader is read as a group. After a CPU has been offline its groups are dissolved,
@@ -86,6 +96,10 @@ Result<std::vector<Fd>> open_on_process(std::span<const GroupMember> members, in
 
 Result<std::vector<Fd>> open_on_this_thread(std::span<const GroupMember> members) {
   return open_members(members, {.pid = 0, .pinned = true});
+}
+
+Result<std::vector<Fd>> open_for_inline_reads(std::span<const GroupMember> members) {
+  return open_members(members, {.pid = 0, .user_access = true});
 }
 
 Error explain_open_failure(const std::string& what, int code, const Paths& paths) {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/result.h"
-#include "kernel/mapping.h"
+#include "perf/mapping.h"
 
 namespace llc {
 

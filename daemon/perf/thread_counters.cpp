@@ -1,4 +1,4 @@
-#include "kernel/thread_counters.h"
+#include "perf/thread_counters.h"
 
 #include <sched.h>
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "kernel/counter_group.h"
+#include "perf/counter_group.h"
 
 namespace llc {
 

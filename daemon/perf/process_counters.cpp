@@ -1,10 +1,10 @@
-#include "kernel/process_counters.h"
+#include "perf/process_counters.h"
 
 #include <algorithm>
 
 namespace llc {
 
-Result<> ProcessCounters::add(const EventGroup& events, int pid, const Paths& paths) {
+Result<> ProcessCounters::add(const EventGroup& events, const Open& open_group, const Paths& paths) {
   std::vector<CounterGroup> opened;
   // A hybrid CPU needs one group for each kind of core. A software event has one variant for all.
   const std::size_t kinds = std::max(events.front().variants.size(), events.back().variants.size());
@@ -13,7 +13,7 @@ Result<> ProcessCounters::add(const EventGroup& events, int pid, const Paths& pa
     for (const Event& event : events) {
       members.push_back({event.variants[std::min(kind, event.variants.size() - 1)].encoding});
     }
-    auto fds = open_on_process(members, pid);
+    auto fds = open_group(members);
     if (!fds) return fail(explain_open_failure(specs_of(events), fds.error().code, paths));
     opened.emplace_back(std::move(*fds), -1, events_.size());
   }
@@ -22,8 +22,8 @@ Result<> ProcessCounters::add(const EventGroup& events, int pid, const Paths& pa
   return {};
 }
 
-Result<> ProcessCounters::add_as_permitted(EventGroup events, int pid, const Paths& paths) {
-  auto added = add(events, pid, paths);
+Result<> ProcessCounters::add_as_permitted(EventGroup events, const Open& open_group, const Paths& paths) {
+  auto added = add(events, open_group, paths);
   if (added || added.error().code != EACCES) return added;
 
   // The paranoid level may forbid only counting in the kernel, so try again without that.
@@ -34,7 +34,7 @@ Result<> ProcessCounters::add_as_permitted(EventGroup events, int pid, const Pat
     for (Variant& variant : event.variants) variant.encoding.exclude_kernel = true;
   }
   const bool is_main_pair = events_.empty();
-  added = add(events, pid, paths);
+  added = add(events, open_group, paths);
   if (added && is_main_pair) {
     problems_.push_back({"only user code is counted",
                          "Run as root or with CAP_PERFMON to count the kernel's work too"});
@@ -42,14 +42,14 @@ Result<> ProcessCounters::add_as_permitted(EventGroup events, int pid, const Pat
   return added;
 }
 
-Result<ProcessCounters> ProcessCounters::open(const Plan& plan, int pid, const Paths& paths) {
+Result<ProcessCounters> ProcessCounters::open(const Plan& plan, const Open& open_group, const Paths& paths) {
   ProcessCounters counters;
   const auto problems = open_first_pair(
-      plan, [&](const EventGroup& pair) { return counters.add_as_permitted(pair, pid, paths); });
+      plan, [&](const EventGroup& pair) { return counters.add_as_permitted(pair, open_group, paths); });
   if (!problems) return fail(problems.error());
   counters.problems_.insert(counters.problems_.end(), problems->begin(), problems->end());
   for (const EventGroup& group : plan.optional) {
-    const auto added = counters.add_as_permitted(group, pid, paths);
+    const auto added = counters.add_as_permitted(group, open_group, paths);
     // Most CPUs lack some of the built-in events, so only an extra event's failure is reported.
     if (!added && group.front().extra) counters.problems_.push_back(added.error());
   }

@@ -1,4 +1,4 @@
-#include "kernel/pointer_chase.h"
+#include "perf/pointer_chase.h"
 
 #include <sys/mman.h>
 

@@ -6,10 +6,18 @@
 #include <span>
 #include <vector>
 
-#include "kernel/perf.h"
+#include "perf/open.h"
 #include "model/tick.h"
 
 namespace llc {
+
+// What read() of a group's leader gives.
+struct GroupRecord {
+  std::uint64_t members;
+  std::uint64_t enabled;
+  std::uint64_t running;
+  std::array<std::uint64_t, kMaxGroupSize> counts;
+};
 
 // The open counters of one group on one CPU.
 class CounterGroup {

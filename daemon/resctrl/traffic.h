@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "base/duration.h"
+
+namespace llc {
+
+// Turns one of resctrl's running totals of bytes into a counter that starts at 0, and neither falls
+// nor jumps.
+class TrafficCounter {
+ public:
+  // `whole` is the kernel's figure. `own` is the part that is counted, such as a group's figure
+  // without its child groups. Returns nothing for a reading that cannot be trusted.
+  std::optional<double> advance(double own, double whole, Time now);
+
+  // Goes on from this reading, without counting the step to it.
+  void rebase(double own) { own_ = own; }
+
+ private:
+  double total_ = 0;
+  double own_ = 0;  // This is the highest reading since the last fall.
+  double whole_ = 0;
+  double fall_ = 0;  // This is the size of the last fall, until the figure has come back.
+  std::optional<Time> read_at_;
+};
+
+}  // namespace llc
