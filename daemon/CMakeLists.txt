@@ -37,7 +37,8 @@ llc_library(cli USES base config events export helper kernel model perf profile 
 target_link_libraries(llc_kernel PUBLIC llc_bpf)
 
 # libllc must load neither libsystemd nor zlib, so the code that needs them is an object of its own.
-set_source_files_properties(base/event_loop.cpp base/gzip.cpp base/log.cpp PROPERTIES UNITY_GROUP daemon)
+set_source_files_properties(base/event_loop.cpp base/gzip.cpp base/log.cpp base/output.cpp
+                            base/threads.cpp PROPERTIES UNITY_GROUP daemon)
 set_source_files_properties(base/cpu_list.cpp base/duration.cpp base/files.cpp base/kernel_version.cpp
                             base/text.cpp PROPERTIES UNITY_GROUP plain)
 set_target_properties(llc_base PROPERTIES UNITY_BUILD_MODE GROUP)

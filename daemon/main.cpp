@@ -1,9 +1,11 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/output.h"
 #include "cli/command_line.h"
 
 int main(int argc, char** argv) {
+  llc::reserve_standard_descriptors();
   const int status = llc::run_command_line(argc, argv);
   std::fflush(nullptr);
   // Static destructors are skipped, because the web server's threads or top's last request may

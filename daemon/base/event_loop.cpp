@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "base/log.h"
+#include "base/output.h"
 
 namespace llc {
 namespace {
@@ -71,7 +71,10 @@ void EventLoop::watch_signals(std::initializer_list<int> signals,
   block_signals(signals);
   for (const int signal : signals) {
     Watcher& watcher = signals_and_timers_.emplace_back();
-    watcher.callback = std::bind_front(on_signal, signal);
+    watcher.callback = [on_signal, signal] {
+      if (signal == SIGINT || signal == SIGTERM) note_stop_signal();
+      on_signal(signal);
+    };
     sd_event_source* source = nullptr;
     succeeded(sd_event_add_signal(loop_.get(), &source, signal,
                                   run_callback<const signalfd_siginfo*>, &watcher.callback),
@@ -125,7 +128,6 @@ bool EventLoop::run_until(Time deadline) {
   for (std::size_t turn = 0; turn < watchers && !stopped_; ++turn) {
     if (!run_one(0)) break;
   }
-  if (const auto error = std::exchange(error_, std::nullopt)) log(LogLevel::error, error->text());
   return !stopped_;
 }
 

@@ -20,7 +20,7 @@ namespace llc {
 sigset_t block_signals(std::initializer_list<int> signals);
 
 // Waits for descriptors, signals and timers on one thread, using systemd's sd-event. If sd-event
-// refuses any request, the loop stops, and run() or run_until() reports the error.
+// refuses any request, the loop stops, and run() or error() reports the error.
 class EventLoop {
  public:
   EventLoop();
@@ -45,8 +45,9 @@ class EventLoop {
   Result<> run();
 
   // Runs callbacks until the deadline. If that has passed, it runs those that are due and does not
-  // wait. Returns false if the loop has stopped, and logs the error if one was the cause.
+  // wait. Returns false if the loop has stopped.
   bool run_until(Time deadline);
+  const std::optional<Error>& error() const { return error_; }
 
   void stop() { stopped_ = true; }
 

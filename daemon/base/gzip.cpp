@@ -1,6 +1,5 @@
 #include "base/gzip.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <array>
@@ -14,7 +13,7 @@ std::string gzip(std::string_view bytes) {
   z_stream stream{};
   int status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + kGzipHeader,
                             kDefaultMemoryLevel, Z_DEFAULT_STRATEGY);
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
   stream.avail_in = static_cast<uInt>(bytes.size());
   std::string compressed;
   std::array<char, 16384> block{};

@@ -7,8 +7,9 @@
 
 #include <array>
 #include <atomic>
-#include <cstdio>
 #include <cstdlib>
+
+#include "base/output.h"
 
 namespace llc {
 namespace {
@@ -33,7 +34,7 @@ void log(LogLevel level, std::string_view message) {
   static const auto kPrefixes = logs_to_journal()
                                     ? std::array{SD_DEBUG, SD_INFO, SD_WARNING, SD_ERR}
                                     : std::array{"debug: ", "info: ", "warning: ", "error: "};
-  std::fputs(fmt::format("{}{}\n", kPrefixes[static_cast<int>(level)], message).c_str(), stderr);
+  std::ignore = write_text(fmt::format("{}{}\n", kPrefixes[static_cast<int>(level)], message), STDERR_FILENO);
 }
 
 }  // namespace llc

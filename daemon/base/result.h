@@ -17,6 +17,12 @@ struct Error {
   bool operator==(const Error&) const = default;
 };
 
+// Tells whether a system call that failed with this errno may well succeed if it is tried again.
+inline bool is_transient(int code) {
+  return code == EAGAIN || code == EBUSY || code == EINTR || code == EMFILE || code == ENFILE ||
+         code == ENOMEM || code == ENOSPC;
+}
+
 template <typename T = void>
 using Result = tl::expected<T, Error>;
 

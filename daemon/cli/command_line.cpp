@@ -6,12 +6,14 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "base/output.h"
+#include "cli/split_arguments.h"
 #include "cli/top/client.h"
 #include "config/values.h"
 #include "kernel/excluded_cpus.h"
 #include "service/daemon.h"
 #include "web/access.h"
+#include "workloads/lookup.h"
 
 namespace llc {
 namespace {
@@ -74,6 +76,19 @@ Result<double> parse_seconds(const std::string& text) {
       });
 }
 
+// As for perf, a bare number is in milliseconds.
+Result<Duration> parse_milliseconds(const std::string& text) {
+  return parse_duration_within(parse_integer<unsigned>(text) ? text + "ms" : text, 10ms, 24h);
+}
+
+void add_pids(CLI::App& app, std::vector<int>& pids) {
+  app.add_option("-p,--pid", pids, "Only these processes")
+      ->take_all()
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("PID,PID");
+}
+
 void add_stat(CLI::App& app, Arguments& arguments) {
   StatOptions& stat = arguments.stat;
   add_parsed(app, "duration", "SECONDS", stat.seconds, parse_seconds,
@@ -91,11 +106,9 @@ void add_stat(CLI::App& app, Arguments& arguments) {
         return parse_word<StatBy>(text, {"process", "cgroup", "cpu"});
       },
       "Print a row for each process, cgroup or cpu");
-  app.add_option("--pid", stat.pids, "Only these processes")
-      ->take_all()
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("PID,PID");
+  add_pids(app, stat.pids);
+  add_parsed(app, "-I,--interval-print", "MILLISECONDS", stat.interval, parse_milliseconds,
+             "Print a table this often, and by default go on until Ctrl-C");
   add_text(app, "--cgroup", "NAME", stat.cgroup,
            "Only this workload or cgroup path, and the cgroups below it");
   app.add_flag("--json", stat.json, "Print JSON");
@@ -126,11 +139,7 @@ void add_profile(CLI::App& app, Arguments& arguments) {
       });
     };
   };
-  app.add_option("--pid", profile.pids, "Only these processes")
-      ->take_all()
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->type_name("PID,PID");
+  add_pids(app, profile.pids);
   add_text(app, "--cgroup", "NAME", profile.cgroup,
            "Only this workload, by the name in an alert or by its cgroup's path");
   add_parsed(app, "--duration", "DURATION", profile.duration, duration_from(1ms, 24h * 365),
@@ -225,11 +234,14 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& run = *app.add_subcommand(
       "run", "Run a command, and report its cache use and that of its children");
   run.add_flag("--json", arguments.run.json, "Print JSON");
+  add_parsed(run, "-r,--repeat", "COUNT", arguments.run.repeats,
+             [](const std::string& text) { return parse_count(text, 1, 1000); },
+             "Run it this many times, and report the means and their spread");
   add_measuring_flags(run, flags);
   run.footer("The command comes last: llc-exporter run [OPTIONS] -- COMMAND [ARGUMENT...]");
   run.callback([&] {
     if (arguments.run.command.empty()) {
-      throw CLI::ValidationError("run", "expected -- and a command");
+      throw CLI::ValidationError("run", "expected a command");
     }
   });
 
@@ -261,6 +273,8 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
     if (const auto read = Access(config.web.config_file).refresh(); !read) {
       return exit_with_error(read.error().text(), kBadUsage);
     }
+    WorkloadResolver resolver(config.cgroups, config.paths);
+    for (const Error& hint : idle_filters(config.cgroups, resolver)) log(LogLevel::warn, hint.text());
     return write_text("the configuration is valid\n").map([] { return 0; });
   }
   if (command == "top") return top_command(arguments.top);
@@ -288,32 +302,25 @@ int run_command_line(int argc, char** argv) {
     add_commands(app, arguments);
   }
 
-  // Everything after "run ... --" or "profile ... --" belongs to the command being run, even if it
-  // looks like our flags.
-  char** const end = argv + argc;
-  char** const dashes = std::find(argv, end, std::string_view("--"));
-  const auto runs_a_command = [](std::string_view word) {
-    return word == "run" || word == "profile";
-  };
-  if (dashes != end && std::any_of(argv, dashes, runs_a_command)) {
-    if (dashes + 1 == end) return exit_with_error("expected a command after --", kBadUsage);
-    arguments.run.command.assign(dashes + 1, end);
-    arguments.profile.command = arguments.run.command;
-    argc = static_cast<int>(dashes - argv);
-  }
+  const auto parts = split_arguments(app, std::span(argv, argc));
+  if (!parts) return exit_with_error(parts.error().text(), kBadUsage);
+  arguments.run.command = arguments.profile.command = parts->command;
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(parts->ours), argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     return exit_with_error(printable_again(error.what()) + ". See --help", kBadUsage);
   }
 
-  const auto config = load_config(arguments.flags);
-  if (!config) return exit_with_error(config.error().text(), kBadUsage);
-  set_log_level(config->log_level);
   std::string command = as_llcstat ? "stat" : "";
   for (const CLI::App* given : app.get_subcommands()) command = given->get_name();
+  Flags& flags = arguments.flags;
+  if (command == "check" && !flags.config_file) flags.config_file = installed_config_file();
+  arguments.check.config_file = flags.config_file;
+  const auto config = load_config(flags);
+  if (!config) return exit_with_error(config.error().text(), kBadUsage);
+  set_log_level(config->log_level);
   const auto status = dispatch(command, *config, arguments);
   return status ? *status : exit_with_error(status.error().text(), kFailure);
 }

@@ -19,16 +19,20 @@ constexpr int kBadUsage = 2;
 struct CheckOptions {
   bool calibrate = false;
   bool json = false;
+  std::optional<std::string> config_file;
 };
+// Returns the file that the systemd unit of this installation names, if there is one.
+std::optional<std::string> installed_config_file();
 Result<int> check_command(const Config& config, const CheckOptions& options);
 
 enum class StatBy { process, cgroup, cpu, process_and_cpu };
 struct StatOptions {
-  double seconds = 10;
+  std::optional<double> seconds;
+  std::optional<Duration> interval;
   std::optional<std::uint64_t> period;
   bool threads = false;
   StatBy by = StatBy::process_and_cpu;
-  std::vector<std::uint32_t> pids;
+  std::vector<int> pids;
   std::optional<std::string> cgroup;
   bool json = false;
 };
@@ -53,6 +57,7 @@ Result<int> top_command(const TopOptions& options);
 
 struct RunOptions {
   std::vector<std::string> command;
+  std::uint64_t repeats = 1;
   bool json = false;
 };
 Result<int> run_command(Config config, const RunOptions& options);

@@ -60,7 +60,17 @@ Result<Config> load_config(const Flags& flags) {
   return outcome.map([&] { return config; });
 }
 
-Reload plan_reload(const Config& running, const Config& wanted) {
+Result<Reload> plan_reload(const Config& running, const Config& wanted) {
+  // Default windows that are too short are dropped, as they are at the start.
+  Duration shortest = wanted.model.limits.retention;
+  for (const Duration window : wanted.model.windows) {
+    if (wanted.model.windows != ModelSettings{}.windows) shortest = std::min(shortest, window);
+  }
+  if (shortest < running.model.interval) {
+    return fail(fmt::format("a window or retention of {} is shorter than the running interval of {}, "
+                            "which only a restart changes",
+                            format_duration(shortest), format_duration(running.model.interval)));
+  }
   Reload reload{running};
   reload.config.model.windows = wanted.model.windows;
   std::erase_if(reload.config.model.windows,

@@ -72,6 +72,7 @@ struct Reload {
   Config config;                          // `running`, with the keys that can change taken over
   std::vector<std::string> need_restart;  // the other keys that differ
 };
-Reload plan_reload(const Config& running, const Config& wanted);
+// It fails if the new settings do not fit those that stay in force.
+Result<Reload> plan_reload(const Config& running, const Config& wanted);
 
 }  // namespace llc

@@ -1,11 +1,13 @@
 #include "config/document.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -36,6 +38,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
+    // They would silently become a part of a pattern, which then matches nothing.
+    if (value.starts_with("\u201c") || value.starts_with("\u2018")) refuse(mark, "cannot read this value");
     add(mark, {.kind = YamlNode::Kind::text, .line = mark.line + 1, .text = value}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -125,22 +129,56 @@ class TreeBuilder : public YAML::EventHandler {
   std::size_t text_ = 0;
 };
 
-// The parser's own words for these slips name no cause, and it may stumble only on the next line.
-std::string likely_slip(std::string_view text, int line) {
-  const auto lines = split(text, '\n');
-  for (int number = line; number >= std::max(line - 1, 1); --number) {
-    if (number > std::ssize(lines)) continue;
-    const std::string_view code = lines[number - 1].substr(0, lines[number - 1].find('#'));
-    if (trim(code).starts_with("```")) {
-      return fmt::format("; line {} is a Markdown fence, which is not part of the file", number);
-    }
-    const std::string_view indent = code.substr(0, code.find_first_not_of(" \t"));
-    const char* slip = indent.find('\t') != std::string_view::npos     ? "is indented with a tab"
-                       : code.find("\u00a0") != std::string_view::npos ? "has a no-break space"
-                                                                       : nullptr;
-    if (slip != nullptr) return fmt::format("; line {} {}, where YAML needs spaces", number, slip);
+struct Slip {
+  RE2 pattern;
+  const char* words;
+};
+
+// Returns what is wrong with the line, if it is one of the usual slips.
+const char* slip_in(std::string_view line) {
+  static const std::array<Slip, 6> kSlips{{
+      {R"(^\s*```)", "is a Markdown fence, which is not part of the file"},
+      {R"(^ *\t)", "is indented with a tab, where YAML needs spaces"},
+      {R"(^[^#]*\x{a0})", "has a no-break space, where YAML needs spaces"},
+      {R"(^[^#"']*[\x{2018}\x{2019}\x{201c}\x{201d}])", "has curly quotes, where YAML needs straight ones"},
+      {R"(^[^#"']*\[[0-9a-fA-F:.]*\]:\d)", "has an IPv6 address, which needs quotes, as in '[::]:10047'"},
+      {R"(^[^#"']*[ \[,]\*)",
+       "has a value that starts with *. A pattern is a regular expression in quotes, as in '.*\\.scope'"},
+  }};
+  for (const Slip& slip : kSlips) {
+    if (RE2::PartialMatch(std::string(line), slip.pattern)) return slip.words;
   }
-  return "";
+  return nullptr;
+}
+
+// The parser's own words name no cause for these slips, and it may stumble only on a later line.
+Error explain_syntax_error(std::string_view text, const YAML::Exception& error) {
+  // This takes a line up to its comment, or up to a quote that it does not close.
+  static const RE2 kClosed(R"((?:\w["'#]|[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*')*)");
+  const auto lines = split(text, '\n');
+  const int line = std::min(std::max(error.mark.line, 0) + 1, static_cast<int>(lines.size()));
+  for (int number = 1; number <= line; ++number) {
+    re2::StringPiece rest(lines[number - 1].data(), lines[number - 1].size());
+    RE2::Consume(&rest, kClosed);
+    if (!rest.empty() && (rest[0] == '"' || rest[0] == '\'')) {
+      return fail_at(number, "a quote is opened on this line, and is not closed").value();
+    }
+  }
+  std::string message = printable(error.msg);
+  for (int number = line; number >= std::max(line - 1, 1); --number) {
+    if (const char* slip = slip_in(lines[number - 1])) {
+      return fail_at(line, fmt::format("{}; line {} {}", message, number, slip)).value();
+    }
+  }
+  return fail_at(line, message).value();
+}
+
+// The parser takes the end of the file for a closing quote if it comes after a line break. A
+// character of UTF-16 is not cut in half.
+std::string without_last_line_breaks(const std::string& text) {
+  std::size_t end = text.find_last_not_of(std::string_view(" \t\r\n\0", 5)) + 1;
+  if (end % 2 == 1 && end < text.size() && text[end] == '\0') ++end;
+  return text.substr(0, end);
 }
 
 }  // namespace
@@ -150,19 +188,19 @@ tl::unexpected<Error> fail_at(int line, const std::string& message) {
 }
 
 Result<YamlNode> parse_document(const std::string& text) {
-  // The parser would take such a file for one line, and so for nothing if it starts with a comment.
-  if (text.find('\r') != std::string::npos && text.find('\n') == std::string::npos) {
+  // The parser would take such lines for one, and so for nothing if they start with a comment.
+  static const RE2 kLoneReturn(R"(\r\x00?[^\r\n\x00])", RE2::Latin1);
+  if (RE2::PartialMatch(text, kLoneReturn)) {
     return fail_at(1, "the lines end in carriage returns alone; save the file with LF or CRLF");
   }
-  std::istringstream stream(text);
+  std::istringstream stream(without_last_line_breaks(text));
   TreeBuilder builder;
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    const int line = std::max(error.mark.line, 0) + 1;
-    return fail_at(line, printable(error.msg) + likely_slip(text, line));
+    return fail(explain_syntax_error(text, error));
   }
   return builder.take();
 }

@@ -20,6 +20,10 @@ constexpr std::size_t kMaxWindows = 8;
 constexpr std::size_t kMaxCpuRanges = 1024;
 constexpr std::size_t kMaxPatterns = 100;
 constexpr std::uint64_t kMaxSeries = 100'000;
+// These many workloads with series take about 350 MiB, and the systemd unit allows 512.
+constexpr std::size_t kMaxWorkloads = 20'000;
+// An ordinary pattern compiles to a few dozen of RE2's instructions.
+constexpr int kMaxPatternInstructions = 100'000;
 
 Result<std::optional<std::uint64_t>> parse_period(std::string_view text) {
   if (lower_case(text) == "auto") return std::nullopt;
@@ -113,30 +117,42 @@ Setter events_section(EventSettings& events) {
   return section(std::move(keys));
 }
 
+using ParsePattern = std::function<Result<std::string>(std::string_view)>;
+
+// All copies of the result share one budget, which bounds the time that a reload takes.
+ParsePattern patterns_within_budget() {
+  return [used = std::make_shared<int>(0)](std::string_view text) -> Result<std::string> {
+    auto pattern = parse_pattern(text);
+    if (!pattern || (*used += RE2(*pattern).ProgramSize()) <= kMaxPatternInstructions) return pattern;
+    return fail(fmt::format("with this one, the patterns compile to more than {} instructions. "
+                            "Use fewer repeats and Unicode classes", kMaxPatternInstructions));
+  };
+}
+
 // A selector is a pattern for the path, or a map from labels to patterns.
-Setter selector(Selector& selector) {
-  return [&selector](const YamlNode& node, const std::string& name) -> Result<> {
-    if (node.kind != YamlNode::Kind::map) return value(selector.path, parse_pattern)(node, name);
+Setter selector(const ParsePattern& parse, Selector& selector) {
+  return [&selector, parse](const YamlNode& node, const std::string& name) -> Result<> {
+    if (node.kind != YamlNode::Kind::map) return value(selector.path, parse)(node, name);
     if (node.items.empty()) {
       return wrong(node, name, "expected at least one label, as in {namespace: shop}");
     }
     Keys keys;
     for (const SelectorLabel& label : kSelectorLabels) {
-      keys.emplace_back(label.key, value(selector.*label.pattern, parse_pattern));
+      keys.emplace_back(label.key, value(selector.*label.pattern, parse));
     }
     return section(std::move(keys))(node, name);
   };
 }
 
-Setter cgroup_rule(CgroupRule& rule) {
-  return [&rule](const YamlNode& node, const std::string& name) -> Result<> {
+Setter cgroup_rule(const ParsePattern& parse, CgroupRule& rule) {
+  return [&rule, parse](const YamlNode& node, const std::string& name) -> Result<> {
     const auto parse_name = [&rule](std::string_view text) -> Result<std::string> {
       if (rule.match.empty()) return std::string();  // The missing pattern is reported below.
       return check_rule_name(text, rule.match).map([&] { return std::string(text); });
     };
     if (node.kind == YamlNode::Kind::map) {
       const Setter keys = section(
-          {{"match", value(rule.match, parse_pattern)}, {"name", value(rule.name, parse_name)}});
+          {{"match", value(rule.match, parse)}, {"name", value(rule.name, parse_name)}});
       if (auto set = keys(node, name); !set) return set;
     }
     if (!rule.match.empty()) return {};
@@ -145,11 +161,13 @@ Setter cgroup_rule(CgroupRule& rule) {
 }
 
 Setter cgroups_section(CgroupSettings& cgroups) {
+  const ParsePattern parse = patterns_within_budget();
+  const auto one_selector = std::bind_front(selector, parse);
   return section({{"depth", value(cgroups.depth, whole(1, 64))},
-                  {"rules", list_of(cgroups.rules, kMaxPatterns, cgroup_rule)},
-                  {"include", list_of(cgroups.include, kMaxPatterns, selector)},
-                  {"exclude", list_of(cgroups.exclude, kMaxPatterns, selector)},
-                  {"keep", list_of(cgroups.keep, kMaxPatterns, selector)},
+                  {"rules", list_of(cgroups.rules, kMaxPatterns, std::bind_front(cgroup_rule, parse))},
+                  {"include", list_of(cgroups.include, kMaxPatterns, one_selector)},
+                  {"exclude", list_of(cgroups.exclude, kMaxPatterns, one_selector)},
+                  {"keep", list_of(cgroups.keep, kMaxPatterns, one_selector)},
                   {"container_names", value(cgroups.container_names, parse_switch)}});
 }
 
@@ -163,8 +181,31 @@ Setter process_limit(Limits& limits) {
   };
 }
 
+Setter limits_section(ModelSettings& model) {
+  Limits& limits = model.limits;
+  const Setter keys =
+       section({{"processes", process_limit(limits)},
+                {"programs", value(limits.programs, whole(0, kMaxSeries))},
+                {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
+                {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
+                {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},
+                {"retention", value(limits.retention, duration(1s, 24h))}}) ;
+  return [keys, &model](const YamlNode& node, const std::string& name) -> Result<> {
+    if (auto applied = keys(node, name); !applied) return applied;
+    const Limits& set = model.limits;
+    if (set.retention < model.interval) {
+      return wrong(node, name, fmt::format("expected a retention no shorter than the interval of {}, not {}",
+                                           format_duration(model.interval), format_duration(set.retention)));
+    }
+    if (set.processes + set.programs + set.cgroups > kMaxWorkloads) {
+      return wrong(node, name, fmt::format("expected at most {} processes, programs and cgroups together, "
+                                           "since each takes about 17 KiB", kMaxWorkloads));
+    }
+    return {};
+  };
+}
+
 Setter all_keys(Config& c) {
-  Limits& limits = c.model.limits;
   return section({
       {"web", section({{"listen_address", listen_addresses(c.web.listen_addresses)},
                        {"telemetry_path", value(c.web.telemetry_path, parse_telemetry_path)},
@@ -177,13 +218,7 @@ Setter all_keys(Config& c) {
       {"events", events_section(c.events)},
       {"counting", section({{"budget", value(c.collection.counting_budget, parse_budget)}})},
       {"cpus", section({{"exclude", cpu_list(c.collection.excluded_cpus)}})},
-      {"limits",
-       section({{"processes", process_limit(limits)},
-                {"programs", value(limits.programs, whole(0, kMaxSeries))},
-                {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
-                {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
-                {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},
-                {"retention", value(limits.retention, duration(1s, 24h))}})},
+      {"limits", limits_section(c.model)},
       {"cgroups", cgroups_section(c.cgroups)},
       {"resctrl", section({{"enabled", value(c.resctrl.enabled, parse_switch)},
                            {"manage_groups", value(c.resctrl.manage_groups, whole(0, 1024))}})},

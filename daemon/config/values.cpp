@@ -12,6 +12,7 @@ namespace llc {
 namespace {
 
 constexpr std::size_t kMaxPattern = 1000;
+constexpr std::int64_t kMaxPatternBytes = 256 << 10;
 
 tl::unexpected<Error> expected(std::string_view what, std::string_view text) {
   constexpr std::size_t kShown = 80;
@@ -74,8 +75,14 @@ Result<std::string> parse_pattern(std::string_view text) {
   if (text.size() > kMaxPattern) {
     return expected(fmt::format("at most {} characters", kMaxPattern), text);
   }
-  const RE2 pattern(std::string(text), RE2::Quiet);
+  RE2::Options options(RE2::Quiet);
+  options.set_max_mem(kMaxPatternBytes);
+  const RE2 pattern(std::string(text), options);
   if (pattern.ok()) return std::string(text);
+  if (pattern.error_code() == RE2::ErrorPatternTooLarge) {
+    return expected("a pattern that compiles to at most 256 KiB, which long repeats do not", text);
+  }
+  if (text.starts_with('*')) return expected("a regular expression, whose wildcard is .*", text);
   return expected(fmt::format("a regular expression ({})", printable(pattern.error())), text);
 }
 

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "base/threads.h"
 
 namespace llc {
 
@@ -18,7 +19,7 @@ Result<std::unique_ptr<Helper>> Helper::start(const HelperDuties& duties) {
   Fd ours(ends[0]);
   Fd theirs(ends[1]);
   const pid_t pid = fork();
-  if (pid < 0) return fail_errno("cannot start the helper process");
+  if (pid < 0) return fail(too_many_tasks(fail_errno("the helper process").value().message));
   // Each process closes the other's end of the socket, so that it notices when the other exits.
   if (pid == 0) {
     ours = Fd();
@@ -46,6 +47,8 @@ Result<Message> Helper::ask(const Message& request) {
   std::optional<Message> reply;
   if (send_message(socket_.get(), request))
     reply = receive_message(socket_.get(), 1 + kMaxContainerName, kMaxGroupSize);
+  // A reply that came later would be taken for that of the next request. This makes the helper exit.
+  if (!reply) shutdown(socket_.get(), SHUT_RDWR);
   const int code = reply ? reply->words.front() : EPIPE;
   if (code != 0) return fail_errno("the helper process failed", code);
   return std::move(*reply);

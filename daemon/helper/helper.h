@@ -26,6 +26,7 @@ class Helper {
 
   // Call this after SIGCHLD, to learn whether the helper was the cause.
   bool has_exited();
+  pid_t pid() const { return pid_; }
 
   Result<std::vector<Fd>> open(std::span<const GroupMember> members, int cpu);
   Result<> assign(std::size_t slot, std::span<const int> threads);

@@ -19,13 +19,13 @@
 namespace llc {
 namespace {
 
-using Words = std::span<const std::int32_t>;
+using RequestWords = std::span<const std::int32_t>;
 
 bool is_index(std::int32_t word, std::size_t size) {
   return word >= 0 && std::cmp_less(word, size);
 }
 
-Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
+Message open_group(std::int32_t cpu, RequestWords words, const HelperDuties& duties) {
   if (cpu < 0 || words.empty() || words.size() % 2 != 0 || words.size() > 2 * kMaxGroupSize) {
     return {{EPROTO}};
   }
@@ -39,7 +39,7 @@ Message open_group(std::int32_t cpu, Words words, const HelperDuties& duties) {
   return {{0}, std::move(*fds)};
 }
 
-Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& duties,
+Message assign_threads(std::int32_t slot, RequestWords threads, const HelperDuties& duties,
                        ManagedGroups& groups) {
   const bool ascending =
       std::ranges::is_sorted(threads) && (threads.empty() || threads.front() > 0);
@@ -49,7 +49,7 @@ Message assign_threads(std::int32_t slot, Words threads, const HelperDuties& dut
 }
 
 // Docker's file also holds the container's environment, so nothing but the name is passed on.
-Message name_container(std::int32_t word, Words id, const HelperDuties& duties) {
+Message name_container(std::int32_t word, RequestWords id, const HelperDuties& duties) {
   const auto runtime = static_cast<ContainerRuntime>(word);
   const bool known = runtime == ContainerRuntime::docker || runtime == ContainerRuntime::podman;
   if (!duties.container_names || !known) return {{EPROTO}};
@@ -131,7 +131,7 @@ std::vector<Encoding> encodings_of(const Plan& plan) {
 }
 
 Message answer(const Message& request, const HelperDuties& duties, ManagedGroups& groups) {
-  const Words words = request.words;
+  const RequestWords words = request.words;
   if (words.size() < 2) return {{EPROTO}};
   if (words[0] == kOpenGroup) return open_group(words[1], words.subspan(2), duties);
   if (words[0] == kAssignThreads) return assign_threads(words[1], words.subspan(2), duties, groups);

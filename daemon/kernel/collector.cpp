@@ -36,7 +36,7 @@ CpuList never_sampled_cpus(const CollectorSettings& settings) {
   return read_cpu_list(sysfs + "/devices/system/cpu/nohz_full").value_or(CpuList{});
 }
 
-Result<Counters> open_counters(const Plan& plan, const CollectorSettings& settings,
+Result<Counters> open_in_mode(const Plan& plan, const CollectorSettings& settings,
                                const OpenGroup& open_group) {
   const auto online = online_cpus(settings.paths.sysfs);
   if (!online) return fail(online.error());
@@ -49,20 +49,19 @@ Result<Counters> open_counters(const Plan& plan, const CollectorSettings& settin
                            never = never_sampled_cpus(settings)](int cpu) {
     return mode != Mode::count && !std::ranges::binary_search(never, cpu);
   };
-  return Counters::open(plan, cpus, may_sample, open_group, settings.paths);
+  return Counters::open(plan, cpus, may_sample, open_group, settings.paths, settings.patient);
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, CollectorSettings settings,
-                                                    const OpenGroup& open_group, EventLoop& loop) {
+Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings, const OpenGroup& open_group) {
   const auto reserved = reserve_descriptors(descriptors_for(plan, settings.paths));
   if (!reserved) return fail(reserved.error());
-  auto counters = open_counters(plan, settings, open_group);
+  auto counters = open_in_mode(plan, settings, open_group);
   const bool cannot_interrupt = !counters && counters.error().code == EOPNOTSUPP;
   if (cannot_interrupt && settings.collection.mode == Mode::automatic) {
     settings.collection.mode = Mode::count;
-    counters = open_counters(plan, settings, open_group);
+    counters = open_in_mode(plan, settings, open_group);
     if (counters) {
       counters->add_problem(
           {"these counters cannot interrupt, so every CPU counts at each context "
@@ -70,9 +69,18 @@ Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, CollectorS
            "Set mode: count to accept that"});
     }
   }
-  if (!counters) return fail(counters.error());
+  return counters;
+}
 
-  auto collector = std::make_unique<Collector>(std::move(*counters), std::move(settings));
+Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, CollectorSettings settings,
+                                                    const OpenGroup& open_group, EventLoop& loop) {
+  auto counters = open_counters(plan, settings, open_group);
+  if (!counters) return fail(counters.error());
+  return start(std::move(*counters), std::move(settings), loop);
+}
+
+Result<std::unique_ptr<Collector>> Collector::start(Counters counters, CollectorSettings settings, EventLoop& loop) {
+  auto collector = std::make_unique<Collector>(std::move(counters), std::move(settings));
   if (const auto loaded = collector->load_programs(); !loaded) return fail(loaded.error());
   if (const auto started = collector->start_engine(loop); !started) return fail(started.error());
   return collector;
@@ -80,14 +88,13 @@ Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, CollectorS
 
 Collector::Collector(Counters counters, CollectorSettings settings)
     : counters_(std::move(counters)),
-      settings_(std::move(settings)),
-      online_file_(online_cpus_file(settings_.paths.sysfs)) {}
+      settings_(std::move(settings)) {}
 
 Result<> Collector::load_programs() {
   const auto possible = possible_cpus(settings_.paths.sysfs);
   if (!possible) return fail(possible.error());
   const CpuList attached = counters_.attached();
-  cpu_ids_ = std::max(possible->empty() ? 0 : possible->back(), attached.back()) + 1;
+  cpu_ids_ = std::max(possible->empty() ? 0 : possible->back(), attached.empty() ? 0 : attached.back()) + 1;
   const std::size_t events = counters_.events().size();
   const std::size_t rows = rows_per_copy(settings_);
   const BpfPrograms::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_),
@@ -135,6 +142,7 @@ Result<> Collector::start_engine(EventLoop& loop) {
 CpuList Collector::wanted_cpus() {
   std::string line;
   online_file_.clear();
+  if (!online_file_.is_open()) online_file_.open(online_cpus_file(settings_.paths.sysfs));
   if (!std::getline(online_file_.seekg(0), line)) return counters_.attached();
   CpuList online = parse_cpu_list(line).value_or(counters_.attached());
   std::erase_if(online, [&](int cpu) { return std::cmp_greater_equal(cpu, cpu_ids_); });

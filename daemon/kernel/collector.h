@@ -20,7 +20,11 @@ struct CollectorSettings {
   Paths paths;
   bool by_thread = false;
   std::size_t min_rows = 0;
+  bool patient = false;  // It starts even if some counters are busy, and opens them later.
 };
+
+// Opens the counters as a Collector does. If they cannot interrupt, this changes the mode to `count`.
+Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings, const OpenGroup& open_group);
 
 // Joins the counters, the BPF programs, their table and an engine. Each collect() gives one Tick.
 class Collector {
@@ -28,6 +32,7 @@ class Collector {
   // `loop` must run between ticks, because the BPF programs wake the daemon through it.
   static Result<std::unique_ptr<Collector>> start(const Plan& plan, CollectorSettings settings,
                                                   const OpenGroup& open_group, EventLoop& loop);
+  static Result<std::unique_ptr<Collector>> start(Counters counters, CollectorSettings settings, EventLoop& loop);
   Collector(Counters counters, CollectorSettings settings);
 
   const Counters& counters() const { return counters_; }

@@ -10,12 +10,13 @@
 namespace llc {
 
 Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, MaySample may_sample,
-                                OpenGroup open_group, const Paths& paths) {
+                                OpenGroup open_group, const Paths& paths, bool patient) {
   if (cpus.empty()) return fail("no CPU is online", "Check --path.sysfs");
   Counters counters;
   counters.may_sample_ = std::move(may_sample);
   counters.open_group_ = std::move(open_group);
   counters.paths_ = paths;
+  counters.patient_ = patient;
   counters.followed_ = cpus;
   counters.topology_ = read_topology(paths);
   std::ranges::remove_copy_if(plan.missing, std::back_inserter(counters.missing_),
@@ -48,14 +49,23 @@ Result<CounterGroup> Counters::open_on(const EventGroup& events, std::size_t fir
                                    fds.error().code, paths_));
 }
 
+bool Counters::may_open_later(const Error& failure, int cpu) const {
+  if (!patient_) return false;
+  return is_transient(failure.code) ||
+         !std::ranges::binary_search(online_cpus(paths_.sysfs).value_or(CpuList{cpu}), cpu);
+}
+
 // An event is used on all CPUs or on none. Otherwise its totals would look whole and would not be.
 Result<> Counters::add_everywhere(const EventGroup& events, const CpuList& cpus) {
   std::vector<CounterGroup> opened;
+  std::optional<Error> failure;
   for (const int cpu : cpus) {
     auto group = open_on(events, events_.size(), cpu);
-    if (!group) return fail(group.error());
-    opened.push_back(std::move(*group));
+    if (!group && !may_open_later(group.error(), cpu)) return fail(group.error());
+    if (!group) failure = group.error();
+    if (group && (events_.empty() || by_cpu_.contains(cpu))) opened.push_back(std::move(*group));
   }
+  if (!reopen_failure_) reopen_failure_ = failure;
   for (CounterGroup& group : opened) {
     by_cpu_[group.cpu()].emplace(group.first_event(), std::move(group));
   }
@@ -138,7 +148,8 @@ void Counters::add_lacking_groups(int cpu, Engine& engine) {
 void Counters::follow(const CpuList& cpus, Engine& engine) {
   reopen_failure_.reset();
   for (const int cpu : cpus) add_lacking_groups(cpu, engine);
-  if (cpus != std::exchange(followed_, cpus)) topology_ = read_topology(paths_);
+  const bool changed = cpus != std::exchange(followed_, cpus);
+  if (changed || topology_.cpus.empty()) topology_ = read_topology(paths_);
 }
 
 std::size_t present_cpus(const Paths& paths) {

@@ -16,9 +16,10 @@ class Counters {
   // Says whether a CPU's events are opened so that they can interrupt when they overflow.
   using MaySample = std::function<bool(int cpu)>;
 
-  // Opens the first pair that opens on all of `cpus`, and likewise each optional group.
+  // Opens the first pair that opens on all of `cpus`, and likewise each optional group. With
+  // `patient`, a group that a CPU cannot take just now is accepted too, and follow() opens it later.
   static Result<Counters> open(const Plan& plan, const CpuList& cpus, MaySample may_sample,
-                               OpenGroup open_group, const Paths& paths);
+                               OpenGroup open_group, const Paths& paths, bool patient = false);
 
   const std::vector<Event>& events() const { return events_; }
   const std::vector<MissingEvent>& missing() const { return missing_; }
@@ -27,6 +28,7 @@ class Counters {
 
   // Such as why the best pair is not in use, or why a CPU lacks a group.
   std::vector<Error> problems() const;
+  const std::optional<Error>& reopen_failure() const { return reopen_failure_; }
   void add_problem(Error problem) { startup_problems_.push_back(std::move(problem)); }
 
   Result<> start(Engine& engine);
@@ -43,8 +45,10 @@ class Counters {
   Result<CounterGroup> open_on(const EventGroup& events, std::size_t first_event, int cpu) const;
   Result<> add_everywhere(const EventGroup& events, const CpuList& cpus);
   Result<> add_late(const EventGroup& events, std::size_t first_event, int cpu, Engine& engine);
+  bool may_open_later(const Error& failure, int cpu) const;
   void add_lacking_groups(int cpu, Engine& engine);
 
+  bool patient_ = false;
   MaySample may_sample_;
   OpenGroup open_group_;
   Paths paths_;

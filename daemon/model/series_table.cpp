@@ -71,8 +71,11 @@ void SeriesTable::revise(const ReviseWorkload& revised, Time now) {
 
 void SeriesTable::expire(Time now, Duration retention) {
   for (const Entry* entry : unsorted_entries()) {
-    if (now - entry->last_event > retention) evict(*entry, now);
+    if (now - entry->last_event <= retention) continue;
+    evict(*entry, now);
+    expiries_.push_back(now);
   }
+  std::erase_if(expiries_, [&](Time at) { return now - at > kReplacementWindow; });
   std::erase_if(evicted_,
                 [&](const auto& item) { return now - item.second.evicted_at > retention; });
   std::erase_if(replacements_, [&](Time at) { return now - at > kReplacementWindow; });
@@ -151,6 +154,13 @@ void SeriesTable::forget_admitted_candidates() {
                 [&](const Candidate& candidate) { return entries_.contains(candidate.key); });
 }
 
+// With a short retention, expiry alone could replace the whole table many times a minute. So to
+// take a place that has just expired counts as a replacement, except for a series that comes back.
+bool SeriesTable::takes_expired_place(const Candidate& candidate, std::size_t limit) const {
+  return entries_.size() < limit && entries_.size() + expiries_.size() >= limit &&
+         !evicted_.contains(candidate.key);
+}
+
 bool SeriesTable::may_replace(const Candidate& candidate, std::size_t limit) const {
   const std::size_t max_replacements = std::max<std::size_t>(limit / kEntriesPerReplacement, 1);
   return is_kept(candidate.key) || replacements_.size() < max_replacements;
@@ -196,6 +206,10 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
       if (has_exited_ && (!candidate->lasting || has_exited_(candidate->key.pid))) continue;
       evict_lowest();
       replacements_.push_back(now);
+    } else if (takes_expired_place(*candidate, limit)) {
+      if (!may_replace(*candidate, limit)) continue;
+      expiries_.pop_front();
+      replacements_.push_back(now);
     }
     add_entry(*candidate, tick);
   }
@@ -205,7 +219,10 @@ void SeriesTable::admit(const Tick& tick, std::size_t limit, Duration retention)
 void SeriesTable::add_entry(const Candidate& candidate, const Tick& tick) {
   const SeriesKey& key = candidate.key;
   std::vector<double> totals(tick.events);
-  if (auto earlier = evicted_.extract(key)) totals = std::move(earlier.mapped().totals);
+  if (auto earlier = evicted_.extract(key)) {
+    totals = std::move(earlier.mapped().totals);
+    if (!expiries_.empty()) expiries_.pop_back();
+  }
   entries_.emplace(key, Entry{.id = ++last_id_,
                               .key = key,
                               .score = candidate.score,

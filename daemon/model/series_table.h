@@ -84,6 +84,7 @@ class SeriesTable {
   bool has_ended(Candidate& candidate, Time now) const;
   void replace_exited(const Tick& tick, std::size_t limit);
   void forget_admitted_candidates();
+  bool takes_expired_place(const Candidate& candidate, std::size_t limit) const;
   bool may_replace(const Candidate& candidate, std::size_t limit) const;
   std::vector<const Candidate*> eligible_candidates(std::size_t limit, Time now) const;
   void add_entry(const Candidate& candidate, const Tick& tick);
@@ -100,6 +101,8 @@ class SeriesTable {
   // its counters fall.
   ByKey<Evicted> evicted_;
   Entry other_;
+  // When series expired in the last minute, and have not been replaced yet.
+  std::deque<Time> expiries_;
   std::deque<Time> replacements_;  // When candidates replaced entries in the last minute.
   std::uint64_t last_id_ = 0;
 };

@@ -27,12 +27,12 @@ Level run_probe(const EventGroup& events, const Paths& paths) {
 }  // namespace
 
 Level probed_level(double last_level_reads, double l2_accesses) {
-  constexpr double kMostLoads = 0.5;
-  constexpr double kFewLoads = 0.1;
+  constexpr double kOnMostLoads = 0.5;
+  constexpr double kOnFewLoads = 0.1;
   // If the L2 event did not see the chase, a quiet last-level event proves nothing.
-  if (l2_accesses < kMostLoads) return Level::unknown;
-  if (last_level_reads >= kMostLoads) return Level::l2;
-  return last_level_reads < kFewLoads ? Level::system : Level::unknown;
+  if (l2_accesses < kOnMostLoads) return Level::unknown;
+  if (last_level_reads >= kOnMostLoads) return Level::l2;
+  return last_level_reads < kOnFewLoads ? Level::system : Level::unknown;
 }
 
 Plan plan_and_probe_events(const EventSettings& settings, const Paths& paths) {

@@ -13,11 +13,13 @@
 #include "service/allocator.h"
 #include "service/journal.h"
 #include "service/monitor.h"
+#include "service/stop_signals.h"
 #include "web/web_server.h"
 
 namespace llc {
 namespace {
 
+constexpr Duration kRetryInterval = std::chrono::seconds(10);
 constexpr Duration kWebConfigInterval = std::chrono::seconds(2);
 
 Privileges needed_privileges(const Config& config) {
@@ -44,16 +46,23 @@ class Daemon {
                  std::bind_front(&Helper::list_logs, &helper)) {}
 
   Result<> run() {
-    loop_.watch_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD},
-                        [this](int signal) { on_signal(signal); });
+    if (const auto fault = monitor_.passing_fault()) return fail(*fault);
+    loop_.watch_signals({SIGHUP, SIGCHLD}, [this](int signal) { on_signal(signal); });
     if (auto dropped = keep_only(needed_privileges(config_)); !dropped) return dropped;
     limit_retained_memory(loop_);
+    const auto continue_helper = [helper = helper_.pid()] { kill(helper, SIGCONT); };
+    if (auto watching = stop_on_signal(loop_, continue_helper); !watching) return watching;
     // These are never destroyed, because the server's threads use them until the process ends.
     static Site& site = *new Site(config_.web.telemetry_path, monitor_.snapshot());
     static Access& access =
         *new Access(config_.web.config_file, std::bind_front(&Helper::read_web_file, &helper_));
     if (auto started = listen(site, access); !started) return started;
+    warn_of_idle_filters();
     schedule_ticks(site);
+    loop_.every(kRetryInterval, [this] {
+      // Loading the BPF programs takes privileges that this process has given up.
+      if (monitor_.counters_open_now()) end({"the counters can be opened now, but only a new process can use them", "Start the daemon again, as its systemd unit or DaemonSet does by itself"});
+    });
     loop_.feed_watchdog();
     sd_notify(0, "READY=1");
     const Result<> ran = loop_.run();
@@ -111,28 +120,34 @@ class Daemon {
 
   void on_signal(int signal) {
     if (signal == SIGHUP) return reload();
-    if (signal == SIGCHLD) {
-      if (!helper_.has_exited()) return;
-      outcome_ = fail("the helper has died, and CPUs cannot be attached without it");
-    }
+    if (helper_.has_exited()) end({"the helper has died, and CPUs cannot be attached without it"});
+  }
+
+  void end(const Error& reason) {
+    outcome_ = fail(reason);
     loop_.stop();
   }
 
+  void warn_of_idle_filters() {
+    for (const Error& hint : monitor_.idle_filters()) log(LogLevel::warn, hint.text());
+  }
+
   void reload() {
-    const auto wanted = load_config(flags_);
-    if (!wanted) {
+    const auto planned = load_config(flags_).and_then(std::bind_front(plan_reload, config_));
+    if (!planned) {
       reload_error_ =
-          Error{"the reload failed, and the old settings stay: " + wanted.error().message,
+          Error{"the reload failed, and the old settings stay: " + planned.error().message,
                 "Correct the file, then reload again"};
       log(LogLevel::error, reload_error_->text());
       return;
     }
-    const Reload plan = plan_reload(config_, *wanted);
+    const Reload& plan = *planned;
     reload_error_.reset();
     config_ = plan.config;
     set_log_level(config_.log_level);
     monitor_.reconfigure(config_);
     log(LogLevel::info, "reloaded the configuration");
+    warn_of_idle_filters();
     if (plan.need_restart.empty()) return;
     log(LogLevel::warn, fmt::format("a restart is needed for the change to {}",
                                     fmt::join(plan.need_restart, ", ")));

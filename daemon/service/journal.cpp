@@ -6,8 +6,11 @@
 namespace llc {
 namespace {
 
-// Some problems name a cgroup, so without a limit the set of logged lines could grow for ever.
-constexpr std::size_t kMaxLines = 200;
+// A problem that comes back sooner than this has not ended.
+constexpr Duration kQuietUntilEnded = std::chrono::seconds(10);
+// After a burst of that many lines, one more is allowed in each step.
+constexpr int kBurstLines = 200;
+constexpr Duration kLineStep = std::chrono::seconds(5);
 
 std::string status_of(const Snapshot& snapshot) {
   if (snapshot.not_ready) return "not ready: " + snapshot.not_ready->message;
@@ -20,26 +23,45 @@ std::string status_of(const Snapshot& snapshot) {
 
 }  // namespace
 
-void Journal::log_once(LogLevel level, const std::string& line) {
-  if (logged_.size() < kMaxLines && logged_.insert(line).second) log(level, line);
+bool Journal::may_log(Time now) {
+  const Time used_until = std::max(allowance_used_until_, now) + kLineStep;
+  if (used_until - now > kBurstLines * kLineStep) return false;
+  allowance_used_until_ = used_until;
+  return true;
+}
+
+void Journal::note(Time now, LogLevel level, const std::string& line, const std::string& recovery) {
+  if (!logged_.contains(line)) {
+    if (!may_log(now)) return;
+    log(level, line);
+  }
+  logged_[line] = {now, recovery};
 }
 
 void Journal::report(const Snapshot& snapshot) {
+  const Time now = snapshot.taken;
   const std::string status = status_of(snapshot);
   if (status != status_) sd_notify(0, ("STATUS=" + status).c_str());
   status_ = status;
-  if (snapshot.not_ready) {
-    log_once(LogLevel::error, "not ready: " + snapshot.not_ready->text());
+  if (const auto& cause = snapshot.not_ready) {
+    note(now, LogLevel::error, "not ready: " + cause->text(), "resolved: " + cause->message);
   } else {
-    log_once(LogLevel::info, status);
+    note(now, LogLevel::info, status, "");
   }
-  for (const Error& problem : snapshot.problems) log_once(LogLevel::warn, problem.text());
+  for (const Error& problem : snapshot.problems) {
+    note(now, LogLevel::warn, problem.text(), "resolved: " + problem.message);
+  }
   for (const MissingEvent& event : snapshot.missing) {
-    if (event.reason != snapshot.not_ready) {
-      log_once(LogLevel::info,
-               fmt::format("the event {} is not available: {}", event.name, event.reason.message));
-    }
+    if (event.reason == snapshot.not_ready) continue;
+    const std::string line = fmt::format("the event {} is not available: {}", event.name, event.reason.message);
+    note(now, LogLevel::info, line, "resolved: " + line);
   }
+  std::erase_if(logged_, [&](const auto& item) {
+    const auto& [last_seen, recovery] = item.second;
+    if (now - last_seen < kQuietUntilEnded || (!recovery.empty() && !may_log(now))) return false;
+    if (!recovery.empty()) log(LogLevel::info, recovery);
+    return true;
+  });
 }
 
 }  // namespace llc

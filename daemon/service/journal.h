@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 
 #include "base/log.h"
@@ -8,15 +8,23 @@
 
 namespace llc {
 
-// Reports the daemon's state to the log and to systemd. Each message is logged only once.
+// Reports the daemon's state to the log and to systemd. A problem is logged when it begins, and
+// again when it has ended. The lines are limited to a rate, and what must wait is logged later.
 class Journal {
  public:
   void report(const Snapshot& snapshot);
 
  private:
-  void log_once(LogLevel level, const std::string& line);
+  struct Logged {
+    Time last_seen;
+    std::string recovery;  // This is the line to log when the condition ends, if any.
+  };
 
-  std::set<std::string> logged_;
+  void note(Time now, LogLevel level, const std::string& line, const std::string& recovery);
+  bool may_log(Time now);
+
+  std::map<std::string, Logged> logged_;
+  Time allowance_used_until_;
   std::string status_;
 };
 

@@ -30,8 +30,9 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
                  ResctrlManager::Assign assign, EventLoop& loop, ReadContainerName read_name,
                  ListLogFolder list_logs)
     : config_(config),
-      cpu_model_(plan.cpu_model),
-      collector_(Collector::start(plan, {config.collection, config.paths}, open_group, loop)),
+      plan_(plan),
+      open_group_(open_group),
+      collector_(start_collector(loop)),
       resolver_(config.cgroups, config.paths, std::move(read_name), std::move(list_logs)),
       uncore_(plan.uncore, open_group, config.paths),
       resctrl_(config.paths,
@@ -51,6 +52,25 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
           return assign(slot, threads).map_error(std::bind_front(with_last_cmd_status, root));
         });
   }
+}
+
+Result<std::unique_ptr<Collector>> Monitor::start_collector(EventLoop& loop) {
+  CollectorSettings settings{config_.collection, config_.paths};
+  settings.patient = true;
+  auto counters = open_counters(plan_, settings, open_group_);
+  lacks_counters_ = !counters;
+  if (!counters) return fail(counters.error());
+  return Collector::start(std::move(*counters), std::move(settings), loop);
+}
+
+std::optional<Error> Monitor::passing_fault() const {
+  if (collector_ || !is_transient(collector_.error().code)) return std::nullopt;
+  return Error{collector_.error().message, "This may pass, so start the daemon again"};
+}
+
+bool Monitor::counters_open_now() {
+  CollectorSettings settings{config_.collection, config_.paths};
+  return lacks_counters_ && open_counters(plan_, settings, open_group_);
 }
 
 ModelSettings Monitor::model_settings() const {
@@ -74,6 +94,7 @@ void Monitor::reconfigure(const Config& config) {
 void Monitor::tick() {
   if (!collector_) return;
   const Tick tick = (*collector_)->collect();
+  if (resolver_.find_mount(tick.end)) model_->reconfigure(model_settings());
   tick_problems_ = problems_in(tick);
   model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
 }
@@ -88,6 +109,10 @@ void Monitor::add_figures(Snapshot& snapshot) const {
   if (!tick_problems_) {
     snapshot.not_ready = Error{"the first interval has not ended yet"};
     return;
+  }
+  if (snapshot.attached == 0 && counters.reopen_failure()) {
+    std::erase(snapshot.problems, *counters.reopen_failure());
+    return mark_pair_missing(snapshot, *counters.reopen_failure());
   }
   snapshot.figures = model_->figures();
   const Figures& figures = snapshot.figures;
@@ -128,7 +153,7 @@ Snapshot Monitor::snapshot() {
                     .timestamp = unix_time(),
                     .interval = config_.model.interval,
                     .mode = collector_ ? (*collector_)->mode() : config_.collection.mode,
-                    .cpu_model = cpu_model_,
+                    .cpu_model = plan_.cpu_model,
                     .figures = {.windows = config_.model.windows},
                     .uncore = uncore_.read()};
   if (collector_) {

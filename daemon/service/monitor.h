@@ -9,6 +9,7 @@
 #include "kernel/uncore_reader.h"
 #include "model/model.h"
 #include "resctrl/manager.h"
+#include "workloads/lookup.h"
 #include "workloads/resolver.h"
 
 namespace llc {
@@ -30,13 +31,23 @@ class Monitor {
 
   Snapshot snapshot();
 
+  // Returns why the collector did not start, if a second attempt might well succeed.
+  std::optional<Error> passing_fault() const;
+  // If the counters could not be opened at the start, this tries whether they can be now.
+  bool counters_open_now();
+
+  std::vector<Error> idle_filters() { return llc::idle_filters(config_.cgroups, resolver_); }
+
  private:
+  Result<std::unique_ptr<Collector>> start_collector(EventLoop& loop);
   ModelSettings model_settings() const;
   void add_figures(Snapshot& snapshot) const;
   void add_resctrl(Snapshot& snapshot);
 
   Config config_;
-  std::string cpu_model_;
+  Plan plan_;
+  OpenGroup open_group_;
+  bool lacks_counters_ = false;
   Result<std::unique_ptr<Collector>> collector_;
   Topology initial_topology_;  // It is shown if the collector could not start.
   WorkloadResolver resolver_;

@@ -1,7 +1,6 @@
 #include "web/web_server.h"
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -11,6 +10,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "web/handler.h"
 
 namespace llc {
@@ -54,15 +54,6 @@ Error cannot_listen(const std::vector<ListenAddress>& addresses,
             "Choose another address with --web.listen-address"};
   }
   return {"cannot start the web server: " + message};
-}
-
-Error too_few_threads() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NPROC, &limit);
-  return {fmt::format("cannot start the web server's {} threads", kThreads + 2),
-          fmt::format("Raise the limit on this user's tasks (RLIMIT_NPROC, which is {}), on the "
-                      "cgroup's tasks (TasksMax or pids.max), or on memory",
-                      limit.rlim_cur == RLIM_INFINITY ? "unlimited" : std::to_string(limit.rlim_cur))};
 }
 
 Handler& handler_of(const mg_connection* connection);
@@ -171,11 +162,9 @@ Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& s
   WebServer server;
   server.running_.reset(new Running{{{site, access, kThreads}, tls ? make_tls_context() : nullptr}});
   Running& running = *server.running_;
-  try {
-    running.watcher = std::jthread([&running] { running.handler.connections().watch(); });
-  } catch (const std::system_error&) {
-    return fail(too_few_threads());
-  }
+  auto watcher = start_thread([&running] { running.handler.connections().watch(); });
+  if (!watcher) return fail(watcher.error());
+  running.watcher = std::move(*watcher);
   const auto accepting = running.accepting.get_future();
   running.context = start_civetweb(specs, running);
   // civetweb carries on without the workers that it could not start, and does not notice if the
@@ -186,7 +175,7 @@ Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& s
   }
   if (lacks_workers || accepting.wait_for(std::chrono::seconds(10)) != std::future_status::ready) {
     server.abandon();
-    return fail(too_few_threads());
+    return fail(too_many_tasks("the web server's threads"));
   }
   std::vector<mg_server_port> bound(addresses.size());
   mg_get_server_ports(running.context, static_cast<int>(bound.size()), bound.data());

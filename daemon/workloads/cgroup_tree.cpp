@@ -1,11 +1,13 @@
 #include "workloads/cgroup_tree.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include <algorithm>
+#include <climits>
 #include <filesystem>
 #include <memory>
 
@@ -34,6 +36,20 @@ struct CloseFolder {
   void operator()(DIR* folder) const { closedir(folder); }
 };
 
+// A cgroup's path can be longer than one system call takes, so it is followed in pieces.
+std::unique_ptr<DIR, CloseFolder> open_folder(std::string_view path) {
+  Fd folder;
+  for (int above = AT_FDCWD;; above = folder.get()) {
+    const std::size_t cut = path.size() < PATH_MAX ? path.size() : path.rfind('/', PATH_MAX - 1);
+    const std::string piece(path.substr(0, cut));
+    const int fd = openat(above, piece.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return nullptr;
+    if (cut >= path.size()) return std::unique_ptr<DIR, CloseFolder>(fdopendir(fd));
+    folder = Fd(fd);
+    path.remove_prefix(cut + 1);
+  }
+}
+
 }  // namespace
 
 Result<std::string> find_cgroup2(const Paths& paths) {
@@ -48,7 +64,7 @@ std::optional<Error> partial_view(const std::string& mount) {
   struct statfs system{};
   // The root of the host's tree always has inode 1.
   const bool real = statfs(mount.c_str(), &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC;
-  if (!real || inode_of(mount) == 1) return std::nullopt;
+  if (!real || inode_of(mount) <= 1) return std::nullopt;
   return Error{
       printable(mount) +
           " shows only a part of the host's cgroups; the rest are reported as cgroup=\"other\"",
@@ -81,6 +97,12 @@ CgroupTree::CgroupTree(std::string mount)
   known_[root_] = {};
 }
 
+Result<CgroupTree> CgroupTree::open(const std::string& mount) {
+  CgroupTree tree(mount);
+  if (tree.root_ == 0) return fail_errno("cgroup metrics are off: cannot look at " + printable(mount));
+  return tree;
+}
+
 std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> trails, Time now) {
   if (now - swept_ >= kForgetAfter / 4) {
     swept_ = now;
@@ -88,6 +110,7 @@ std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> tr
       return entry.first != root_ && now - entry.second.used > kForgetAfter;
     });
     known_.rehash(0);
+    std::erase_if(not_found_, [&](const auto& entry) { return now - entry.second > kForgetAfter; });
     if (now - problem_seen_ > kForgetAfter) problem_.reset();
   }
   Search search{.now = now};
@@ -106,13 +129,14 @@ std::vector<const std::string*> CgroupTree::find(std::span<const CgroupTrail> tr
     const auto chain = chain_of(trail);
     search.wanted.insert(chain.begin(), chain.end());
     needs_full_scan |=
-        trail.ancestors.back() != 0 &&
+        trail.ancestors.back() != 0 && !not_found_.contains(trail.id) &&
         std::ranges::none_of(chain, [&](std::uint32_t id) { return known_.contains(id); });
   }
   if (needs_full_scan) list(root_, search, true);
 
   for (std::size_t i = 0; i < trails.size(); ++i) {
     if (paths[i] == nullptr) paths[i] = descend(trails[i], search);
+    if (paths[i] == nullptr && needs_full_scan) not_found_.try_emplace(trails[i].id, now);
   }
   return paths;
 }
@@ -139,7 +163,7 @@ void CgroupTree::list(std::uint32_t id, Search& search, bool recursive) {
     pending.pop_back();
     if (!search.listed.insert(parent).second) continue;
     ++folders_listed_;
-    const std::unique_ptr<DIR, CloseFolder> folder(opendir((mount_ + path).c_str()));
+    const auto folder = open_folder(mount_ + path);
     if (!folder && errno == EACCES) {
       problem_ =
           Error{"cannot list " + printable(mount_ + path) +

@@ -31,6 +31,8 @@ std::string cgroup_namespace_root(const std::string& mount, const Paths& paths);
 class CgroupTree {
  public:
   explicit CgroupTree(std::string mount);
+  // Does the same, but fails if the mount cannot be looked at.
+  static Result<CgroupTree> open(const std::string& mount);
 
   // Returns the path of each cgroup. For a removed cgroup it is the nearest ancestor's path, and
   // for one outside the mount it is null. The pointers are valid until the next call. One call
@@ -63,6 +65,8 @@ class CgroupTree {
   std::string mount_;
   std::uint32_t root_ = 0;
   std::unordered_map<std::uint32_t, Known> known_;
+  // A scan of the whole tree did not find these cgroups at that time.
+  std::unordered_map<std::uint64_t, Time> not_found_;
   Time swept_;
   std::size_t folders_listed_ = 0;
   std::optional<Error> problem_;

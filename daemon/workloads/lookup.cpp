@@ -7,7 +7,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "workloads/resolver.h"
 
 namespace llc {
 namespace {
@@ -35,12 +34,12 @@ std::optional<std::string> as_folder(std::string text, const std::string& mount)
 }
 
 // Returns every cgroup with its workload. The cgroups below one follow it directly.
-std::vector<NamedCgroup> all_cgroups(WorkloadResolver& resolver) {
+std::vector<NamedCgroup> all_cgroups(WorkloadResolver& resolver, Time now = {}) {
   std::vector<NamedCgroup> all;
   for (std::vector<std::string> pending{"/"}; !pending.empty();) {
     const std::string path = std::move(pending.back());
     pending.pop_back();
-    all.push_back({path, resolver.name(path, {})});
+    all.push_back({path, resolver.name(path, now)});
     std::error_code error;
     for (std::filesystem::directory_iterator entry(resolver.mount() + path, error), end;
          !error && entry != end; entry.increment(error)) {
@@ -114,6 +113,32 @@ Result<CgroupFolders> find_cgroups(const std::string& name_or_path, const Cgroup
   auto named = find_by_name(name_or_path, resolver);
   if (!named && folder) return CgroupFolders{mount, {*folder}};
   return named;
+}
+
+std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver& resolver) {
+  const std::array lists{std::pair("include", &settings.include), std::pair("exclude", &settings.exclude),
+                         std::pair("keep", &settings.keep)};
+  const bool has_filters = std::ranges::any_of(lists, [](const auto& list) { return !list.second->empty(); });
+  if (resolver.mount().empty() || (!has_filters && settings.rules.empty())) return {};
+  const std::vector<NamedCgroup> all = all_cgroups(resolver, Clock::now());
+  std::vector<Error> hints;
+  const auto check = [&](const char* key, std::size_t index, const auto& matches) {
+    if (std::ranges::any_of(all, matches)) return;
+    hints.push_back({fmt::format("item {} of cgroups.{} matches no cgroup at present", index + 1, key),
+                     "If it should, compare it with `llc-exporter stat --by cgroup --json`. It is a "
+                     "regular expression, so letter case matters and .* is the wildcard"});
+  };
+  for (std::size_t i = 0; i < settings.rules.size(); ++i) {
+    const CompiledRule rule(settings.rules[i]);
+    check("rules", i, [&](const NamedCgroup& one) { return rule.match(printable(one.path)).has_value(); });
+  }
+  for (const auto& [key, selectors] : lists) {
+    for (std::size_t i = 0; i < selectors->size(); ++i) {
+      const Filters only({.exclude = {(*selectors)[i]}});
+      check(key, i, [&](const NamedCgroup& one) { return only.excludes(*one.workload); });
+    }
+  }
+  return hints;
 }
 
 }  // namespace llc

@@ -5,6 +5,7 @@
 
 #include "base/paths.h"
 #include "base/result.h"
+#include "workloads/resolver.h"
 #include "workloads/settings.h"
 
 namespace llc {
@@ -25,5 +26,9 @@ struct CgroupFolders {
 // workloads do.
 Result<CgroupFolders> find_cgroups(const std::string& name_or_path, const CgroupSettings& settings,
                                    const Paths& paths);
+
+// Returns a hint for each rule, and each item of include, exclude and keep, that matches none of the
+// cgroups that exist now.
+std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver& resolver);
 
 }  // namespace llc

@@ -8,6 +8,7 @@
 namespace llc {
 namespace {
 
+constexpr Duration kMountSearchInterval = std::chrono::seconds(10);
 constexpr Duration kRememberNames = std::chrono::seconds(30);
 // The kubelet links a container's log after starting it, and a pod's sandbox never gets a link.
 // So the resolver keeps looking for a container's name, but only for this long.
@@ -21,11 +22,19 @@ WorkloadResolver::WorkloadResolver(const CgroupSettings& settings, Paths paths,
   if (!read_name_) read_name_ = std::bind_front(read_container_name, paths_);
   if (!list_logs_) list_logs_ = std::bind_front(list_log_folder, paths_);
   reconfigure(settings);
+  find_mount({});
+}
+
+bool WorkloadResolver::find_mount(Time now) {
+  if (tree_ || now < next_mount_search_) return false;
+  next_mount_search_ = now + kMountSearchInterval;
   const auto mount = find_cgroup2(paths_);
-  mount_problem_ = mount ? partial_view(*mount) : mount.error();
-  if (!mount) return;
+  auto tree = mount.and_then(CgroupTree::open);
+  mount_problem_ = tree ? partial_view(*mount) : tree.error();
+  if (!tree) return false;
   mount_ = *mount;
-  tree_.emplace(mount_);
+  tree_ = std::move(*tree);
+  return true;
 }
 
 void WorkloadResolver::reconfigure(const CgroupSettings& settings) {

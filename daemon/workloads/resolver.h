@@ -31,6 +31,9 @@ class WorkloadResolver {
 
   void reconfigure(const CgroupSettings& settings);
 
+  // While there is no cgroup2 tree, this looks for one now and then. Returns true when it finds one.
+  bool find_mount(Time now);
+
   // Lifts the limit on the container names that are read in one tick. It is for a caller that asks
   // only once.
   void read_all_names_at_once() { max_names_per_tick_ = std::numeric_limits<int>::max(); }
@@ -83,6 +86,7 @@ class WorkloadResolver {
   std::string mount_;
   std::optional<CgroupTree> tree_;
   std::optional<Error> mount_problem_;
+  Time next_mount_search_;
   std::optional<PodNames> pods_;
   Time pods_read_;
   std::unordered_map<std::string, Named> named_;

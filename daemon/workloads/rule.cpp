@@ -7,7 +7,7 @@
 namespace llc {
 namespace {
 
-constexpr std::size_t kMaxNameBytes = 255;
+constexpr std::size_t kMaxRuleNameBytes = 255;
 
 // Returns the path up to the end of the last folder that starts before `end`.
 std::string_view whole_folders(std::string_view path, std::size_t end) {
@@ -49,7 +49,7 @@ std::optional<std::string> CompiledRule::Match::expand(std::string_view text) co
 }
 
 bool is_usable_name(std::string_view name) {
-  return !name.empty() && name.size() <= kMaxNameBytes && !name.starts_with('/') &&
+  return !name.empty() && name.size() <= kMaxRuleNameBytes && !name.starts_with('/') &&
          name != kOther && trim(name) == name && printable_again(name) == name;
 }
 
@@ -59,7 +59,7 @@ Result<> check_rule_name(std::string_view name, const std::string& match) {
     return fail(
         fmt::format("expected a name of 1 to {} bytes of printable text that does not start with "
                     "/, has no space at either end and is not \"{}\", not \"{}\"",
-                    kMaxNameBytes, kOther, shown));
+                    kMaxRuleNameBytes, kOther, shown));
   }
   const std::size_t groups = RE2(match, RE2::Quiet).NumberOfCapturingGroups();
   const CompiledRule::Match example{.groups = std::vector<std::string_view>(groups + 1)};

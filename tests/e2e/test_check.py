@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from harness import EXPORTER, STAND_IN, hosts, run, write_tree
+from harness import EXPORTER, MISSES, REFERENCES, STAND_IN, hosts, run, write_tree
 
 
 def check(*words, program=EXPORTER, **options):
@@ -106,3 +106,12 @@ def test_calibration_keeps_to_a_memory_limit_and_names_it(rig, own_cgroup, limit
                                     procfs={"self/cgroup": own_cgroup})
     assert status == 1 and report["calibration"]["chases"][-1]["bytes"] == 3 << 20
     assert f"the limit of 4 MiB in {cgroups}/{limit_file}" in found["calibration"]["detail"]
+
+
+def test_it_checks_the_file_that_the_installed_service_would_read(rig):
+    events = f"events: {{references: '{REFERENCES}', misses: '{MISSES}'}}"
+    prefix = write_tree(rig.folder(), {"etc/llc-exporter/config.yaml": events, "bin/x": ""})
+    program = shutil.copy(EXPORTER, prefix / "bin")
+    text = run(program, "check").stdout
+    assert f"{prefix}/etc/llc-exporter/config.yaml" in text and REFERENCES in text
+    assert REFERENCES not in run(program, "check", "--config.file=/dev/null").stdout

@@ -50,7 +50,7 @@ def test_a_header_that_blocks_makes_the_first_row_late_and_shifts_no_time(rig):
     filling = os.write(sink, bytes(fcntl.fcntl(sink, fcntl.F_GETPIPE_SZ)))
     process = rig.spawn(*RECORD, "--interval=10ms", "--duration=100ms", stdout=sink)
     os.close(sink)
-    eventually(lambda: "pipe_write" in Path(f"/proc/{process.pid}/wchan").read_text())
+    eventually(lambda: "poll" in Path(f"/proc/{process.pid}/wchan").read_text())
     time.sleep(0.5)
     with open(source) as pipe:
         before = time.time()

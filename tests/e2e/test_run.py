@@ -1,8 +1,10 @@
 """`run`, beside perf stat."""
 
 import json
+import re
 import shutil
 import signal
+import statistics
 import subprocess
 
 import pytest
@@ -53,6 +55,25 @@ def test_exit_status_and_arguments_pass_through(rig):
     assert run(*RUN, "--", "/no/such").returncode == 127
     assert run(*RUN, "--", "/etc/passwd").returncode == 126
     assert run(*RUN).returncode == 2
+
+
+def test_the_command_needs_no_dashes_before_it(rig):
+    done = run(*RUN, "--mode", "count", "echo", "top", "-o", "--json", "--", "x")
+    assert (done.returncode, done.stdout) == (0, "top -o --json -- x\n")
+
+
+def test_repeats_give_the_means_and_their_spread(rig):
+    folder = rig.folder()
+    growing = ["sh", "-c", f"echo >>runs; {LOAD} $(($(wc -l <runs) * 100)) 50"]
+    report = json.loads(run(*RUN, "--json", "-r", 3, *growing, cwd=folder).stderr)
+    assert counts(report) == [200, 50] and report["runs"] == 3 and report["hit_ratio"] == 0.75
+    assert [report["events"][name]["stddev"] for name in ("references", "misses")] == [100, 0]
+    assert report["stddev"]["hit_ratio"] == pytest.approx(statistics.stdev([1 / 2, 3 / 4, 5 / 6]))
+    text = run(*RUN, "-r3", *growing, cwd=folder).stderr
+    assert re.search(r"Means of 3 runs.* 500  references \S+  \+- 100\n", text, re.S), text
+    done = run(*RUN, "-r", 5, "sh", "-c", "grep SigBlk /proc/self/status; mkdir once", cwd=folder)
+    assert done.stdout.split() == ["SigBlk:", "0" * 16] * 2
+    assert done.returncode == 1 and "the figures are of 1 of 5 runs" in done.stderr
 
 
 def test_signals_reach_the_command(rig):

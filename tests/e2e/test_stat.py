@@ -89,6 +89,28 @@ def test_filters_and_json(rig):
     assert report["level"] == "stand-in"
 
 
+def test_intervals_add_up_and_follow_one_process(rig):
+    load = rig.load("-s", 100, 10)
+    rig.steady("bystander", 10, 10)
+    process = rig.spawn(EXPORTER, "stat", *STAND_IN, "--mode=count", "--json", "-I", 50, "-p",
+                        load.pid, stdout=subprocess.PIPE)
+    tables = []
+    for _ in range(3):
+        tables += [json.loads(process.stdout.readline()) for _ in range(2)]
+        load.step()
+    process.send_signal(signal.SIGINT)
+    tables += map(json.loads, process.stdout)
+    assert sum(table["total"]["references"] for table in tables) == 300
+    assert sum(table["seconds"] for table in tables) == pytest.approx(tables[-1]["time"])
+    text = run(EXPORTER, "stat", *STAND_IN, "-I", "500ms", 1).stdout
+    assert len(re.findall(r"At [\d.]+ seconds:\nPID ", text)) == 2
+
+
+def test_a_flag_of_perfs_that_it_lacks_is_named():
+    done = run(EXPORTER, "stat", "-e", "cycles", 1)
+    assert done.returncode == 2 and "unknown flag -e. Choose events with" in done.stderr
+
+
 def test_a_fraction_of_a_second_and_the_time_left_on_a_terminal(rig):
     assert "left" not in run(EXPORTER, "stat", *STAND_IN, "0.2").stderr
     terminal, inner = pty.openpty()
@@ -99,7 +121,8 @@ def test_a_fraction_of_a_second_and_the_time_left_on_a_terminal(rig):
 
 @pytest.mark.parametrize("words, status", [
     (["soon"], 2), (["0"], 2), (["-c", "0"], 2), (["--by", "x"], 2), (["-t", "--by=cpu"], 2),
-    (["--pid", "x"], 2), (["--cgroup", "/no/such"], 1), (["--events.misses", "nopmu/x/"], 1)])
+    (["--pid", "x"], 2), (["--pid", "99999999", "1"], 1), (["-I", "0"], 2),
+    (["--cgroup", "/no/such"], 1), (["--events.misses", "nopmu/x/"], 1)])
 def test_failures_exit_non_zero(words, status):
     done = run(EXPORTER, "stat", *words)
     assert (done.returncode, done.stdout) == (status, "") and done.stderr.startswith("error: ")

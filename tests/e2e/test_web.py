@@ -207,9 +207,9 @@ def test_top_logs_in_over_tls(rig, pki):
         assert done.returncode == 1 and re.search(message, done.stderr), done.stderr
 
 
-@pytest.mark.parametrize("tasks", [2, 10, 67])
+@pytest.mark.parametrize("tasks", [1, 2, 10, 68])
 def test_with_too_few_tasks_it_names_the_limit(tasks):
-    """The user has no other process. With 67 tasks, only the last of the threads is missing."""
+    """The user has no other process. With 68 tasks, only the last of the threads is missing."""
     done = run("setpriv", "--reuid=64047", "--regid=64047", "--clear-groups", "prlimit",
                f"--nproc={tasks}", "/proc/self/fd/0", "--web.listen-address=127.0.0.1:0",
                stdin=EXPORTER.open())

@@ -19,3 +19,6 @@ target_link_libraries(llc-reader PRIVATE llc Threads::Threads)
 add_executable(llc-burst-loop ${PROJECT_SOURCE_DIR}/docs/examples/burst_loop.c)
 target_include_directories(llc-burst-loop PRIVATE ${PROJECT_SOURCE_DIR}/daemon/library)
 target_link_libraries(llc-burst-loop PRIVATE llc)
+
+add_executable(llc-attributes attributes.cpp)
+target_link_libraries(llc-attributes PRIVATE llc_perf)

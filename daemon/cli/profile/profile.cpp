@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include <fstream>
-#include <iostream>
+#include <sstream>
 
 #include "base/event_loop.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "base/output.h"
 #include "cli/profile/target.h"
 #include "cli/run/child.h"
 #include "kernel/excluded_cpus.h"
@@ -22,7 +22,7 @@ constexpr Duration kBetweenProgressLines = std::chrono::milliseconds(250);
 
 // Replaces the line of progress, if standard error is a terminal.
 void show_progress(const std::string& text) {
-  if (isatty(STDERR_FILENO) != 0) std::ignore = write_text("\r" + text + "\x1b[K", stderr);
+  if (isatty(STDERR_FILENO) != 0) std::ignore = write_text("\r" + text + "\x1b[K", STDERR_FILENO);
 }
 
 // Samples until the time is up, the target has ended, or the user interrupts.
@@ -101,7 +101,9 @@ Result<int> profile_command(const Config& config, const ProfileOptions& options)
   // A second Ctrl-C ends this process while it reads the symbols and writes the report.
   const sigset_t interrupts = block_signals({SIGINT, SIGTERM});
   pthread_sigmask(SIG_UNBLOCK, &interrupts, nullptr);
-  if (done) done = write_report(*recorder, options, options.output ? file : std::cout);
+  std::ostringstream report;
+  if (done) done = write_report(*recorder, options, options.output ? static_cast<std::ostream&>(file) : report);
+  if (done) done = write_text(report.view());
   if (!child) return done.map([] { return 0; });
 
   // From here on, these signals are forwarded to the command again.

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/event_loop.h"
-#include "cli/output.h"
+#include "base/output.h"
 #include "cli/record/writer.h"
 #include "kernel/counters.h"
 #include "kernel/diagnosis.h"
@@ -23,7 +23,10 @@ bool sleep_until(Time deadline, const sigset_t& signals) {
   for (;;) {
     const auto left = std::max(deadline - Clock::now(), Duration{}).count();
     const timespec timeout{left / std::nano::den, left % std::nano::den};
-    if (sigtimedwait(&signals, nullptr, &timeout) > 0) return false;
+    if (sigtimedwait(&signals, nullptr, &timeout) > 0) {
+ note_stop_signal();
+ return false;
+}
     if (errno != EINTR) return true;
   }
 }

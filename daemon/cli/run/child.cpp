@@ -8,6 +8,7 @@
 #include <array>
 
 #include "base/event_loop.h"
+#include "base/output.h"
 #include "base/text.h"
 
 namespace llc {
@@ -31,6 +32,8 @@ Result<Child> Child::start(const std::vector<std::string>& command) {
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return fail_errno("cannot start the command");
   }
+  // The signals stay blocked from one command to the next, and the commands must not inherit that.
+  static const sigset_t kOriginalMask = block_signals({});
   Child child;
   child.name_ = printable(command.front());
   child.socket_ = Fd(ends[0]);
@@ -39,10 +42,13 @@ Result<Child> Child::start(const std::vector<std::string>& command) {
   if (child.pid_ < 0) return fail_errno("cannot start the command");
   if (child.pid_ == 0) {
     child.socket_ = Fd();
+    pthread_sigmask(SIG_SETMASK, &kOriginalMask, nullptr);
     exec_when_released(command, theirs.get());
   }
   // If SIGCHLD was inherited as ignored, the kernel would discard the command's exit status.
   std::signal(SIGCHLD, SIG_DFL);
+  // If nobody reads the report, the exit status is still the command's.
+  block_signals({SIGPIPE});
   child.signals_ =
       block_signals({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM});
   return child;
@@ -60,7 +66,11 @@ bool Child::has_ended() {
   return status_.has_value();
 }
 
-void Child::forward(const siginfo_t& signal) const {
+void Child::forward(const siginfo_t& signal) {
+  if (signal.si_signo == SIGINT || signal.si_signo == SIGTERM) {
+    interrupted_ = true;
+    note_stop_signal();
+  }
   // A signal from the terminal has reached the command already, so it is not sent again.
   if (signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) kill(pid_, signal.si_signo);
 }
@@ -74,12 +84,10 @@ int Child::wait() {
 
 bool Child::poll() {
   const timespec at_once{};
-  bool interrupted = false;
   for (siginfo_t signal{}; !status_ && sigtimedwait(&signals_, &signal, &at_once) > 0;) {
     forward(signal);
-    interrupted |= signal.si_signo == SIGINT || signal.si_signo == SIGTERM;
   }
-  return has_ended() || interrupted;
+  return has_ended() || interrupted_;
 }
 
 Fd Child::open_signal_descriptor() const {

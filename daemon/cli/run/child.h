@@ -27,6 +27,7 @@ class Child {
   // Forwards the pending signals without waiting. Returns true if the command has ended, or if
   // SIGINT or SIGTERM has asked it to.
   bool poll();
+  bool was_interrupted() const { return interrupted_; }
 
   // A descriptor that becomes readable when poll() has something to do.
   Fd open_signal_descriptor() const;
@@ -39,9 +40,10 @@ class Child {
 
  private:
   bool has_ended();
-  void forward(const siginfo_t& signal) const;
+  void forward(const siginfo_t& signal);
 
   std::optional<int> status_;
+  bool interrupted_ = false;
   pid_t pid_ = 0;
   std::string name_;
   Fd socket_;

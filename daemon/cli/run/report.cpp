@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "events/roles.h"
 
@@ -62,6 +63,26 @@ constexpr std::array<FigureLine, 9> kFigureLines{{
     {"access_bytes_per_second", "access bandwidth", 1e-9, " GB/s"},
 }};
 
+struct Spread {
+  Count mean;
+  Count stddev;
+};
+
+// It is empty unless every run has a number at that place.
+Spread spread_at(const std::vector<Json>& runs, const std::string& place) {
+  std::vector<double> values;
+  for (const Json& run : runs) {
+    const Json value = run.value(Json::json_pointer(place), Json());
+    if (!value.is_number()) return {};
+    values.push_back(value);
+  }
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return {mean, std::sqrt(squares / (count - 1))};
+}
+
 }  // namespace
 
 Json run_figures(const RunCounts& counts) {
@@ -92,10 +113,38 @@ Json run_figures(const RunCounts& counts) {
       {"access_bytes_per_second", bytes_per_second(row_of(Role::access).bytes_family, counts)}};
 }
 
+Json repeated_run_figures(const std::vector<RunCounts>& runs) {
+  std::vector<Json> each;
+  std::ranges::transform(runs, std::back_inserter(each), run_figures);
+  RunCounts mean = runs.front();
+  mean.seconds = *spread_at(each, "/seconds").mean;
+  for (RunCounts::Counted& counted : mean.events) {
+    const std::string place = "/events/" + counted.event.name;
+    counted.count = spread_at(each, place + "/count").mean;
+    counted.running_ratio = spread_at(each, place + "/running_ratio").mean.value_or(0);
+  }
+  Json figures = run_figures(mean);
+  figures["runs"] = runs.size();
+  for (const RunCounts::Counted& counted : mean.events) {
+    const std::string& name = counted.event.name;
+    figures["events"][name]["stddev"] = or_null(spread_at(each, "/events/" + name + "/count").stddev);
+  }
+  figures["stddev"]["seconds"] = *spread_at(each, "/seconds").stddev;
+  for (const FigureLine& line : kFigureLines) {
+    figures["stddev"][line.key] = or_null(spread_at(each, std::string("/") + line.key).stddev);
+  }
+  return figures;
+}
+
 std::string run_text(const Json& figures) {
-  std::string text =
-      fmt::format("\nCache level {}, over {:.3f} s:\n", figures["level"].get<std::string>(),
-                  figures["seconds"].get<double>());
+  const Json stddev = figures.value("stddev", Json::object());
+  std::string text = fmt::format("\nCache level {}, over {:.3f} s", figures["level"].get<std::string>(),
+                                 figures["seconds"].get<double>());
+  if (figures.contains("runs")) {
+    text += fmt::format(" +- {:.3f}. Means of {} runs, +- their standard deviation",
+                        stddev["seconds"].get<double>(), figures["runs"].get<int>());
+  }
+  text += ":\n";
   for (const auto& [name, event] : figures["events"].items()) {
     const double running = event["running_ratio"];
     std::string count = "not counted";
@@ -104,12 +153,16 @@ std::string run_text(const Json& figures) {
       count = with_commas(event["count"]);
       if (running < 0.995) notes += fmt::format(", scaled from {:.0f}% of the time", running * 100);
     }
-    text += fmt::format("{:>18}  {} ({})\n", count, name, notes);
+    const Json spread = event.value("stddev", Json());
+    text += fmt::format("{:>18}  {} ({}){}\n", count, name, notes,
+                        spread.is_null() ? "" : "  +- " + with_commas(std::llround(spread.get<double>())));
   }
   for (const auto& [key, label, factor, unit] : kFigureLines) {
     if (figures[key].is_null()) continue;
-    text += fmt::format("{:>18}  {}\n",
-                        fmt::format("{:.2f}{}", figures[key].get<double>() * factor, unit), label);
+    const Json spread = stddev.value(key, Json());
+    text += fmt::format("{:>18}  {}{}\n",
+                        fmt::format("{:.2f}{}", figures[key].get<double>() * factor, unit), label,
+                        spread.is_null() ? "" : fmt::format("  +- {:.2f}{}", spread.get<double>() * factor, unit));
   }
   return text;
 }

@@ -1,7 +1,9 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "cli/commands.h"
-#include "cli/output.h"
+#include "base/output.h"
 #include "cli/run/child.h"
 #include "cli/run/report.h"
 #include "kernel/diagnosis.h"
@@ -22,44 +24,68 @@ std::optional<Error> main_pair_problem(const std::vector<Event>& events,
   return silent_counters(events, CpuTick{.events = ticks}.counted());
 }
 
+// Lets the waiting command run to its end. It fails only if the command cannot be run.
+Result<RunCounts> count_command(Child& child, ProcessCounters& counters, std::vector<Error>& problems) {
+  const Time start = Clock::now();
+  if (const auto released = child.release(); !released) return fail(released.error());
+  child.wait();
+  RunCounts counts{.seconds = to_seconds(Clock::now() - start)};
+  const std::vector<Event>& events = counters.events();
+  const std::vector<EventTick> ticks = counters.read();
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    counts.events.push_back({events[i], ticks[i].scaled(ticks[i].count), ticks[i].running_ratio()});
+  }
+  std::vector<Error> found = counters.problems();
+  if (const auto problem = main_pair_problem(events, ticks)) {
+    found.push_back(*problem);
+    counts.events[kReferences].count.reset();
+    counts.events[kMisses].count.reset();
+  }
+  for (const Error& problem : found) {
+    if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+  }
+  return counts;
+}
+
 }  // namespace
 
 Result<int> run_command(Config config, const RunOptions& options) {
   config.events.operations = true;
   config.events.bandwidth = true;
   const Plan plan = plan_and_probe_events(config.events, config.paths);
-  auto child = Child::start(options.command);
-  if (!child) return fail(child.error());
-  auto counters = ProcessCounters::open(plan, [&](auto members) { return open_on_process(members, child->pid()); }, config.paths);
-  if (!counters) return fail(counters.error());
+  const auto line_bytes = read_topology(config.paths).line_bytes;
+  std::vector<RunCounts> runs;
+  std::vector<Error> problems;
+  int status = 0;
+  // A run that failed did other work than the rest, so it is the last.
+  for (bool going = true; going && status == 0 && runs.size() < options.repeats;) {
+    auto child = Child::start(options.command);
+    if (!child) return fail(child.error());
+    auto counters = ProcessCounters::open(
+        plan, [&](auto members) { return open_on_process(members, child->pid()); }, config.paths);
+    if (!counters) return fail(counters.error());
+    auto counts = count_command(*child, *counters, problems);
+    if (!counts) {
+      log(LogLevel::error, counts.error().text());
+      return Child::status_for(counts.error());
+    }
+    counts->line_bytes = line_bytes;
+    status = child->wait();
+    going = !child->was_interrupted();
+    if (runs.empty() || (going && status == 0)) runs.push_back(std::move(*counts));
+  }
+  if (runs.size() < options.repeats) {
+    problems.push_back({fmt::format("a run failed or was interrupted, so the figures are of {} of {} runs",
+                                    runs.size(), options.repeats)});
+  }
 
-  const Time start = Clock::now();
-  if (const auto released = child->release(); !released) {
-    log(LogLevel::error, released.error().text());
-    return Child::status_for(released.error());
-  }
-  const int status = child->wait();
-  RunCounts counts{.seconds = to_seconds(Clock::now() - start),
-                   .line_bytes = read_topology(config.paths).line_bytes};
-  const std::vector<Event>& events = counters->events();
-  const std::vector<EventTick> ticks = counters->read();
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    counts.events.push_back({events[i], ticks[i].scaled(ticks[i].count), ticks[i].running_ratio()});
-  }
-  std::vector<Error> problems = counters->problems();
-  if (const auto problem = main_pair_problem(events, ticks)) {
-    problems.push_back(*problem);
-    counts.events[kReferences].count.reset();
-    counts.events[kMisses].count.reset();
-  }
-
-  Json figures = run_figures(counts);
+  Json figures = runs.size() == 1 ? run_figures(runs.front()) : repeated_run_figures(runs);
   figures["warnings"] = Json::array();
   for (const Error& problem : problems) {
     figures["warnings"].push_back(problem.text());
     if (!options.json) log(LogLevel::warn, problem.text());
   }
-  std::ignore = write_text(options.json ? json_line(figures) : run_text(figures), stderr);
+  std::ignore = write_text(options.json ? json_line(figures) : run_text(figures), STDERR_FILENO);
   return Child::pass_on(status);
 }
 

@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "cli/output.h"
+#include "base/output.h"
 #include "cli/stat/table.h"
 #include "kernel/collector.h"
 #include "kernel/diagnosis.h"
 #include "perf/level_probe.h"
+#include "profile/processes.h"
 #include "workloads/lookup.h"
 #include "workloads/resolver.h"
 
@@ -14,6 +15,8 @@ namespace {
 
 // `stat` has no limit on its rows, so the kernel's table takes this many tasks in each second.
 constexpr std::size_t kStatRows = 65'536;
+
+constexpr double kDefaultStatSeconds = 10;
 
 // Applies --pid and --cgroup, and names the cgroups.
 class StatFilter {
@@ -25,6 +28,11 @@ class StatFilter {
         tree_(resolver_.mount()) {}
 
   Result<> prepare() {
+    for (const int given : options_.pids) {
+      const auto pid = process_of(given, config_.paths.procfs);
+      if (!pid) return fail(pid.error());
+      pids_.insert(*pid);
+    }
     if (!uses_cgroups()) return {};
     return find_cgroups(options_.cgroup.value_or("/"), config_.cgroups, config_.paths)
         .map([&](CgroupFolders found) { folders_ = std::move(found); });
@@ -39,7 +47,7 @@ class StatFilter {
     for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
       const Task& task = tick.tasks[i];
       const WorkloadPtr& workload = workloads[task.cgroup_index];
-      if (!options_.pids.empty() && std::ranges::count(options_.pids, task.pid) == 0) continue;
+      if (!pids_.empty() && !pids_.contains(task.pid)) continue;
       if (workload) table.add(task, tick.cpus[task.cpu_index], *workload, tick.tallies_of(i));
     }
   }
@@ -61,14 +69,73 @@ class StatFilter {
   WorkloadResolver resolver_;
   CgroupTree tree_;
   CgroupFolders folders_;
+  std::set<std::uint32_t> pids_;
 };
 
 void show_time_left(Duration left) {
   if (isatty(STDERR_FILENO) == 0) return;
   const auto seconds = std::chrono::round<std::chrono::seconds>(left).count();
   std::ignore =
-      write_text(left.count() > 0 ? fmt::format("\r{} s left\x1b[K", seconds) : "\r\x1b[K", stderr);
+      write_text(left.count() > 0 ? fmt::format("\r{} s left\x1b[K", seconds) : "\r\x1b[K", STDERR_FILENO);
 }
+
+// Measures for one table after another.
+class StatRun {
+ public:
+  StatRun(const StatOptions& options, StatFilter& filter, Collector& collector, EventLoop& loop)
+      : options_(options), filter_(filter), collector_(collector), loop_(loop) {}
+
+  // Returns false if a signal came before the end.
+  Result<bool> print_table(Time end) {
+    StatTable table(options_.by, options_.threads);
+    std::vector<Error> problems = collector_.counters().problems();
+    const Time start = collector_.last_tick();
+    bool going = true;
+    while (going && collector_.last_tick() < end) {
+      if (!options_.interval) show_time_left(end - Clock::now());
+      going = loop_.run_until(std::min(end, collector_.last_tick() + kMaxTick));
+      const Tick tick = collector_.collect();
+      filter_.add(tick, table);
+      table.add_gaps(gaps_in(tick));
+      for (const CpuTick& cpu : tick.cpus) counted_ += cpu.counted();
+      for (const Error& problem : problems_in(tick)) {
+        if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+      }
+    }
+    if (!options_.interval) show_time_left({});
+    if (loop_.error()) return fail(*loop_.error());
+    return print(table, problems, start).map([&] { return going; });
+  }
+
+ private:
+  Result<> print(const StatTable& table, const std::vector<Error>& problems, Time start) {
+    const std::vector<Event>& events = collector_.counters().events();
+    Json json{{"seconds", to_seconds(collector_.last_tick() - start)},
+              {"mode", mode_name(collector_.mode())},
+              {"level", level_name(pair_level(events[kReferences], events[kMisses]))},
+              {"warnings", Json::array()}};
+    for (const Error& problem : problems) {
+      if (warned_.insert(problem.message).second) log(LogLevel::warn, problem.text());
+      json["warnings"].push_back(problem.text());
+    }
+    if (const auto silent = silent_counters(events, counted_)) return fail(*silent);
+    const double time = to_seconds(collector_.last_tick() - began_);
+    if (!options_.json) {
+      return write_text((options_.interval ? fmt::format("\nAt {:.3f} seconds:\n", time) : "") + table.text());
+    }
+    if (options_.interval) json["time"] = time;
+    table.add_to(json);
+    return write_text(json_line(json));
+  }
+
+  const StatOptions& options_;
+  StatFilter& filter_;
+  Collector& collector_;
+  EventLoop& loop_;
+  Time began_ = collector_.last_tick();
+  Counts counted_;
+  std::set<std::string> warned_;
+};
 
 }  // namespace
 
@@ -91,41 +158,24 @@ Result<int> stat_command(Config config, const StatOptions& options) {
   log(LogLevel::debug,
       fmt::format("{} on CPUs {}, in {} mode", specs_of(events),
                   format_cpu_list(collector.counters().attached()), mode_name(collector.mode())));
+  const bool endless = options.interval && !options.seconds;
+  const double seconds = options.seconds.value_or(kDefaultStatSeconds);
   if (!options.json) {
-    std::ignore =
-        write_text(fmt::format("Running for {} seconds or hit Ctrl-C to end.\n", options.seconds));
+    std::ignore = write_text(endless ? "Running until Ctrl-C.\n"
+                                     : fmt::format("Running for {} seconds or hit Ctrl-C to end.\n", seconds));
   }
 
-  StatTable table(options.by, options.threads);
-  std::vector<Error> problems = collector.counters().problems();
-  Counts counted;
+  StatRun run(options, filter, collector, loop);
   const Time start = collector.last_tick();
   const Time end =
-      start + std::chrono::round<Duration>(std::chrono::duration<double>(options.seconds));
+      endless ? Time::max() : start + std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
   for (bool going = true; going && collector.last_tick() < end;) {
-    show_time_left(end - Clock::now());
-    going = loop.run_until(std::min(end, collector.last_tick() + kMaxTick));
-    const Tick tick = collector.collect();
-    filter.add(tick, table);
-    table.add_gaps(gaps_in(tick));
-    for (const CpuTick& cpu : tick.cpus) counted += cpu.counted();
-    for (const Error& problem : problems_in(tick)) {
-      if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
-    }
+    const Duration step = options.interval.value_or(end - start);
+    const auto printed = run.print_table(std::min(end, start + ((collector.last_tick() - start) / step + 1) * step));
+    if (!printed) return fail(printed.error());
+    going = *printed;
   }
-  show_time_left({});
-
-  Json json{{"seconds", to_seconds(collector.last_tick() - start)},
-            {"mode", mode_name(collector.mode())},
-            {"level", level_name(pair_level(events[kReferences], events[kMisses]))},
-            {"warnings", Json::array()}};
-  for (const Error& problem : problems) {
-    log(LogLevel::warn, problem.text());
-    json["warnings"].push_back(problem.text());
-  }
-  if (const auto silent = silent_counters(events, counted)) return fail(*silent);
-  if (options.json) table.add_to(json);
-  return write_text(options.json ? json_line(json) : table.text()).map([] { return 0; });
+  return 0;
 }
 
 }  // namespace llc

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/files.h"
-#include "cli/output.h"
+#include "base/output.h"
 #include "cli/top/screen.h"
 
 namespace llc {

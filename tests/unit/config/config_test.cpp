@@ -1,6 +1,6 @@
 #include "config/config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <re2/re2.h>
 
@@ -105,6 +105,17 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
       {"limits:\n  programs:\u00a01\n",
        "c.yaml:1: limits: a colon is followed by a no-break space"},
       {"# comment\rmode: count\r", "c.yaml:1: the lines end in carriage returns alone"},
+      {"cgroups:\n  exclude:\n    - \"secret\nlimits: {processes: 0}\n", "c.yaml:3: a quote is opened"},
+      {"# it's\ncgroups:\n  keep:\n  - it's\n  - 'db\r\n\r\n", "c.yaml:5: a quote is opened"},
+      {"cgroups:\n  keep:\n  - \"a\n  - \"b\"\n", "c.yaml:3: a quote is opened"},
+      {"# comment\rmode: count\n", "carriage returns alone"},
+      {"web:\n  listen_address: [::]:10047\n", "line 2 has an IPv6 address, which needs quotes"},
+      {"cgroups:\n  exclude: [*.scope]\n", "line 2 has a value that starts with *"},
+      {"cgroups:\n  exclude: ['*.scope']\n", "whose wildcard is .*"},
+      {"cgroups:\n  exclude:\n  - \u201csecret\u201d\n", "line 3 has curly quotes"},
+      {"interval: 10s\nlimits: {retention: 2s}", "c.yaml:2: limits: expected a retention no shorter"},
+      {"limits: {processes: 100000}", "at most 20000 processes, programs and cgroups"},
+      {R"(cgroups: {keep: ['\pL{400}']})", "compiles to at most 256 KiB"},
       {"a: [", "c.yaml:1: "}};
   for (const auto& [text, message] : cases) {
     const auto config = load(text);
@@ -119,6 +130,8 @@ TEST(Config, RefusesWhatIsBeyondReason) {
     const std::string last = "*a" + std::to_string(i - 1);
     laughs += fmt::format("a{0}: &a{0} [{1}, {1}, {1}, {1}, {1}]\n", i, last);
   }
+  EXPECT_THAT(load(fmt::format("cgroups: {{keep: [{}]}}", fmt::join(std::vector(100, R"('\pL{3}')"), ","))).error().message,
+              HasSubstr("more than 100000 instructions"));
   EXPECT_THAT(load(laughs).error().message, HasSubstr("at most 2000 values"));
   EXPECT_THAT(load(std::string(100'000, '[')).error().message, HasSubstr("nested more than"));
   EXPECT_THAT(load("a: &a [*a]").error().message, HasSubstr("its own anchor"));
@@ -162,7 +175,7 @@ cgroups:
                                 .container_names = true};
   EXPECT_EQ(config.cgroups, expected);
   EXPECT_EQ(config.model.limits.programs, 7U);
-  const Reload reload = plan_reload({}, config);
+  const Reload reload = plan_reload({}, config).value();
   EXPECT_EQ(reload.config.cgroups.rules, expected.rules);
   EXPECT_FALSE(reload.config.cgroups.container_names);
   EXPECT_THAT(reload.need_restart, ElementsAre("cgroups.container_names"));
@@ -192,12 +205,21 @@ TEST(Config, EveryListenAddressIsKeptOnce) {
 
 TEST(Config, AReloadTakesWhatCanChangeAndNamesTheRest) {
   const Config wanted = load(stored()).value();
-  const Reload reload = plan_reload({}, wanted);
+  const Reload reload = plan_reload({}, wanted).value();
   Config expected{.cgroups = wanted.cgroups, .log_level = LogLevel::debug};
   expected.model = {1s, wanted.model.windows, wanted.model.limits};
   EXPECT_TRUE(fields(reload.config) == fields(expected));
   EXPECT_THAT(reload.need_restart, ElementsAre("web.listen_address", "web.telemetry_path", "mode",
                                                "interval", "sampling", "events", "resctrl"));
+}
+
+TEST(Config, AReloadIsCheckedAgainstTheIntervalThatStaysInForce) {
+  const Config slow = load("interval: 30s").value();
+  for (const char* text : {"interval: 100ms\nwindows: [200ms]", "limits: {retention: 2s}"}) {
+    EXPECT_THAT(plan_reload(slow, load(text).value()).error().message,
+                HasSubstr("shorter than the running interval of 30s"));
+  }
+  EXPECT_THAT(plan_reload(slow, {}).value().config.model.windows, ElementsAre(1min, 5min));
 }
 
 TEST(Config, EveryKeyIsInTheDocs) {

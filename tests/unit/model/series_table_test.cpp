@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "support/ticks.h"
 
 namespace llc {
@@ -34,6 +36,21 @@ std::vector<std::string> served_labels(const Ticker& ticker) {
 }
 
 }  // namespace
+
+TEST(Cgroups, AShortRetentionDoesNotLiftTheCapOnChurn) {
+  Ticker ticker({.limits = {.cgroups = 10, .retention = std::chrono::seconds(1)}});
+  std::set<std::string> served;
+  for (std::uint32_t second = 0; second < 60; ++second) {
+    std::vector<Activity> jobs;
+    jobs.reserve(10);
+    for (std::uint32_t job = 0; job < 10; ++job) {
+      jobs.push_back({job, "job", "/job-" + std::to_string((second * 10) + job), 100});
+    }
+    ticker.tick(jobs);
+    for (const SeriesFigures& series : ticker.model.figures().cgroups) served.insert(series.workload->path);
+  }
+  EXPECT_EQ(served.size(), 10 + 2 + 1);  // The last is `other`.
+}
 
 TEST(Processes, ANewBusyOneHasASeriesWithinTwoTicksOfEightyShortCommands) {
   Ticker ticker({}, 1, is_command);

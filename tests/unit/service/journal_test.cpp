@@ -44,11 +44,32 @@ TEST(Journal, GivesTheCauseOfNotBeingReadyOnlyOnce) {
             "error: not ready: permission denied. Run as root\n");
 }
 
-TEST(Journal, StopsAfter200Lines) {
+TEST(Journal, LogsARecoveryAndARecurrenceButNotAFlicker) {
+  Journal journal;
+  Snapshot snapshot = ready_snapshot();
+  logged_by(journal, snapshot);
+  const auto at = [&](int second, bool has_problem) {
+    snapshot.taken = Time(std::chrono::seconds(second));
+    snapshot.problems.assign(has_problem ? 1 : 0, {"it is starved", "Feed it"});
+    return logged_by(journal, snapshot);
+  };
+  EXPECT_EQ(at(1, true), "warning: it is starved. Feed it\n");
+  EXPECT_EQ(at(2, false), "");
+  EXPECT_EQ(at(3, true), "");
+  EXPECT_EQ(at(13, false), "info: resolved: it is starved\n");
+  EXPECT_EQ(at(14, true), "warning: it is starved. Feed it\n");
+}
+
+TEST(Journal, SlowsDownAfter200LinesAndNeverStops) {
   Journal journal;
   Snapshot snapshot = ready_snapshot();
   for (int i = 0; i < 500; ++i) snapshot.problems.push_back({"problem " + std::to_string(i)});
   EXPECT_EQ(std::ranges::count(logged_by(journal, snapshot), '\n'), 200);
+  snapshot.taken += std::chrono::seconds(5);
+  snapshot.not_ready = Error{"no CPU is attached"};
+  EXPECT_EQ(logged_by(journal, snapshot), "error: not ready: no CPU is attached\n");
+  snapshot.taken += std::chrono::seconds(5);
+  EXPECT_EQ(logged_by(journal, snapshot), "warning: problem 199\n");
 }
 
 TEST(Journal, TellsSystemdOfEachChangeOfState) {
