@@ -10,7 +10,7 @@
 namespace llc {
 namespace {
 
-constexpr unsigned kMaxCpus = 8192;  // No kernel can be configured for more.
+constexpr unsigned kMaxListedCpus = 8192;  // No kernel can be configured for more.
 
 }  // namespace
 
@@ -22,9 +22,9 @@ Result<CpuList> parse_cpu_list(std::string_view text) {
     const auto ends = split(range, '-');
     const auto first = parse_integer<unsigned>(trim(ends.front()));
     const auto last = parse_integer<unsigned>(trim(ends.back()));
-    if (ends.size() > 2 || !first || !last || *first > *last || *last >= kMaxCpus) {
+    if (ends.size() > 2 || !first || !last || *first > *last || *last >= kMaxListedCpus) {
       return fail(fmt::format("expected a list of CPUs below {}, such as 0-3,8, not \"{}\"",
-                              kMaxCpus, printable(trim(text))));
+                              kMaxListedCpus, printable(trim(text))));
     }
     listed.resize(std::max<std::size_t>(listed.size(), *last + 1));
     std::fill(listed.begin() + *first, listed.begin() + *last + 1, true);

@@ -34,7 +34,8 @@ void log(LogLevel level, std::string_view message) {
   static const auto kPrefixes = logs_to_journal()
                                     ? std::array{SD_DEBUG, SD_INFO, SD_WARNING, SD_ERR}
                                     : std::array{"debug: ", "info: ", "warning: ", "error: "};
-  std::ignore = write_text(fmt::format("{}{}\n", kPrefixes[static_cast<int>(level)], message), STDERR_FILENO);
+  std::ignore =
+      write_text(fmt::format("{}{}\n", kPrefixes[static_cast<int>(level)], message), STDERR_FILENO);
 }
 
 }  // namespace llc

@@ -17,7 +17,8 @@ std::atomic<bool> stop_signal_taken{false};
 bool is_asked_to_stop() {
   sigset_t pending;
   sigpending(&pending);
-  return stop_signal_taken || sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
+  return stop_signal_taken || sigismember(&pending, SIGINT) == 1 ||
+         sigismember(&pending, SIGTERM) == 1;
 }
 
 }  // namespace

@@ -8,11 +8,12 @@
 
 namespace llc {
 
-// Writes it all. Once the process has been asked to stop, it gives up on a reader that takes nothing
-// for half a second, and fails with EINTR.
+// Writes it all. Once the process has been asked to stop, it gives up on a reader that takes
+// nothing for half a second, and fails with EINTR.
 Result<> write_text(std::string_view text, int fd = STDOUT_FILENO);
 
-// Call this on taking SIGINT or SIGTERM from the pending signals, where write_text() looks for them.
+// Call this on taking SIGINT or SIGTERM from the pending signals, where write_text() looks for
+// them.
 void note_stop_signal();
 
 // Fills those of the descriptors 0, 1 and 2 that are closed, so that no file is mistaken for one.

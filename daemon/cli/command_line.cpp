@@ -4,9 +4,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "base/output.h"
 #include "cli/split_arguments.h"
 #include "cli/top/client.h"
 #include "config/values.h"
@@ -234,9 +234,10 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& run = *app.add_subcommand(
       "run", "Run a command, and report its cache use and that of its children");
   run.add_flag("--json", arguments.run.json, "Print JSON");
-  add_parsed(run, "-r,--repeat", "COUNT", arguments.run.repeats,
-             [](const std::string& text) { return parse_count(text, 1, 1000); },
-             "Run it this many times, and report the means and their spread");
+  add_parsed(
+      run, "-r,--repeat", "COUNT", arguments.run.repeats,
+      [](const std::string& text) { return parse_count(text, 1, 1000); },
+      "Run it this many times, and report the means and their spread");
   add_measuring_flags(run, flags);
   run.footer("The command comes last: llc-exporter run [OPTIONS] -- COMMAND [ARGUMENT...]");
   run.callback([&] {
@@ -274,7 +275,8 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
       return exit_with_error(read.error().text(), kBadUsage);
     }
     WorkloadResolver resolver(config.cgroups, config.paths);
-    for (const Error& hint : idle_filters(config.cgroups, resolver)) log(LogLevel::warn, hint.text());
+    for (const Error& hint : idle_filters(config.cgroups, resolver))
+      log(LogLevel::warn, hint.text());
     return write_text("the configuration is valid\n").map([] { return 0; });
   }
   if (command == "top") return top_command(arguments.top);

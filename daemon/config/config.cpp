@@ -25,7 +25,8 @@ Result<> apply_file(const std::string& path, Config& config) {
 
 void drop_repeats(std::vector<ListenAddress>& addresses) {
   std::set<std::string> seen;
-  std::erase_if(addresses, [&](const auto& address) { return !seen.insert(address.text()).second; });
+  std::erase_if(addresses,
+                [&](const auto& address) { return !seen.insert(address.text()).second; });
 }
 
 }  // namespace
@@ -67,9 +68,10 @@ Result<Reload> plan_reload(const Config& running, const Config& wanted) {
     if (wanted.model.windows != ModelSettings{}.windows) shortest = std::min(shortest, window);
   }
   if (shortest < running.model.interval) {
-    return fail(fmt::format("a window or retention of {} is shorter than the running interval of {}, "
-                            "which only a restart changes",
-                            format_duration(shortest), format_duration(running.model.interval)));
+    return fail(
+        fmt::format("a window or retention of {} is shorter than the running interval of {}, "
+                    "which only a restart changes",
+                    format_duration(shortest), format_duration(running.model.interval)));
   }
   Reload reload{running};
   reload.config.model.windows = wanted.model.windows;

@@ -39,7 +39,8 @@ class TreeBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
     // They would silently become a part of a pattern, which then matches nothing.
-    if (value.starts_with("\u201c") || value.starts_with("\u2018")) refuse(mark, "cannot read this value");
+    if (value.starts_with("\u201c") || value.starts_with("\u2018"))
+      refuse(mark, "cannot read this value");
     add(mark, {.kind = YamlNode::Kind::text, .line = mark.line + 1, .text = value}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -117,7 +118,8 @@ class TreeBuilder : public YAML::EventHandler {
     if (key.kind != YamlNode::Kind::text) refuse(mark, "expected a key");
     const auto twin = std::ranges::find(map.items, lower_case(key.text), &YamlNode::key);
     if (twin != map.items.end()) {
-      refuse(mark, fmt::format("duplicate key {}; it is already on line {}", twin->key, twin->line));
+      refuse(mark,
+             fmt::format("duplicate key {}; it is already on line {}", twin->key, twin->line));
     }
     return key;
   }
@@ -140,10 +142,13 @@ const char* slip_in(std::string_view line) {
       {R"(^\s*```)", "is a Markdown fence, which is not part of the file"},
       {R"(^ *\t)", "is indented with a tab, where YAML needs spaces"},
       {R"(^[^#]*\x{a0})", "has a no-break space, where YAML needs spaces"},
-      {R"(^[^#"']*[\x{2018}\x{2019}\x{201c}\x{201d}])", "has curly quotes, where YAML needs straight ones"},
-      {R"(^[^#"']*\[[0-9a-fA-F:.]*\]:\d)", "has an IPv6 address, which needs quotes, as in '[::]:10047'"},
+      {R"(^[^#"']*[\x{2018}\x{2019}\x{201c}\x{201d}])",
+       "has curly quotes, where YAML needs straight ones"},
+      {R"(^[^#"']*\[[0-9a-fA-F:.]*\]:\d)",
+       "has an IPv6 address, which needs quotes, as in '[::]:10047'"},
       {R"(^[^#"']*[ \[,]\*)",
-       "has a value that starts with *. A pattern is a regular expression in quotes, as in '.*\\.scope'"},
+       "has a value that starts with *. A pattern is a regular expression in quotes, as in "
+       "'.*\\.scope'"},
   }};
   for (const Slip& slip : kSlips) {
     if (RE2::PartialMatch(std::string(line), slip.pattern)) return slip.words;

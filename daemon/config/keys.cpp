@@ -123,9 +123,12 @@ using ParsePattern = std::function<Result<std::string>(std::string_view)>;
 ParsePattern patterns_within_budget() {
   return [used = std::make_shared<int>(0)](std::string_view text) -> Result<std::string> {
     auto pattern = parse_pattern(text);
-    if (!pattern || (*used += RE2(*pattern).ProgramSize()) <= kMaxPatternInstructions) return pattern;
-    return fail(fmt::format("with this one, the patterns compile to more than {} instructions. "
-                            "Use fewer repeats and Unicode classes", kMaxPatternInstructions));
+    if (!pattern || (*used += RE2(*pattern).ProgramSize()) <= kMaxPatternInstructions)
+      return pattern;
+    return fail(
+        fmt::format("with this one, the patterns compile to more than {} instructions. "
+                    "Use fewer repeats and Unicode classes",
+                    kMaxPatternInstructions));
   };
 }
 
@@ -151,8 +154,8 @@ Setter cgroup_rule(const ParsePattern& parse, CgroupRule& rule) {
       return check_rule_name(text, rule.match).map([&] { return std::string(text); });
     };
     if (node.kind == YamlNode::Kind::map) {
-      const Setter keys = section(
-          {{"match", value(rule.match, parse)}, {"name", value(rule.name, parse_name)}});
+      const Setter keys =
+          section({{"match", value(rule.match, parse)}, {"name", value(rule.name, parse_name)}});
       if (auto set = keys(node, name); !set) return set;
     }
     if (!rule.match.empty()) return {};
@@ -163,12 +166,13 @@ Setter cgroup_rule(const ParsePattern& parse, CgroupRule& rule) {
 Setter cgroups_section(CgroupSettings& cgroups) {
   const ParsePattern parse = patterns_within_budget();
   const auto one_selector = std::bind_front(selector, parse);
-  return section({{"depth", value(cgroups.depth, whole(1, 64))},
-                  {"rules", list_of(cgroups.rules, kMaxPatterns, std::bind_front(cgroup_rule, parse))},
-                  {"include", list_of(cgroups.include, kMaxPatterns, one_selector)},
-                  {"exclude", list_of(cgroups.exclude, kMaxPatterns, one_selector)},
-                  {"keep", list_of(cgroups.keep, kMaxPatterns, one_selector)},
-                  {"container_names", value(cgroups.container_names, parse_switch)}});
+  return section(
+      {{"depth", value(cgroups.depth, whole(1, 64))},
+       {"rules", list_of(cgroups.rules, kMaxPatterns, std::bind_front(cgroup_rule, parse))},
+       {"include", list_of(cgroups.include, kMaxPatterns, one_selector)},
+       {"exclude", list_of(cgroups.exclude, kMaxPatterns, one_selector)},
+       {"keep", list_of(cgroups.keep, kMaxPatterns, one_selector)},
+       {"container_names", value(cgroups.container_names, parse_switch)}});
 }
 
 // `processes: 0` is how users keep process names off the page, so it turns programs off too. The
@@ -184,22 +188,25 @@ Setter process_limit(Limits& limits) {
 Setter limits_section(ModelSettings& model) {
   Limits& limits = model.limits;
   const Setter keys =
-       section({{"processes", process_limit(limits)},
-                {"programs", value(limits.programs, whole(0, kMaxSeries))},
-                {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
-                {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
-                {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},
-                {"retention", value(limits.retention, duration(1s, 24h))}}) ;
+      section({{"processes", process_limit(limits)},
+               {"programs", value(limits.programs, whole(0, kMaxSeries))},
+               {"cgroups", value(limits.cgroups, whole(0, kMaxSeries))},
+               {"cgroups_per_cache", value(limits.cgroups_per_cache, whole(0, kMaxSeries))},
+               {"resctrl_groups", value(limits.resctrl_groups, whole(0, kMaxSeries))},
+               {"retention", value(limits.retention, duration(1s, 24h))}});
   return [keys, &model](const YamlNode& node, const std::string& name) -> Result<> {
     if (auto applied = keys(node, name); !applied) return applied;
     const Limits& set = model.limits;
     if (set.retention < model.interval) {
-      return wrong(node, name, fmt::format("expected a retention no shorter than the interval of {}, not {}",
-                                           format_duration(model.interval), format_duration(set.retention)));
+      return wrong(node, name,
+                   fmt::format("expected a retention no shorter than the interval of {}, not {}",
+                               format_duration(model.interval), format_duration(set.retention)));
     }
     if (set.processes + set.programs + set.cgroups > kMaxWorkloads) {
-      return wrong(node, name, fmt::format("expected at most {} processes, programs and cgroups together, "
-                                           "since each takes about 17 KiB", kMaxWorkloads));
+      return wrong(node, name,
+                   fmt::format("expected at most {} processes, programs and cgroups together, "
+                               "since each takes about 17 KiB",
+                               kMaxWorkloads));
     }
     return {};
   };

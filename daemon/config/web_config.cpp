@@ -26,9 +26,9 @@ Setter optional(Setter setter) {
 Result<ClientAuth> parse_client_auth(std::string_view text) {
   constexpr auto kPolicies = std::to_array<ClientAuth>(
       {{}, {true}, {true, true}, {true, true}, {true, false, true}, {true, true, true}});
-  return find_word(text, {"NoClientCert", "RequestClientCert", "RequireAnyClientCert",
-                          "RequireClientCert", "VerifyClientCertIfGiven",
-                          "RequireAndVerifyClientCert"})
+  return find_word(text,
+                   {"NoClientCert", "RequestClientCert", "RequireAnyClientCert",
+                    "RequireClientCert", "VerifyClientCertIfGiven", "RequireAndVerifyClientCert"})
       .map([&](std::size_t index) { return kPolicies.at(index); });
 }
 
@@ -63,14 +63,13 @@ Setter tls_section(TlsSettings& tls, const std::filesystem::path& folder) {
   const auto parse_path = [folder](std::string_view text) -> Result<std::string> {
     return (folder / text).string();
   };
-  Keys keys{
-      {"client_auth_type", value(tls.client_auth, parse_client_auth)},
-      {"client_allowed_sans", list(tls.client_allowed_sans, kMaxListItems, as_typed)},
-      {"min_version", value(tls.min_version, parse_tls_version)},
-      {"max_version", value(tls.max_version, parse_tls_version)},
-      {"cipher_suites", list(tls.cipher_suites, kMaxListItems, as_typed)},
-      {"curve_preferences", list(tls.curves, kMaxListItems, parse_curve)},
-      {"prefer_server_cipher_suites", value(tls.prefer_server_cipher_suites, parse_switch)}};
+  Keys keys{{"client_auth_type", value(tls.client_auth, parse_client_auth)},
+            {"client_allowed_sans", list(tls.client_allowed_sans, kMaxListItems, as_typed)},
+            {"min_version", value(tls.min_version, parse_tls_version)},
+            {"max_version", value(tls.max_version, parse_tls_version)},
+            {"cipher_suites", list(tls.cipher_suites, kMaxListItems, as_typed)},
+            {"curve_preferences", list(tls.curves, kMaxListItems, parse_curve)},
+            {"prefer_server_cipher_suites", value(tls.prefer_server_cipher_suites, parse_switch)}};
   for (Pem& pem : tls.pems) {
     const std::string file_key = pem.file_key;
     keys.emplace_back(file_key, value(pem.path, parse_path));
@@ -119,8 +118,9 @@ Setter users_section(std::map<std::string, std::string>& hashes) {
         return wrong(user, key, "a user's name cannot have a colon");
       }
       if (!RE2::FullMatch(user.text, kBcrypt)) {
-        return wrong(user, key,
-                     "expected a bcrypt hash with a cost from 4 to 16, as from htpasswd -nBC 10 USER");
+        return wrong(
+            user, key,
+            "expected a bcrypt hash with a cost from 4 to 16, as from htpasswd -nBC 10 USER");
       }
       hashes[user.key_as_typed] = user.text;
     }

@@ -68,7 +68,8 @@ struct WebConfig {
 // `path` is where the text was read. It is for errors, and for paths that are relative to it.
 Result<WebConfig> parse_web_config(const std::string& text, const std::string& path);
 
-// Reads the web configuration file at `path` or, given a role, the file that it names for that role.
+// Reads the web configuration file at `path` or, given a role, the file that it names for that
+// role.
 Result<std::string> read_web_file(const std::string& path, std::optional<PemRole> role);
 
 }  // namespace llc

@@ -60,13 +60,14 @@ void restrict_libpfm_to_this_cpu() { only_this_cpu = true; }
 std::optional<std::uint64_t> libpfm_uncore_code(const std::string& name) {
   start_libpfm();
   std::array<std::uint64_t, 8> codes{};
-  pfm_pmu_encode_arg_t arguments{.codes = codes.data(), .size = sizeof arguments, .count = codes.size()};
+  pfm_pmu_encode_arg_t arguments{
+      .codes = codes.data(), .size = sizeof arguments, .count = codes.size()};
   pfm_event_info_t event{.size = sizeof event};
   pfm_pmu_info_t pmu{.size = sizeof pmu};
-  const bool known =
-      pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_NONE, &arguments) == PFM_SUCCESS &&
-      pfm_get_event_info(arguments.idx, PFM_OS_NONE, &event) == PFM_SUCCESS &&
-      pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS;
+  const bool known = pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_NONE,
+                                               &arguments) == PFM_SUCCESS &&
+                     pfm_get_event_info(arguments.idx, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+                     pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS;
   return known && pmu.type == PFM_PMU_TYPE_UNCORE ? std::optional(codes.front()) : std::nullopt;
 }
 

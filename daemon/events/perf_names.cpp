@@ -47,7 +47,8 @@ const Codes kSoftwareNames{
     {"emulation-faults", PERF_COUNT_SW_EMULATION_FAULTS},
 };
 
-// Each list has perf's spellings of one value, and the lists are in the order of the kernel's values.
+// Each list has perf's spellings of one value, and the lists are in the order of the kernel's
+// values.
 constexpr std::array kCaches{"l1-dcache l1-d l1d l1-data",
                              "l1-icache l1-i l1i l1-instruction",
                              "llc l2",
@@ -59,7 +60,8 @@ constexpr std::array kOperations{"load loads read", "store stores write",
                                  "prefetch prefetches speculative-read speculative-load"};
 constexpr std::array kResults{"refs reference ops access", "misses miss"};
 
-// If `text` starts with a dash and one of the words, this removes both and returns the word's value.
+// If `text` starts with a dash and one of the words, this removes both and returns the word's
+// value.
 std::optional<std::uint64_t> take_word(std::string_view& text, std::span<const char* const> lists) {
   for (std::size_t value = 0; value < lists.size(); ++value) {
     for (const std::string_view word : split(lists[value], ' ')) {
@@ -82,7 +84,8 @@ std::optional<Encoding> cache_encoding(std::string_view name) {
   const auto result = take_word(rest, kResults);
   if (!operation) operation = take_word(rest, kOperations);
   if (!cache || !rest.empty()) return std::nullopt;
-  return Encoding{PERF_TYPE_HW_CACHE, *cache | (operation.value_or(0) << 8) | (result.value_or(0) << 16)};
+  return Encoding{PERF_TYPE_HW_CACHE,
+                  *cache | (operation.value_or(0) << 8) | (result.value_or(0) << 16)};
 }
 
 }  // namespace

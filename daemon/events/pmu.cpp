@@ -53,7 +53,8 @@ std::vector<Pmu> pmus_where(const Paths& paths,
 
 bool is_sysfs_name(std::string_view name) {
   return !name.empty() && name.front() != '.' && name.front() != '-' &&
-         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") == std::string_view::npos;
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_.-") ==
+             std::string_view::npos;
 }
 
 std::optional<std::uint64_t> parse_raw_code(std::string_view text) {

@@ -28,7 +28,8 @@ std::optional<std::uint64_t> parse_raw_code(std::string_view text);
 Result<std::vector<Term>> parse_terms(std::string_view text);
 
 // Writes `value` into the bits that `format` lists. A format is the text of a file in the PMU's
-// format/ folder, such as "config:0-7,32-35". As in perf, a bit that an earlier term has set stays set.
+// format/ folder, such as "config:0-7,32-35". As in perf, a bit that an earlier term has set stays
+// set.
 Result<> apply_format(std::string_view format, std::uint64_t value, Encoding& encoding);
 
 // A PMU as sysfs describes it.

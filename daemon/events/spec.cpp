@@ -32,8 +32,10 @@ Result<std::vector<Term>> parse_users_terms(std::string_view text) {
     const std::string_view key = trim(item.substr(0, item.find('=')));
     if (key == "name" && item.find('=') != std::string_view::npos) continue;
     if (std::ranges::count(kSamplingTerms, key) > 0) {
-      return fail(fmt::format("leave out the term {}. To set how often events are sampled, use "
-                              "sampling.period or sampling.rate", key));
+      return fail(
+          fmt::format("leave out the term {}. To set how often events are sampled, use "
+                      "sampling.period or sampling.rate",
+                      key));
     }
     const auto term = parse_terms(item);
     if (!term) return term;
@@ -69,9 +71,11 @@ Result<Spec> parse_unmodified(const std::string& text) {
   }
   if (libpfm_knows(text)) return Spec{.kind = Spec::Kind::library, .name = text};
   if (const auto code = libpfm_uncore_code(text)) {
-    return fail(fmt::format("libpfm4's names work only for a core's events. Write this one as "
-                            "PMU/config={:#x}/, with the PMU's name from "
-                            "/sys/bus/event_source/devices, such as uncore_imc", *code));
+    return fail(
+        fmt::format("libpfm4's names work only for a core's events. Write this one as "
+                    "PMU/config={:#x}/, with the PMU's name from "
+                    "/sys/bus/event_source/devices, such as uncore_imc",
+                    *code));
   }
   return fail(
       "expected a perf name such as cache-misses or LLC-loads, rNNNN, PMU/TERM=VALUE,.../, "

@@ -90,7 +90,7 @@ std::shared_ptr<Site::Pages> Site::current(Time now) const {
 }
 
 Response Site::respond(std::string_view method, std::string_view path, Time now,
- bool accepts_gzip) const {
+                       bool accepts_gzip) const {
   if (method != "GET" && method != "HEAD") return plain(405, "only GET and HEAD are served");
   const std::shared_ptr<Pages> pages = current(now);
   const std::optional<Error>& not_ready = pages->snapshot().not_ready;

@@ -47,7 +47,8 @@ Result<Message> Helper::ask(const Message& request) {
   std::optional<Message> reply;
   if (send_message(socket_.get(), request))
     reply = receive_message(socket_.get(), 1 + kMaxContainerName, kMaxGroupSize);
-  // A reply that came later would be taken for that of the next request. This makes the helper exit.
+  // A reply that came later would be taken for that of the next request. This makes the helper
+  // exit.
   if (!reply) shutdown(socket_.get(), SHUT_RDWR);
   const int code = reply ? reply->words.front() : EPIPE;
   if (code != 0) return fail_errno("the helper process failed", code);
@@ -89,7 +90,8 @@ Result<std::vector<std::string>> Helper::list_logs(LogFolder folder) {
 }
 
 Result<std::string> Helper::read_web_file(std::optional<PemRole> role) {
-  return ask({{kReadWebFile, static_cast<std::int32_t>(role.value_or(kPemRoles))}}).and_then(text_of);
+  return ask({{kReadWebFile, static_cast<std::int32_t>(role.value_or(kPemRoles))}})
+      .and_then(text_of);
 }
 
 }  // namespace llc

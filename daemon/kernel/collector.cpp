@@ -37,7 +37,7 @@ CpuList never_sampled_cpus(const CollectorSettings& settings) {
 }
 
 Result<Counters> open_in_mode(const Plan& plan, const CollectorSettings& settings,
-                               const OpenGroup& open_group) {
+                              const OpenGroup& open_group) {
   const auto online = online_cpus(settings.paths.sysfs);
   if (!online) return fail(online.error());
   const CpuList cpus = without(*online, settings.collection.excluded_cpus);
@@ -54,7 +54,8 @@ Result<Counters> open_in_mode(const Plan& plan, const CollectorSettings& setting
 
 }  // namespace
 
-Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings, const OpenGroup& open_group) {
+Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings,
+                               const OpenGroup& open_group) {
   const auto reserved = reserve_descriptors(descriptors_for(plan, settings.paths));
   if (!reserved) return fail(reserved.error());
   auto counters = open_in_mode(plan, settings, open_group);
@@ -79,7 +80,8 @@ Result<std::unique_ptr<Collector>> Collector::start(const Plan& plan, CollectorS
   return start(std::move(*counters), std::move(settings), loop);
 }
 
-Result<std::unique_ptr<Collector>> Collector::start(Counters counters, CollectorSettings settings, EventLoop& loop) {
+Result<std::unique_ptr<Collector>> Collector::start(Counters counters, CollectorSettings settings,
+                                                    EventLoop& loop) {
   auto collector = std::make_unique<Collector>(std::move(counters), std::move(settings));
   if (const auto loaded = collector->load_programs(); !loaded) return fail(loaded.error());
   if (const auto started = collector->start_engine(loop); !started) return fail(started.error());
@@ -87,14 +89,15 @@ Result<std::unique_ptr<Collector>> Collector::start(Counters counters, Collector
 }
 
 Collector::Collector(Counters counters, CollectorSettings settings)
-    : counters_(std::move(counters)),
-      settings_(std::move(settings)) {}
+    : counters_(std::move(counters)), settings_(std::move(settings)) {}
 
 Result<> Collector::load_programs() {
   const auto possible = possible_cpus(settings_.paths.sysfs);
   if (!possible) return fail(possible.error());
   const CpuList attached = counters_.attached();
-  cpu_ids_ = std::max(possible->empty() ? 0 : possible->back(), attached.empty() ? 0 : attached.back()) + 1;
+  cpu_ids_ =
+      std::max(possible->empty() ? 0 : possible->back(), attached.empty() ? 0 : attached.back()) +
+      1;
   const std::size_t events = counters_.events().size();
   const std::size_t rows = rows_per_copy(settings_);
   const BpfPrograms::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_),

@@ -7,8 +7,8 @@
 #include "base/event_loop.h"
 #include "kernel/bpf_programs.h"
 #include "kernel/counters.h"
-#include "perf/mapping.h"
 #include "kernel/table.h"
+#include "perf/mapping.h"
 
 namespace llc {
 
@@ -23,8 +23,10 @@ struct CollectorSettings {
   bool patient = false;  // It starts even if some counters are busy, and opens them later.
 };
 
-// Opens the counters as a Collector does. If they cannot interrupt, this changes the mode to `count`.
-Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings, const OpenGroup& open_group);
+// Opens the counters as a Collector does. If they cannot interrupt, this changes the mode to
+// `count`.
+Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings,
+                               const OpenGroup& open_group);
 
 // Joins the counters, the BPF programs, their table and an engine. Each collect() gives one Tick.
 class Collector {
@@ -32,7 +34,8 @@ class Collector {
   // `loop` must run between ticks, because the BPF programs wake the daemon through it.
   static Result<std::unique_ptr<Collector>> start(const Plan& plan, CollectorSettings settings,
                                                   const OpenGroup& open_group, EventLoop& loop);
-  static Result<std::unique_ptr<Collector>> start(Counters counters, CollectorSettings settings, EventLoop& loop);
+  static Result<std::unique_ptr<Collector>> start(Counters counters, CollectorSettings settings,
+                                                  EventLoop& loop);
   Collector(Counters counters, CollectorSettings settings);
 
   const Counters& counters() const { return counters_; }

@@ -17,7 +17,8 @@ class Counters {
   using MaySample = std::function<bool(int cpu)>;
 
   // Opens the first pair that opens on all of `cpus`, and likewise each optional group. With
-  // `patient`, a group that a CPU cannot take just now is accepted too, and follow() opens it later.
+  // `patient`, a group that a CPU cannot take just now is accepted too, and follow() opens it
+  // later.
   static Result<Counters> open(const Plan& plan, const CpuList& cpus, MaySample may_sample,
                                OpenGroup open_group, const Paths& paths, bool patient = false);
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "events/plan.h"
-#include "perf/counter_group.h"
 #include "model/uncore_figures.h"
+#include "perf/counter_group.h"
 
 namespace llc {
 

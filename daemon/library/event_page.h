@@ -8,7 +8,8 @@
 
 #include "library/llc.h"
 
-// Reads counters through the pages that the kernel shares for them, as linux/perf_event.h describes.
+// Reads counters through the pages that the kernel shares for them, as linux/perf_event.h
+// describes.
 namespace llc {
 
 using EventPage = const volatile perf_event_mmap_page;
@@ -16,14 +17,17 @@ using EventPage = const volatile perf_event_mmap_page;
 // The hardware counter is narrower than 64 bits, and the page's offset expects it to be signed.
 inline std::uint64_t count_of(EventPage& page, std::uint64_t counter) {
   const unsigned spare_bits = (64 - page.pmc_width) % 64;
-  return page.offset + static_cast<std::uint64_t>(static_cast<std::int64_t>(counter << spare_bits) >> spare_bits);
+  return page.offset +
+         static_cast<std::uint64_t>(static_cast<std::int64_t>(counter << spare_bits) >> spare_bits);
 }
 
 inline std::uint64_t nanoseconds_since_update(EventPage& page, std::uint64_t cycles) {
-  if (page.cap_user_time_short) cycles = page.time_cycles + ((cycles - page.time_cycles) & page.time_mask);
+  if (page.cap_user_time_short)
+    cycles = page.time_cycles + ((cycles - page.time_cycles) & page.time_mask);
   const unsigned shift = page.time_shift;
   const std::uint64_t low = cycles & ((std::uint64_t{1} << shift) - 1);
-  return page.time_offset + ((cycles >> shift) * page.time_mult) + ((low * page.time_mult) >> shift);
+  return page.time_offset + ((cycles >> shift) * page.time_mult) +
+         ((low * page.time_mult) >> shift);
 }
 
 // Returns nothing unless both events are on this CPU's counters now, and the kernel lets us read

@@ -12,7 +12,8 @@ Result<InlineCounters> InlineCounters::open(const char* references, const char* 
                                             const Paths& paths) {
   restrict_libpfm_to_this_cpu();
   EventSettings settings{.efficiency = false};
-  for (const auto& [text, setting] : {std::pair(references, &settings.references), {misses, &settings.misses}}) {
+  for (const auto& [text, setting] :
+       {std::pair(references, &settings.references), {misses, &settings.misses}}) {
     const auto checked = check_main_event(text != nullptr ? text : "auto");
     if (!checked) return fail(checked.error());
     *setting = *checked;
@@ -29,11 +30,14 @@ Result<InlineCounters> InlineCounters::open(const char* references, const char* 
   return counters;
 }
 
-// A hybrid CPU has a group for each kind of core. All but one are always off the counters, and older
-// kernels do not keep the pages of those up to date.
+// A hybrid CPU has a group for each kind of core. All but one are always off the counters, and
+// older kernels do not keep the pages of those up to date.
 void InlineCounters::map_pages() {
-  const auto in_software = [](const Event& event) { return is_stand_in(event.variants.front().encoding); };
-  if (counters_.groups().size() != 1 || std::ranges::any_of(counters_.events(), in_software)) return;
+  const auto in_software = [](const Event& event) {
+    return is_stand_in(event.variants.front().encoding);
+  };
+  if (counters_.groups().size() != 1 || std::ranges::any_of(counters_.events(), in_software))
+    return;
   const CounterGroup& group = counters_.groups().front();
   auto references = map_shared(group.fd(kReferences), getpagesize(), "a counter");
   auto misses = map_shared(group.fd(kMisses), getpagesize(), "a counter");
@@ -64,7 +68,8 @@ int InlineCounters::read(llc_counts& totals) const {
     sum.references += record.counts[kReferences];
     sum.misses += record.counts[kMisses];
     sum.nanoseconds_enabled = std::max(sum.nanoseconds_enabled, record.enabled);
-    sum.nanoseconds_running = std::min(sum.nanoseconds_running + record.running, sum.nanoseconds_enabled);
+    sum.nanoseconds_running =
+        std::min(sum.nanoseconds_running + record.running, sum.nanoseconds_enabled);
   }
   totals = sum;
   return 0;

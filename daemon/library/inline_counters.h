@@ -14,7 +14,8 @@ namespace llc {
 // The references and misses of the thread that opens this.
 class InlineCounters {
  public:
-  static Result<InlineCounters> open(const char* references, const char* misses, const Paths& paths);
+  static Result<InlineCounters> open(const char* references, const char* misses,
+                                     const Paths& paths);
 
   // Returns 0, or a negative errno.
   int read(llc_counts& totals) const;

@@ -11,10 +11,9 @@
 #include "resctrl/tree.h"
 
 namespace llc {
-namespace {
 
 // Only a child changes it, while it has one thread.
-unsigned forks = 0;
+static unsigned forks = 0;
 
 // A child of fork() has a copy of each handle, but neither its pages nor its thread.
 class MadeInProcess {
@@ -27,6 +26,8 @@ class MadeInProcess {
  private:
   unsigned forks_then_ = forks;
 };
+
+namespace {
 
 template <typename Handle>
 Handle* handle_or_null(char* error, std::size_t error_size, const auto& make) noexcept {
@@ -77,12 +78,14 @@ int llc_read(llc_counters* counters, llc_counts* totals) {
 }
 
 int llc_reads_in_user_space(const llc_counters* counters) {
-  return counters != nullptr && !counters->made.is_inherited() && counters->counters.read_in_user_space();
+  return counters != nullptr && !counters->made.is_inherited() &&
+         counters->counters.read_in_user_space();
 }
 
 const char* llc_level(const llc_counters* counters) {
   const llc::Level level = counters != nullptr ? counters->counters.level() : llc::Level::unknown;
-  return llc::level_name(level).data();  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
+  return llc::level_name(level)
+      .data();  // NOLINT(bugprone-suspicious-stringview-data-usage): a literal
 }
 
 int llc_counts_kernel(const llc_counters* counters) {
@@ -94,12 +97,16 @@ void llc_close(llc_counters* counters) {
   delete counters;
 }
 
-llc_monitor* llc_monitor_open(const char* group, unsigned rate, int cpu, char* error, size_t error_size) {
+llc_monitor* llc_monitor_open(const char* group, unsigned rate, int cpu, char* error,
+                              size_t error_size) {
   return llc::handle_or_null<llc_monitor>(error, error_size, [&] {
     const std::string root = llc::resctrl_root();
     return llc::find_resctrl_group(root, group != nullptr ? group : "/")
-        .and_then([&](const std::string& name) { return llc::Refresher::start(root + name, rate, cpu); })
-        .map([](std::unique_ptr<llc::Refresher>&& refresher) { return new llc_monitor{nullptr, std::move(refresher)}; });
+        .and_then(
+            [&](const std::string& name) { return llc::Refresher::start(root + name, rate, cpu); })
+        .map([](std::unique_ptr<llc::Refresher>&& refresher) {
+          return new llc_monitor{nullptr, std::move(refresher)};
+        });
   });
 }
 

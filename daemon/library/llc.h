@@ -18,7 +18,8 @@ extern "C" {
 typedef struct llc_counters llc_counters;
 
 /* Totals since llc_open(). The times are those for which the thread ran, and for which it also had
- * hardware counters. If they differ, the counters were shared, and the counts cover only the second. */
+ * hardware counters. If they differ, the counters were shared, and the counts cover only the
+ * second. */
 struct llc_counts {
   uint64_t references, misses, nanoseconds_enabled, nanoseconds_running;
 };
@@ -60,8 +61,9 @@ struct llc_usage {
 llc_monitor* llc_monitor_open(const char* group, unsigned rate, int cpu, char* error,
                               size_t error_size);
 
-/* Does the same with a new group, which llc_monitor_close() removes. It holds the threads with these
- * ids, or all of the process's threads if `count` is 0, and the threads that they start later. */
+/* Does the same with a new group, which llc_monitor_close() removes. It holds the threads with
+ * these ids, or all of the process's threads if `count` is 0, and the threads that they start
+ * later. */
 llc_monitor* llc_monitor_create(const pid_t* threads, size_t count, unsigned rate, int cpu,
                                 char* error, size_t error_size);
 

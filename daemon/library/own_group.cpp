@@ -17,7 +17,8 @@ constexpr int kTriesForLock = 100;
 
 std::vector<int> own_threads() {
   std::vector<int> threads;
-  for (const std::string& name : list_folder("/proc/self/task").value_or(std::vector<std::string>{})) {
+  for (const std::string& name :
+       list_folder("/proc/self/task").value_or(std::vector<std::string>{})) {
     threads.push_back(parse_integer<int>(name).value_or(0));
   }
   return threads;
@@ -30,7 +31,8 @@ Error explain_group_failure(const std::string& root, Error error) {
   }
   if (error.code == ENOSPC || error.code == EBUSY) {
     error.message = "no monitoring id is free: " + error.message;
-    error.remedy = "Remove a group from " + printable(root) + "/mon_groups, and try again in a second";
+    error.remedy =
+        "Remove a group from " + printable(root) + "/mon_groups, and try again in a second";
   }
   return with_last_cmd_status(root, std::move(error));
 }
@@ -40,10 +42,12 @@ Error explain_group_failure(const std::string& root, Error error) {
 // Programs in different containers can have the same pid, so the name also has the time.
 OwnGroup::OwnGroup(std::string root, ResctrlWrites& writes)
     : root_(std::move(root)),
-      name_(fmt::format("/mon_groups/libllc-{}-{:x}", getpid(), Clock::now().time_since_epoch().count())),
+      name_(fmt::format("/mon_groups/libllc-{}-{:x}", getpid(),
+                        Clock::now().time_since_epoch().count())),
       writes_(writes) {}
 
-Result<std::unique_ptr<OwnGroup>> OwnGroup::create(const std::string& root, std::vector<int> threads,
+Result<std::unique_ptr<OwnGroup>> OwnGroup::create(const std::string& root,
+                                                   std::vector<int> threads,
                                                    ResctrlWrites& writes) {
   if (const auto features = resctrl_features(root); !features) return fail(features.error());
   const std::vector<int> own = own_threads();

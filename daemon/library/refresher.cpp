@@ -69,7 +69,8 @@ void Refresher::refresh() {
     Cache& cache = caches_[i];
     const Time now = Clock::now();
     latest_[i].store({cache.occupancy.read().value_or(LLC_UNAVAILABLE), cache.all.read(now),
-                      cache.local.read(now), static_cast<std::uint64_t>(now.time_since_epoch().count())});
+                      cache.local.read(now),
+                      static_cast<std::uint64_t>(now.time_since_epoch().count())});
   }
 }
 
@@ -79,29 +80,33 @@ void Refresher::run(const std::stop_token& stop, Duration period) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any sleeper;
-  for (Time due = Clock::now() + period; !stop.stop_requested(); due = std::max(due + period, Clock::now())) {
+  for (Time due = Clock::now() + period; !stop.stop_requested();
+       due = std::max(due + period, Clock::now())) {
     sleeper.wait_until(lock, stop, due, [] { return false; });
     refresh();
   }
 }
 
-Result<std::unique_ptr<Refresher>> Refresher::start(const std::string& group_folder, unsigned rate, int cpu) {
+Result<std::unique_ptr<Refresher>> Refresher::start(const std::string& group_folder, unsigned rate,
+                                                    int cpu) {
   if (rate == 0 || rate > kMaxRate) {
     return fail(fmt::format("expected a rate from 1 to {} a second, not {}", kMaxRate, rate));
   }
   auto refresher = std::make_unique<Refresher>(group_folder);
-  if (refresher->caches_.empty()) return fail(printable(group_folder) + " has figures for no cache");
+  if (refresher->caches_.empty())
+    return fail(printable(group_folder) + " has figures for no cache");
   std::promise<int> started;
   auto thread_id = started.get_future();
   {
     const AllSignalsBlocked blocked;
-    refresher->thread_ = std::jthread(
-        [self = refresher.get(), started = std::move(started), rate](const std::stop_token& stop) mutable {
-          started.set_value(gettid());
-          self->run(stop, Duration(std::chrono::seconds(1)) / rate);
-        });
+    refresher->thread_ = std::jthread([self = refresher.get(), started = std::move(started),
+                                       rate](const std::stop_token& stop) mutable {
+      started.set_value(gettid());
+      self->run(stop, Duration(std::chrono::seconds(1)) / rate);
+    });
   }
-  if (auto placed = place_thread(refresher->thread_.native_handle(), cpu); !placed) return fail(placed.error());
+  if (auto placed = place_thread(refresher->thread_.native_handle(), cpu); !placed)
+    return fail(placed.error());
   refresher->thread_id_ = thread_id.get();
   return refresher;
 }

@@ -17,7 +17,8 @@ namespace llc {
 class Refresher {
  public:
   // The first figures are there when this returns.
-  static Result<std::unique_ptr<Refresher>> start(const std::string& group_folder, unsigned rate, int cpu);
+  static Result<std::unique_ptr<Refresher>> start(const std::string& group_folder, unsigned rate,
+                                                  int cpu);
   explicit Refresher(const std::string& group_folder);
 
   const std::vector<int>& cache_ids() const { return cache_ids_; }

@@ -10,7 +10,9 @@ namespace llc {
 struct ThisCpu {
 #ifdef __x86_64__
   static std::uint64_t clock() { return __builtin_ia32_rdtsc(); }
-  static std::uint64_t counter(std::uint32_t number) { return __builtin_ia32_rdpmc(static_cast<int>(number)); }
+  static std::uint64_t counter(std::uint32_t number) {
+    return __builtin_ia32_rdpmc(static_cast<int>(number));
+  }
 #else
   static std::uint64_t clock() {
     std::uint64_t value = 0;

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "perf/open.h"
 #include "model/tick.h"
+#include "perf/open.h"
 
 namespace llc {
 

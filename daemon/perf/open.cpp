@@ -45,7 +45,7 @@ struct Target {
   int cpu = -1;
   bool follows_exec = false;  // Counting starts at the next exec, and includes later children.
   bool user_access = false;
-  bool pinned = false;        // The group never shares its counters with others.
+  bool pinned = false;  // The group never shares its counters with others.
 };
 
 Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, const Target& target) {
@@ -53,7 +53,8 @@ Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, const
   for (const GroupMember& member : members) {
     perf_event_attr attributes = attributes_of(member);
     attributes.inherit = target.follows_exec;
-    const bool in_hardware = attributes.type != PERF_TYPE_SOFTWARE && attributes.type != PERF_TYPE_BREAKPOINT;
+    const bool in_hardware =
+        attributes.type != PERF_TYPE_SOFTWARE && attributes.type != PERF_TYPE_BREAKPOINT;
     if (target.user_access && in_hardware) attributes.config1 |= kUserAccessBit;
     const bool is_leader = fds.empty();
     if (is_leader) {

@@ -4,7 +4,8 @@
 
 namespace llc {
 
-Result<> ProcessCounters::add(const EventGroup& events, const Open& open_group, const Paths& paths) {
+Result<> ProcessCounters::add(const EventGroup& events, const Open& open_group,
+                              const Paths& paths) {
   std::vector<CounterGroup> opened;
   // A hybrid CPU needs one group for each kind of core. A software event has one variant for all.
   const std::size_t kinds = std::max(events.front().variants.size(), events.back().variants.size());
@@ -22,7 +23,8 @@ Result<> ProcessCounters::add(const EventGroup& events, const Open& open_group, 
   return {};
 }
 
-Result<> ProcessCounters::add_as_permitted(EventGroup events, const Open& open_group, const Paths& paths) {
+Result<> ProcessCounters::add_as_permitted(EventGroup events, const Open& open_group,
+                                           const Paths& paths) {
   auto added = add(events, open_group, paths);
   if (added || added.error().code != EACCES) return added;
 
@@ -42,10 +44,12 @@ Result<> ProcessCounters::add_as_permitted(EventGroup events, const Open& open_g
   return added;
 }
 
-Result<ProcessCounters> ProcessCounters::open(const Plan& plan, const Open& open_group, const Paths& paths) {
+Result<ProcessCounters> ProcessCounters::open(const Plan& plan, const Open& open_group,
+                                              const Paths& paths) {
   ProcessCounters counters;
-  const auto problems = open_first_pair(
-      plan, [&](const EventGroup& pair) { return counters.add_as_permitted(pair, open_group, paths); });
+  const auto problems = open_first_pair(plan, [&](const EventGroup& pair) {
+    return counters.add_as_permitted(pair, open_group, paths);
+  });
   if (!problems) return fail(problems.error());
   counters.problems_.insert(counters.problems_.end(), problems->begin(), problems->end());
   for (const EventGroup& group : plan.optional) {

@@ -13,9 +13,11 @@ namespace llc {
 std::vector<int> monitored_caches(const std::string& folder) {
   constexpr std::string_view kPrefix = "mon_L3_";
   std::vector<int> caches;
-  for (const std::string& name : list_folder(folder + "/mon_data").value_or(std::vector<std::string>{})) {
+  for (const std::string& name :
+       list_folder(folder + "/mon_data").value_or(std::vector<std::string>{})) {
     if (!name.starts_with(kPrefix)) continue;
-    if (const auto cache = parse_integer<int>(name.substr(kPrefix.size()))) caches.push_back(*cache);
+    if (const auto cache = parse_integer<int>(name.substr(kPrefix.size())))
+      caches.push_back(*cache);
   }
   return caches;
 }

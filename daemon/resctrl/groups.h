@@ -18,7 +18,8 @@ class ResctrlWrites {
   virtual int move_thread(const std::string& tasks_file, int thread);
 };
 
-// Returns those of `threads` that are in a group, other than the default group or one of the daemon's.
+// Returns those of `threads` that are in a group, other than the default group or one of the
+// daemon's.
 Result<std::vector<int>> held_by_others(const std::string& root, std::span<const int> threads);
 
 // Makes the monitoring group hold those of `threads` that nobody else monitors, and no others. A

@@ -23,7 +23,7 @@ class ResctrlProbe {
 
   // `caches` gives each CPU's cache id. If `one_group` is given, it is read for every CPU.
   ResctrlProbe(const std::string& root, const std::map<int, int>& caches,
- const std::optional<std::string>& one_group = {});
+               const std::optional<std::string>& one_group = {});
 
   bool empty() const { return by_cpu_.empty(); }
   void read();

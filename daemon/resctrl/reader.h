@@ -39,13 +39,15 @@ class ResctrlReader {
   struct Group {
     WorkloadPtr workload;
     std::uint64_t reads = 0;
-    std::map<std::pair<int, std::string>, TrafficCounter> traffic;  // The key is cache and locality.
+    std::map<std::pair<int, std::string>, TrafficCounter>
+        traffic;  // The key is cache and locality.
     std::map<std::string, Values> last_children;
   };
 
   Values values_of(const std::string& group) const;
   void update_owner(const std::string& name, const std::map<std::string, WorkloadPtr>& managed);
-  Values without_children(const std::string& name, Values whole, std::map<std::string, Values> children);
+  Values without_children(const std::string& name, Values whole,
+                          std::map<std::string, Values> children);
   WorkloadPtr owner_of(const std::string& group) const;
   void add_rows(const std::string& name, const Values& own, const Values& whole,
                 std::vector<ResctrlRow>& rows);

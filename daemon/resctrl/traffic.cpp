@@ -26,7 +26,8 @@ std::optional<double> TrafficCounter::advance(double own, double whole, Time now
     return std::nullopt;
   }
   if (step > fall_ / 2) step = std::max(step - std::exchange(fall_, 0), 0.0);
-  if (step > kMaxBytesPerSecond * std::max(to_seconds(now - before.value_or(now)), 1.0)) return std::nullopt;
+  if (step > kMaxBytesPerSecond * std::max(to_seconds(now - before.value_or(now)), 1.0))
+    return std::nullopt;
   return total_ += step;
 }
 

@@ -29,7 +29,8 @@ Privileges needed_privileges(const Config& config) {
     needed.capabilities.push_back(CAP_BPF);
   }
   for (const ListenAddress& address : config.web.listen_addresses) {
-    if (address.port > 0 && address.port < 1024) needed.capabilities.push_back(CAP_NET_BIND_SERVICE);
+    if (address.port > 0 && address.port < 1024)
+      needed.capabilities.push_back(CAP_NET_BIND_SERVICE);
   }
   return needed;
 }
@@ -61,7 +62,9 @@ class Daemon {
     schedule_ticks(site);
     loop_.every(kRetryInterval, [this] {
       // Loading the BPF programs takes privileges that this process has given up.
-      if (monitor_.counters_open_now()) end({"the counters can be opened now, but only a new process can use them", "Start the daemon again, as its systemd unit or DaemonSet does by itself"});
+      if (monitor_.counters_open_now())
+        end({"the counters can be opened now, but only a new process can use them",
+             "Start the daemon again, as its systemd unit or DaemonSet does by itself"});
     });
     loop_.feed_watchdog();
     sd_notify(0, "READY=1");
@@ -90,8 +93,9 @@ class Daemon {
     const auto changed = access.refresh();
     web_config_error_.reset();
     if (!changed) {
-      web_config_error_ = Error{"the old web configuration stays in force: " + changed.error().message,
-                                changed.error().remedy};
+      web_config_error_ =
+          Error{"the old web configuration stays in force: " + changed.error().message,
+                changed.error().remedy};
     } else if (*changed) {
       log(LogLevel::info, "applied the changed web configuration or certificates");
     }
@@ -175,8 +179,8 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
   const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
                                       config.collection.excluded_cpus);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
-  const HelperDuties duties{encodings_of(plan), config.paths, slots,
-                            config.cgroups.container_names, config.web.config_file};
+  const HelperDuties duties{encodings_of(plan), config.paths, slots, config.cgroups.container_names,
+                            config.web.config_file};
   return Helper::start(duties).and_then(
       [&](const auto& helper) { return Daemon(config, flags, plan, *helper).run(); });
 }

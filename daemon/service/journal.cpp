@@ -53,7 +53,8 @@ void Journal::report(const Snapshot& snapshot) {
   }
   for (const MissingEvent& event : snapshot.missing) {
     if (event.reason == snapshot.not_ready) continue;
-    const std::string line = fmt::format("the event {} is not available: {}", event.name, event.reason.message);
+    const std::string line =
+        fmt::format("the event {} is not available: {}", event.name, event.reason.message);
     note(now, LogLevel::info, line, "resolved: " + line);
   }
   std::erase_if(logged_, [&](const auto& item) {

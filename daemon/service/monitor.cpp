@@ -35,9 +35,9 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
       collector_(start_collector(loop)),
       resolver_(config.cgroups, config.paths, std::move(read_name), std::move(list_logs)),
       uncore_(plan.uncore, open_group, config.paths),
-      resctrl_(config.paths,
-               [this](const std::string& path) { return resolver_.name(path, now_); },
-               cgroup_namespace_root(resolver_.mount(), config.paths)) {
+      resctrl_(
+          config.paths, [this](const std::string& path) { return resolver_.name(path, now_); },
+          cgroup_namespace_root(resolver_.mount(), config.paths)) {
   if (collector_) {
     model_.emplace(model_settings(), (*collector_)->counters().events().size(),
                    (*collector_)->last_tick(), process_has_exited);

@@ -18,7 +18,8 @@ Error unreadable(std::string_view what, const std::string& path, int code) {
 
 }  // namespace
 
-Access::Access(std::string path, ReadWebFile read) : path_(std::move(path)), read_(std::move(read)) {
+Access::Access(std::string path, ReadWebFile read)
+    : path_(std::move(path)), read_(std::move(read)) {
   if (!read_) read_ = std::bind_front(read_web_file, path_);
 }
 

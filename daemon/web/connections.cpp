@@ -35,7 +35,8 @@ std::pair<std::string, int> end_of(int fd, int (*get_name)(int, sockaddr*, sockl
 
 // civetweb does not tell a connection's socket, so it is found by its addresses.
 void reset_connection(const Peer& peer) {
-  for (const std::string& name : list_folder("/proc/self/fd").value_or(std::vector<std::string>{})) {
+  for (const std::string& name :
+       list_folder("/proc/self/fd").value_or(std::vector<std::string>{})) {
     const int fd = parse_integer<int>(name).value_or(-1);
     if (end_of(fd, getpeername) != std::pair(peer.address, peer.port) ||
         end_of(fd, getsockname).second != peer.server_port) {
@@ -73,11 +74,12 @@ bool Connections::is_crowded() {
 }
 
 std::size_t Connections::busy_threads() const {
-  return std::ranges::count_if(entries_,
-                               [](const auto& item) { return item.second.state != State::dropped; });
+  return std::ranges::count_if(
+      entries_, [](const auto& item) { return item.second.state != State::dropped; });
 }
 
-// Clients that asked in the same interval share one page. Two pages are allowed whatever their size.
+// Clients that asked in the same interval share one page. Two pages are allowed whatever their
+// size.
 bool Connections::pins_too_much() const {
   std::map<const char*, std::size_t> pages;
   for (const auto& [peer, entry] : entries_) {
@@ -87,7 +89,8 @@ bool Connections::pins_too_much() const {
   sizes.reserve(pages.size());
   for (const auto& page : pages) sizes.push_back(page.second);
   if (sizes.empty()) return false;
-  return std::reduce(sizes.begin(), sizes.end()) > std::max(kMaxPinnedBytes, 2 * std::ranges::max(sizes));
+  return std::reduce(sizes.begin(), sizes.end()) >
+         std::max(kMaxPinnedBytes, 2 * std::ranges::max(sizes));
 }
 
 std::optional<Time> Connections::sweep_locked(Time now) {

@@ -36,7 +36,8 @@ class Connections {
 
   // The server is waiting for the client's handshake or for its next request.
   void waiting(const Peer& peer, Time now);
-  // The server is checking a password or rendering a page. Dropping the client would free no thread.
+  // The server is checking a password or rendering a page. Dropping the client would free no
+  // thread.
   void working(const Peer& peer, Time now);
   // `body` must stay valid until the next call for this peer.
   void sending(const Peer& peer, std::string_view body, Time now);

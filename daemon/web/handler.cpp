@@ -68,10 +68,13 @@ int Handler::on_request(mg_connection* connection) {
   const mg_request_info& request = *mg_get_request_info(connection);
   const Peer peer = peer_of(connection);
   connections_.working(peer, Clock::now());
-  auto response = access_.refusal(header_of(connection, "Authorization"), peer.address, Clock::now());
+  auto response =
+      access_.refusal(header_of(connection, "Authorization"), peer.address, Clock::now());
   // To keep the connection, civetweb would have to read a body, however slowly it comes.
-  const bool has_body = request.content_length > 0 || !header_of(connection, "Transfer-Encoding").empty();
-  if (response || has_body || connections_.is_crowded()) mg_disable_connection_keep_alive(connection);
+  const bool has_body =
+      request.content_length > 0 || !header_of(connection, "Transfer-Encoding").empty();
+  if (response || has_body || connections_.is_crowded())
+    mg_disable_connection_keep_alive(connection);
   if (!response) {
     response = site_.respond(request.request_method,
                              request.local_uri_raw != nullptr ? request.local_uri_raw : "",

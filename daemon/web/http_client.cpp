@@ -19,7 +19,8 @@ constexpr std::size_t kMaxAnswer = std::size_t{256} << 20;
 Result<Fd> connect_to(const ListenAddress& address) {
   const addrinfo hints{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found) != 0) {
+  if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found) !=
+      0) {
     return fail("no such host");
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
@@ -62,8 +63,9 @@ Error tls_failure() {
   const std::string reason = take_openssl_error();
   if (reason == "wrong version number") return {"it does not speak TLS", "Use http:// in --url"};
   const bool about_us = reason.find("alert") != std::string::npos;
-  return {"TLS failed: " + reason,
-          about_us ? "If it needs a client certificate, give --tls.cert-file and --tls.key-file" : ""};
+  return {
+      "TLS failed: " + reason,
+      about_us ? "If it needs a client certificate, give --tls.cert-file and --tls.key-file" : ""};
 }
 
 Result<OpenSslPtr<BIO>> start_tls(OpenSslPtr<BIO> socket, const ClientTls& tls,
@@ -83,8 +85,9 @@ Result<OpenSslPtr<BIO>> start_tls(OpenSslPtr<BIO> socket, const ClientTls& tls,
   if (BIO_do_handshake(stream.get()) == 1) return stream;
   const long verdict = SSL_get_verify_result(ssl);
   if (verdict == X509_V_OK || tls.insecure_skip_verify) return fail(tls_failure());
-  return fail(fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict)),
-              "Give its CA with --tls.ca-file, or the name in it with --tls.server-name");
+  return fail(
+      fmt::format("its certificate is not trusted: {}", X509_verify_cert_error_string(verdict)),
+      "Give its CA with --tls.ca-file, or the name in it with --tls.server-name");
 }
 
 std::string base64(const std::string& bytes) {
@@ -97,7 +100,8 @@ std::string base64(const std::string& bytes) {
 
 // With HTTP/1.0, the body is never chunked, and ends when the server closes the connection.
 Result<std::string> exchange(BIO* stream, const HttpRequest& request) {
-  std::string text = fmt::format("GET {} HTTP/1.0\r\nHost: {}\r\n", request.path, request.address.text());
+  std::string text =
+      fmt::format("GET {} HTTP/1.0\r\nHost: {}\r\n", request.path, request.address.text());
   if (!request.login.empty()) text += "Authorization: Basic " + base64(request.login) + "\r\n";
   BIO_puts(stream, (text + "\r\n").c_str());
   ERR_clear_error();

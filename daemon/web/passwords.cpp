@@ -14,8 +14,8 @@ namespace llc {
 namespace {
 
 constexpr std::size_t kRemembered = 256;
-// Each waiter holds one of the server's 64 threads. The last places are kept for addresses that have
-// none yet.
+// Each waiter holds one of the server's 64 threads. The last places are kept for addresses that
+// have none yet.
 constexpr std::size_t kSharedPlaces = 36;
 constexpr std::size_t kAllPlaces = 48;
 
@@ -71,7 +71,8 @@ std::optional<Passwords::Verdict> Passwords::recall(const std::string& digest) c
   return std::nullopt;
 }
 
-// An address gets one place in each round, so a newcomer passes those that have many logins waiting.
+// An address gets one place in each round, so a newcomer passes those that have many logins
+// waiting.
 std::optional<Passwords::Queue::iterator> Passwords::join_queue(const std::string& address) {
   const bool waits_already = std::ranges::count(queue_, address, &Waiter::address) > 0;
   if (queue_.size() >= (waits_already ? kSharedPlaces : kAllPlaces)) return std::nullopt;
@@ -92,7 +93,8 @@ Passwords::Verdict Passwords::check(const Hashes& hashes, std::string_view autho
   const auto user = hashes.find(login->user);
   const bool known = user != hashes.end();
   const std::string& hash = (known ? user : hashes.begin())->second;
-  const std::string digest = sha256((known ? "+" : "-") + hash + login->user + ":" + login->password);
+  const std::string digest =
+      sha256((known ? "+" : "-") + hash + login->user + ":" + login->password);
 
   std::unique_lock lock(mutex_);
   if (const auto verdict = recall(digest)) return *verdict;

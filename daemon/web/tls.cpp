@@ -11,7 +11,8 @@
 namespace llc {
 namespace {
 
-constexpr std::array kProtocolVersions{TLS1_VERSION, TLS1_1_VERSION, TLS1_2_VERSION, TLS1_3_VERSION};
+constexpr std::array kProtocolVersions{TLS1_VERSION, TLS1_1_VERSION, TLS1_2_VERSION,
+                                       TLS1_3_VERSION};
 constexpr const char* kDefaultCiphers = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES+SHA1";
 
 std::string describe(const Pem& pem) {
@@ -38,7 +39,8 @@ Result<OpenSslPtr<STACK_OF(X509)>> parse_certificates(const Pem& pem) {
     return fail(describe(pem) + " has a damaged certificate: " + take_openssl_error());
   }
   ERR_clear_error();
-  if (sk_X509_num(list.get()) == 0) return fail(describe(pem) + " has no certificate in PEM format");
+  if (sk_X509_num(list.get()) == 0)
+    return fail(describe(pem) + " has no certificate in PEM format");
   return list;
 }
 
@@ -134,7 +136,8 @@ Result<> Tls::choose_ciphers() {
     }
     if (!name.starts_with("TLS_")) ciphers.push_back(name);
   }
-  if (ciphers.empty() && !settings_.cipher_suites.empty()) settings_.min_version = TlsVersion::tls13;
+  if (ciphers.empty() && !settings_.cipher_suites.empty())
+    settings_.min_version = TlsVersion::tls13;
   if (settings_.min_version > settings_.max_version) {
     return fail("cipher_suites names only suites of TLS 1.3, which max_version forbids");
   }
@@ -160,7 +163,8 @@ bool Tls::apply_to(SSL* connection) const {
   // A client sends a second hello if the server has asked it for another curve.
   if (SSL_get_ex_data(connection, policy_slot()) != nullptr) return true;
   const ClientAuth& auth = settings_.client_auth;
-  auto policy = std::make_unique<ClientPolicy>(ClientPolicy{auth.verified, settings_.client_allowed_sans});
+  auto policy =
+      std::make_unique<ClientPolicy>(ClientPolicy{auth.verified, settings_.client_allowed_sans});
   if (SSL_set_ex_data(connection, policy_slot(), policy.get()) != 1) return false;
   std::ignore = policy.release();
   SSL_set_verify(connection,

@@ -7,8 +7,8 @@
 
 namespace llc {
 
-// The server's certificate, key and TLS settings, parsed and checked. civetweb keeps one SSL_CTX for
-// life, so these are applied to each connection instead, and can be replaced at any time.
+// The server's certificate, key and TLS settings, parsed and checked. civetweb keeps one SSL_CTX
+// for life, so these are applied to each connection instead, and can be replaced at any time.
 class Tls {
  public:
   // The texts of the certificates and the key must have been read into `settings`.

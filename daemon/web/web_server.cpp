@@ -14,6 +14,16 @@
 #include "web/handler.h"
 
 namespace llc {
+
+// This is the user data of civetweb's callbacks.
+struct RunningServer {
+  Handler handler;
+  OpenSslPtr<SSL_CTX> tls_context;
+  std::promise<void> accepting;
+  std::jthread watcher;
+  mg_context* context = nullptr;
+};
+
 namespace {
 
 constexpr std::size_t kThreads = 64;
@@ -56,7 +66,9 @@ Error cannot_listen(const std::vector<ListenAddress>& addresses,
   return {"cannot start the web server: " + message};
 }
 
-Handler& handler_of(const mg_connection* connection);
+Handler& handler_of(const mg_connection* connection) {
+  return static_cast<RunningServer*>(mg_get_request_info(connection)->user_data)->handler;
+}
 
 // The context has no settings that the user chooses; see Tls. Sessions are never resumed, so that
 // every connection is checked against the current CAs.
@@ -80,27 +92,17 @@ OpenSslPtr<SSL_CTX> make_tls_context() {
   return context;
 }
 
-// What civetweb's callbacks need. It is their user data.
-struct Shared {
-  Handler handler;
-  OpenSslPtr<SSL_CTX> tls_context;
-  std::promise<void> accepting;
-};
-
-Handler& handler_of(const mg_connection* connection) {
-  return static_cast<Shared*>(mg_get_request_info(connection)->user_data)->handler;
-}
-
 mg_callbacks make_callbacks() {
   mg_callbacks callbacks{};
   callbacks.log_message = on_log_message;
-  callbacks.external_ssl_ctx = [](void** context, void* shared) {
-    *context = static_cast<Shared*>(shared)->tls_context.get();
+  callbacks.external_ssl_ctx = [](void** context, void* running) {
+    *context = static_cast<RunningServer*>(running)->tls_context.get();
     return *context != nullptr ? 1 : -1;
   };
   callbacks.init_thread = [](const mg_context* context, int type) -> void* {
     constexpr int kAcceptingThread = 0;
-    if (type == kAcceptingThread) static_cast<Shared*>(mg_get_user_data(context))->accepting.set_value();
+    if (type == kAcceptingThread)
+      static_cast<RunningServer*>(mg_get_user_data(context))->accepting.set_value();
     return nullptr;
   };
   callbacks.init_connection = [](const mg_connection* connection, void** /*data*/) {
@@ -117,7 +119,7 @@ mg_callbacks make_callbacks() {
   return callbacks;
 }
 
-mg_context* start_civetweb(const std::vector<std::string>& specs, Shared& shared) {
+mg_context* start_civetweb(const std::vector<std::string>& specs, RunningServer& running) {
   const std::string ports = fmt::format("{}", fmt::join(specs, ","));
   const std::string threads = std::to_string(kThreads);
   // clang-format off
@@ -136,23 +138,19 @@ mg_context* start_civetweb(const std::vector<std::string>& specs, Shared& shared
   const mg_callbacks callbacks = make_callbacks();
   mg_init_library(0);
   first_log_message.clear();
-  return mg_start(&callbacks, &shared, options.data());
+  return mg_start(&callbacks, &running, options.data());
 }
 
 }  // namespace
 
-struct WebServer::Running : Shared {
-  std::jthread watcher;
-  mg_context* context = nullptr;
-};
-
-void WebServer::Stop::operator()(Running* running) const {
+void WebServer::Stop::operator()(RunningServer* running) const {
   if (running->context != nullptr) mg_stop(running->context);
   running->handler.connections().stop();
   delete running;
 }
 
-Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& site, Access& access) {
+Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& site,
+                                   Access& access) {
   const bool tls = access.rules()->tls.has_value();
   std::vector<std::string> specs;
   specs.reserve(addresses.size());
@@ -160,8 +158,9 @@ Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& s
     specs.push_back(port_spec(address, addresses) + (tls ? "s" : ""));
   }
   WebServer server;
-  server.running_.reset(new Running{{{site, access, kThreads}, tls ? make_tls_context() : nullptr}});
-  Running& running = *server.running_;
+  server.running_.reset(
+      new RunningServer{{site, access, kThreads}, tls ? make_tls_context() : nullptr});
+  RunningServer& running = *server.running_;
   auto watcher = start_thread([&running] { running.handler.connections().watch(); });
   if (!watcher) return fail(watcher.error());
   running.watcher = std::move(*watcher);

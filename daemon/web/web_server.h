@@ -10,6 +10,8 @@
 
 namespace llc {
 
+struct RunningServer;
+
 // Serves a Site with civetweb, on threads of its own. Whether it speaks TLS is fixed at the start.
 class WebServer {
  public:
@@ -23,12 +25,11 @@ class WebServer {
   void abandon() { std::ignore = running_.release(); }
 
  private:
-  struct Running;
   struct Stop {
-    void operator()(Running* running) const;
+    void operator()(RunningServer* running) const;
   };
 
-  std::unique_ptr<Running, Stop> running_;
+  std::unique_ptr<RunningServer, Stop> running_;
   std::vector<ListenAddress> addresses_;
 };
 

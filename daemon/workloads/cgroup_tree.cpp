@@ -83,7 +83,9 @@ std::string cgroup_namespace_root(const std::string& mount, const Paths& paths) 
   }
   namespace fs = std::filesystem;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(mount, fs::directory_options::skip_permission_denied, error), end;
+  for (fs::recursive_directory_iterator
+           entry(mount, fs::directory_options::skip_permission_denied, error),
+       end;
        !error && entry != end; entry.increment(error)) {
     if (entry->path().filename() == "cgroup.procs" && has_line(entry->path(), pid)) {
       return entry->path().parent_path().string().substr(mount.size());
@@ -99,7 +101,8 @@ CgroupTree::CgroupTree(std::string mount)
 
 Result<CgroupTree> CgroupTree::open(const std::string& mount) {
   CgroupTree tree(mount);
-  if (tree.root_ == 0) return fail_errno("cgroup metrics are off: cannot look at " + printable(mount));
+  if (tree.root_ == 0)
+    return fail_errno("cgroup metrics are off: cannot look at " + printable(mount));
   return tree;
 }
 

@@ -22,8 +22,8 @@ Result<std::string> find_cgroup2(const Paths& paths);
 // container.
 std::optional<Error> partial_view(const std::string& mount);
 
-// In a container, /proc shows cgroup paths relative to the container's own cgroup. This returns that
-// cgroup's path below `mount`. Outside such a namespace, it returns empty text.
+// In a container, /proc shows cgroup paths relative to the container's own cgroup. This returns
+// that cgroup's path below `mount`. Outside such a namespace, it returns empty text.
 std::string cgroup_namespace_root(const std::string& mount, const Paths& paths);
 
 // Finds cgroups by their ids, which are their folders' inode numbers. Each comes with the ids of

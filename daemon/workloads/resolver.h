@@ -31,7 +31,8 @@ class WorkloadResolver {
 
   void reconfigure(const CgroupSettings& settings);
 
-  // While there is no cgroup2 tree, this looks for one now and then. Returns true when it finds one.
+  // While there is no cgroup2 tree, this looks for one now and then. Returns true when it finds
+  // one.
   bool find_mount(Time now);
 
   // Lifts the limit on the container names that are read in one tick. It is for a caller that asks

@@ -1,6 +1,7 @@
 /* A packet loop that keeps its own cache figures. Build it with:
  *   cc -O2 burst_loop.c $(pkg-config --cflags --libs llc)
- * On a machine without cache counters, try it with stand-in events: ./a.out page-faults major-faults */
+ * On a machine without cache counters, try it with stand-in events: ./a.out page-faults
+ * major-faults */
 #define _GNU_SOURCE
 #include <inttypes.h>
 #include <llc.h>
@@ -20,7 +21,8 @@ static void handle_burst(uint32_t burst) {
 
 int main(int argc, char** argv) {
   char error[512];
-  llc_counters* counters = llc_open(argc > 2 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL, error, sizeof error);
+  llc_counters* counters =
+      llc_open(argc > 2 ? argv[1] : NULL, argc > 2 ? argv[2] : NULL, error, sizeof error);
   if (counters == NULL) {
     fprintf(stderr, "%s\n", error);
     return 1;
@@ -39,7 +41,8 @@ int main(int argc, char** argv) {
     /* If the counters were shared during this burst, its count is too low. */
     const int whole = after.nanoseconds_running - before.nanoseconds_running ==
                       after.nanoseconds_enabled - before.nanoseconds_enabled;
-    if (whole && after.misses - before.misses > most_misses) most_misses = after.misses - before.misses;
+    if (whole && after.misses - before.misses > most_misses)
+      most_misses = after.misses - before.misses;
 
     struct llc_usage usage;
     if (llc_monitor_read(monitor, cache, &usage) == 0 && usage.occupancy_bytes > most_occupancy) {
@@ -51,7 +54,8 @@ int main(int argc, char** argv) {
          llc_reads_in_user_space(counters) ? "without" : "with");
   printf("%" PRIu64 " references, %" PRIu64 " misses, at most %" PRIu64 " misses in a burst\n",
          after.references, after.misses, most_misses);
-  if (most_occupancy != LLC_UNAVAILABLE) printf("at most %" PRId64 " bytes in the cache\n", most_occupancy);
+  if (most_occupancy != LLC_UNAVAILABLE)
+    printf("at most %" PRId64 " bytes in the cache\n", most_occupancy);
   llc_monitor_close(monitor);
   llc_close(counters);
   return 0;

@@ -18,19 +18,22 @@ static double nanoseconds(void) {
   return ((double)now.tv_sec * 1e9) + (double)now.tv_nsec;
 }
 
-#define TIME(name, succeeds)                                       \
-  do {                                                             \
-    const double start = nanoseconds();                            \
-    for (int call = 0; call < CALLS; ++call) {                     \
-      if (!(succeeds)) return 1;                                   \
-    }                                                              \
-    printf("%s %f\n", name, (nanoseconds() - start) / CALLS);      \
+#define TIME(name, succeeds)                                  \
+  do {                                                        \
+    const double start = nanoseconds();                       \
+    for (int call = 0; call < CALLS; ++call) {                \
+      if (!(succeeds)) return 1;                              \
+    }                                                         \
+    printf("%s %f\n", name, (nanoseconds() - start) / CALLS); \
   } while (0)
 
 static int open_bare_group(void) {
-  struct perf_event_attr event = {
-      .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_PAGE_FAULTS,
-      .read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING};
+  struct perf_event_attr event = {.type = PERF_TYPE_SOFTWARE,
+                                  .size = sizeof event,
+                                  .config = PERF_COUNT_SW_PAGE_FAULTS,
+                                  .read_format = PERF_FORMAT_GROUP |
+                                                 PERF_FORMAT_TOTAL_TIME_ENABLED |
+                                                 PERF_FORMAT_TOTAL_TIME_RUNNING};
   const int leader = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
   event.config = PERF_COUNT_SW_PAGE_FAULTS_MIN;
   syscall(SYS_perf_event_open, &event, 0, -1, leader, 0);
@@ -42,7 +45,8 @@ static int start_papi(void) {
   const int started = PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT &&
                       PAPI_create_eventset(&set) == PAPI_OK &&
                       PAPI_add_named_event(set, "perf::PAGE-FAULTS") == PAPI_OK &&
-                      PAPI_add_named_event(set, "perf::MINOR-FAULTS") == PAPI_OK && PAPI_start(set) == PAPI_OK;
+                      PAPI_add_named_event(set, "perf::MINOR-FAULTS") == PAPI_OK &&
+                      PAPI_start(set) == PAPI_OK;
   return started ? set : PAPI_NULL;
 }
 
@@ -64,7 +68,8 @@ static int time_monitor(void) {
   struct llc_usage usage;
   for (int round = 0; round < ROUNDS; ++round) {
     TIME("occupancy", llc_monitor_read(monitor, 0, &usage) == 0);
-    TIME("with_age", llc_monitor_read(monitor, 0, &usage) == 0 && llc_usage_age(&usage) < 10000000000);
+    TIME("with_age",
+         llc_monitor_read(monitor, 0, &usage) == 0 && llc_usage_age(&usage) < 10000000000);
     int readings = 0;
     for (const double end = nanoseconds() + 1e8; nanoseconds() < end;) {
       const uint64_t last = usage.nanoseconds_taken;

@@ -83,7 +83,8 @@ bool fuzz_config(const std::string& text) {
 bool fuzz_web_config(const std::string& text) {
   const auto config = parse_web_config(text, "web.yml");
   const auto is_safe_header = [](const auto& header) { return is_safe(header.second); };
-  return config ? std::ranges::all_of(config->headers, is_safe_header) : is_safe(config.error().message);
+  return config ? std::ranges::all_of(config->headers, is_safe_header)
+                : is_safe(config.error().message);
 }
 
 // The lines of the input are a request's Authorization and Accept-Encoding.
@@ -101,10 +102,10 @@ bool fuzz_headers(const std::string& text) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace llc;
   static const std::map<std::string, bool (*)(const std::string&)> kParsers{
-      {"spec", fuzz_spec},     {"format", fuzz_format},     {"cpus", fuzz_cpus},
-      {"cgroup", fuzz_cgroup}, {"duration", fuzz_duration}, {"config", fuzz_config},
-      {"rule", fuzz_rule},     {"pod", fuzz_pod},           {"container", fuzz_container},
-{"web", fuzz_web_config}, {"headers", fuzz_headers}};
+      {"spec", fuzz_spec},      {"format", fuzz_format},     {"cpus", fuzz_cpus},
+      {"cgroup", fuzz_cgroup},  {"duration", fuzz_duration}, {"config", fuzz_config},
+      {"rule", fuzz_rule},      {"pod", fuzz_pod},           {"container", fuzz_container},
+      {"web", fuzz_web_config}, {"headers", fuzz_headers}};
   const char* name = std::getenv("LLC_PARSER");
   if (name == nullptr || !kParsers.at(name)({data, size})) std::abort();
   return 0;

@@ -18,10 +18,11 @@ int main(int /*argc*/, char** argv) try {
       continue;
     }
     const perf_event_attr attr = llc::attributes_of({event->variants.front().encoding});
-    fmt::print("type={} config={} config1={} config2={} bp_type={} exclude_user={:d} "
-               "exclude_kernel={:d} exclude_host={:d} exclude_guest={:d}\n",
-               attr.type, attr.config, attr.config1, attr.config2, attr.bp_type, attr.exclude_user != 0,
-               attr.exclude_kernel != 0, attr.exclude_host != 0, attr.exclude_guest != 0);
+    fmt::print(
+        "type={} config={} config1={} config2={} bp_type={} exclude_user={:d} "
+        "exclude_kernel={:d} exclude_host={:d} exclude_guest={:d}\n",
+        attr.type, attr.config, attr.config1, attr.config2, attr.bp_type, attr.exclude_user != 0,
+        attr.exclude_kernel != 0, attr.exclude_host != 0, attr.exclude_guest != 0);
   }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -57,7 +57,8 @@ static void* count_faults(void* argument) {
 static void faults(void) {
   pthread_t threads[THREADS];
   pthread_barrier_init(&all_open, NULL, THREADS);
-  for (size_t i = 0; i < THREADS; ++i) pthread_create(&threads[i], NULL, count_faults, (void*)(100 * (i + 1)));
+  for (size_t i = 0; i < THREADS; ++i)
+    pthread_create(&threads[i], NULL, count_faults, (void*)(100 * (i + 1)));
   for (size_t i = 0; i < THREADS; ++i) pthread_join(threads[i], NULL);
 }
 
@@ -94,7 +95,8 @@ static void agree(const char* event, uint64_t nanoseconds) {
     pthread_create(&other, NULL, read_from_outside, counters);
     pthread_join(other, NULL);
     const struct llc_counts after = read_or_exit(counters);
-    disordered += !is_ordered(last, before) || !is_ordered(before, by_system_call) || !is_ordered(by_system_call, after);
+    disordered += !is_ordered(last, before) || !is_ordered(before, by_system_call) ||
+                  !is_ordered(by_system_call, after);
     last = after;
   }
   printf("%ld %ld %ld %" PRIu64 " %" PRIu64 " %" PRIu64 "\n", rounds, in_user_space, disordered,

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/check/checks.h"
 #include "cli/commands.h"
-#include "base/output.h"
 #include "export/json.h"
 #include "kernel/excluded_cpus.h"
 #include "perf/level_probe.h"
@@ -73,9 +73,11 @@ std::string checks_text(const std::vector<Check>& checks) {
 
 std::optional<std::string> installed_config_file() {
   std::error_code error;
-  const auto prefix = std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path();
+  const auto prefix =
+      std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path();
   const auto file = (prefix == "/usr" ? "/" : prefix) / "etc/llc-exporter/config.yaml";
-  return !error && std::filesystem::exists(file, error) ? std::optional(file.string()) : std::nullopt;
+  return !error && std::filesystem::exists(file, error) ? std::optional(file.string())
+                                                        : std::nullopt;
 }
 
 Result<int> check_command(const Config& config, const CheckOptions& options) {
@@ -87,7 +89,8 @@ Result<int> check_command(const Config& config, const CheckOptions& options) {
   if (options.calibrate) attempt = calibrate(plan, config.paths);
   const Snapshot trial = trial_run(config, plan);
   std::vector<Check> checks = host_checks(config, trial);
-  checks.insert(checks.begin(), {"configuration", Check::Status::ok, printable(options.config_file.value_or("the defaults"))});
+  checks.insert(checks.begin(), {"configuration", Check::Status::ok,
+                                 printable(options.config_file.value_or("the defaults"))});
   std::ranges::copy(perf_checks(config, plan), std::back_inserter(checks));
   checks.push_back(readiness_check(trial));
 

@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "base/event_loop.h"
+#include "base/output.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "base/output.h"
 #include "cli/profile/target.h"
 #include "cli/run/child.h"
 #include "kernel/excluded_cpus.h"
@@ -102,7 +102,9 @@ Result<int> profile_command(const Config& config, const ProfileOptions& options)
   const sigset_t interrupts = block_signals({SIGINT, SIGTERM});
   pthread_sigmask(SIG_UNBLOCK, &interrupts, nullptr);
   std::ostringstream report;
-  if (done) done = write_report(*recorder, options, options.output ? static_cast<std::ostream&>(file) : report);
+  if (done)
+    done = write_report(*recorder, options,
+                        options.output ? static_cast<std::ostream&>(file) : report);
   if (done) done = write_text(report.view());
   if (!child) return done.map([] { return 0; });
 

@@ -24,9 +24,9 @@ bool sleep_until(Time deadline, const sigset_t& signals) {
     const auto left = std::max(deadline - Clock::now(), Duration{}).count();
     const timespec timeout{left / std::nano::den, left % std::nano::den};
     if (sigtimedwait(&signals, nullptr, &timeout) > 0) {
- note_stop_signal();
- return false;
-}
+      note_stop_signal();
+      return false;
+    }
     if (errno != EINTR) return true;
   }
 }

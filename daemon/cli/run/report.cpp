@@ -127,7 +127,8 @@ Json repeated_run_figures(const std::vector<RunCounts>& runs) {
   figures["runs"] = runs.size();
   for (const RunCounts::Counted& counted : mean.events) {
     const std::string& name = counted.event.name;
-    figures["events"][name]["stddev"] = or_null(spread_at(each, "/events/" + name + "/count").stddev);
+    figures["events"][name]["stddev"] =
+        or_null(spread_at(each, "/events/" + name + "/count").stddev);
   }
   figures["stddev"]["seconds"] = *spread_at(each, "/seconds").stddev;
   for (const FigureLine& line : kFigureLines) {
@@ -138,8 +139,9 @@ Json repeated_run_figures(const std::vector<RunCounts>& runs) {
 
 std::string run_text(const Json& figures) {
   const Json stddev = figures.value("stddev", Json::object());
-  std::string text = fmt::format("\nCache level {}, over {:.3f} s", figures["level"].get<std::string>(),
-                                 figures["seconds"].get<double>());
+  std::string text =
+      fmt::format("\nCache level {}, over {:.3f} s", figures["level"].get<std::string>(),
+                  figures["seconds"].get<double>());
   if (figures.contains("runs")) {
     text += fmt::format(" +- {:.3f}. Means of {} runs, +- their standard deviation",
                         stddev["seconds"].get<double>(), figures["runs"].get<int>());
@@ -154,15 +156,16 @@ std::string run_text(const Json& figures) {
       if (running < 0.995) notes += fmt::format(", scaled from {:.0f}% of the time", running * 100);
     }
     const Json spread = event.value("stddev", Json());
-    text += fmt::format("{:>18}  {} ({}){}\n", count, name, notes,
-                        spread.is_null() ? "" : "  +- " + with_commas(std::llround(spread.get<double>())));
+    text += fmt::format(
+        "{:>18}  {} ({}){}\n", count, name, notes,
+        spread.is_null() ? "" : "  +- " + with_commas(std::llround(spread.get<double>())));
   }
   for (const auto& [key, label, factor, unit] : kFigureLines) {
     if (figures[key].is_null()) continue;
     const Json spread = stddev.value(key, Json());
-    text += fmt::format("{:>18}  {}{}\n",
-                        fmt::format("{:.2f}{}", figures[key].get<double>() * factor, unit), label,
-                        spread.is_null() ? "" : fmt::format("  +- {:.2f}{}", spread.get<double>() * factor, unit));
+    text += fmt::format(
+        "{:>18}  {}{}\n", fmt::format("{:.2f}{}", figures[key].get<double>() * factor, unit), label,
+        spread.is_null() ? "" : fmt::format("  +- {:.2f}{}", spread.get<double>() * factor, unit));
   }
   return text;
 }

@@ -24,8 +24,8 @@ struct RunCounts {
 // The figures that follow from the counts. A figure is null if one of its events was not counted.
 Json run_figures(const RunCounts& counts);
 
-// The figures of the mean counts of two or more runs. `stddev` has the same keys as the figures, and
-// each event has a `stddev` too. They are the standard deviations from run to run.
+// The figures of the mean counts of two or more runs. `stddev` has the same keys as the figures,
+// and each event has a `stddev` too. They are the standard deviations from run to run.
 Json repeated_run_figures(const std::vector<RunCounts>& runs);
 
 // The same figures as text for people, without those that are null.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "cli/commands.h"
 #include "base/output.h"
+#include "cli/commands.h"
 #include "cli/run/child.h"
 #include "cli/run/report.h"
 #include "kernel/diagnosis.h"
@@ -25,7 +25,8 @@ std::optional<Error> main_pair_problem(const std::vector<Event>& events,
 }
 
 // Lets the waiting command run to its end. It fails only if the command cannot be run.
-Result<RunCounts> count_command(Child& child, ProcessCounters& counters, std::vector<Error>& problems) {
+Result<RunCounts> count_command(Child& child, ProcessCounters& counters,
+                                std::vector<Error>& problems) {
   const Time start = Clock::now();
   if (const auto released = child.release(); !released) return fail(released.error());
   child.wait();
@@ -75,8 +76,9 @@ Result<int> run_command(Config config, const RunOptions& options) {
     if (runs.empty() || (going && status == 0)) runs.push_back(std::move(*counts));
   }
   if (runs.size() < options.repeats) {
-    problems.push_back({fmt::format("a run failed or was interrupted, so the figures are of {} of {} runs",
-                                    runs.size(), options.repeats)});
+    problems.push_back(
+        {fmt::format("a run failed or was interrupted, so the figures are of {} of {} runs",
+                     runs.size(), options.repeats)});
   }
 
   Json figures = runs.size() == 1 ? run_figures(runs.front()) : repeated_run_figures(runs);

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "base/text.h"
 #include "base/output.h"
+#include "base/text.h"
 #include "cli/stat/table.h"
 #include "kernel/collector.h"
 #include "kernel/diagnosis.h"
@@ -75,8 +75,8 @@ class StatFilter {
 void show_time_left(Duration left) {
   if (isatty(STDERR_FILENO) == 0) return;
   const auto seconds = std::chrono::round<std::chrono::seconds>(left).count();
-  std::ignore =
-      write_text(left.count() > 0 ? fmt::format("\r{} s left\x1b[K", seconds) : "\r\x1b[K", STDERR_FILENO);
+  std::ignore = write_text(
+      left.count() > 0 ? fmt::format("\r{} s left\x1b[K", seconds) : "\r\x1b[K", STDERR_FILENO);
 }
 
 // Measures for one table after another.
@@ -121,7 +121,8 @@ class StatRun {
     if (const auto silent = silent_counters(events, counted_)) return fail(*silent);
     const double time = to_seconds(collector_.last_tick() - began_);
     if (!options_.json) {
-      return write_text((options_.interval ? fmt::format("\nAt {:.3f} seconds:\n", time) : "") + table.text());
+      return write_text((options_.interval ? fmt::format("\nAt {:.3f} seconds:\n", time) : "") +
+                        table.text());
     }
     if (options_.interval) json["time"] = time;
     table.add_to(json);
@@ -161,17 +162,20 @@ Result<int> stat_command(Config config, const StatOptions& options) {
   const bool endless = options.interval && !options.seconds;
   const double seconds = options.seconds.value_or(kDefaultStatSeconds);
   if (!options.json) {
-    std::ignore = write_text(endless ? "Running until Ctrl-C.\n"
-                                     : fmt::format("Running for {} seconds or hit Ctrl-C to end.\n", seconds));
+    std::ignore = write_text(
+        endless ? "Running until Ctrl-C.\n"
+                : fmt::format("Running for {} seconds or hit Ctrl-C to end.\n", seconds));
   }
 
   StatRun run(options, filter, collector, loop);
   const Time start = collector.last_tick();
   const Time end =
-      endless ? Time::max() : start + std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+      endless ? Time::max()
+              : start + std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
   for (bool going = true; going && collector.last_tick() < end;) {
     const Duration step = options.interval.value_or(end - start);
-    const auto printed = run.print_table(std::min(end, start + ((collector.last_tick() - start) / step + 1) * step));
+    const auto printed =
+        run.print_table(std::min(end, start + ((collector.last_tick() - start) / step + 1) * step));
     if (!printed) return fail(printed.error());
     going = *printed;
   }

@@ -91,7 +91,8 @@ class Screen {
   bool fetched() {
     if (!answer_.valid() && Clock::now() - asked_ >= kFetchInterval) {
       asked_ = Clock::now();
-      std::packaged_task<Result<Remote>()> fetch([daemon = daemon_] { return fetch_remote(daemon); });
+      std::packaged_task<Result<Remote>()> fetch(
+          [daemon = daemon_] { return fetch_remote(daemon); });
       answer_ = fetch.get_future();
       std::thread(std::move(fetch)).detach();
     }

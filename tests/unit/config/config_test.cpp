@@ -105,7 +105,8 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
       {"limits:\n  programs:\u00a01\n",
        "c.yaml:1: limits: a colon is followed by a no-break space"},
       {"# comment\rmode: count\r", "c.yaml:1: the lines end in carriage returns alone"},
-      {"cgroups:\n  exclude:\n    - \"secret\nlimits: {processes: 0}\n", "c.yaml:3: a quote is opened"},
+      {"cgroups:\n  exclude:\n    - \"secret\nlimits: {processes: 0}\n",
+       "c.yaml:3: a quote is opened"},
       {"# it's\ncgroups:\n  keep:\n  - it's\n  - 'db\r\n\r\n", "c.yaml:5: a quote is opened"},
       {"cgroups:\n  keep:\n  - \"a\n  - \"b\"\n", "c.yaml:3: a quote is opened"},
       {"# comment\rmode: count\n", "carriage returns alone"},
@@ -113,7 +114,8 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
       {"cgroups:\n  exclude: [*.scope]\n", "line 2 has a value that starts with *"},
       {"cgroups:\n  exclude: ['*.scope']\n", "whose wildcard is .*"},
       {"cgroups:\n  exclude:\n  - \u201csecret\u201d\n", "line 3 has curly quotes"},
-      {"interval: 10s\nlimits: {retention: 2s}", "c.yaml:2: limits: expected a retention no shorter"},
+      {"interval: 10s\nlimits: {retention: 2s}",
+       "c.yaml:2: limits: expected a retention no shorter"},
       {"limits: {processes: 100000}", "at most 20000 processes, programs and cgroups"},
       {R"(cgroups: {keep: ['\pL{400}']})", "compiles to at most 256 KiB"},
       {"a: [", "c.yaml:1: "}};
@@ -130,7 +132,10 @@ TEST(Config, RefusesWhatIsBeyondReason) {
     const std::string last = "*a" + std::to_string(i - 1);
     laughs += fmt::format("a{0}: &a{0} [{1}, {1}, {1}, {1}, {1}]\n", i, last);
   }
-  EXPECT_THAT(load(fmt::format("cgroups: {{keep: [{}]}}", fmt::join(std::vector(100, R"('\pL{3}')"), ","))).error().message,
+  EXPECT_THAT(load(fmt::format("cgroups: {{keep: [{}]}}",
+                               fmt::join(std::vector<std::string>(100, R"('\pL{3}')"), ",")))
+                  .error()
+                  .message,
               HasSubstr("more than 100000 instructions"));
   EXPECT_THAT(load(laughs).error().message, HasSubstr("at most 2000 values"));
   EXPECT_THAT(load(std::string(100'000, '[')).error().message, HasSubstr("nested more than"));

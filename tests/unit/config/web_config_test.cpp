@@ -27,7 +27,9 @@ http_server_config:
 rate_limit: {interval: 100ms, burst: 20}
 basic_auth_users:
   Alice: $2b$04$7qQ2.OA6ZRthAIIGkapC7.uCFRB0wBWnIX2wdjAr/YacwAxxyignG
-)", "/etc/llc/web.yml").value();
+)",
+                                            "/etc/llc/web.yml")
+                               .value();
   const TlsSettings& tls = config.tls;
   EXPECT_EQ(tls.pems[kCertificate].path, "/etc/llc/tls/server.crt");
   EXPECT_EQ(tls.pems[kPrivateKey].text, "inline");

@@ -5,7 +5,6 @@
 #include <functional>
 
 namespace llc {
-namespace {
 
 // Two pages as the kernel fills them, and the hardware that they describe.
 class ScriptedPages : public testing::Test {
@@ -36,8 +35,6 @@ class ScriptedPages : public testing::Test {
   std::uint64_t cycles = 0;
   std::function<void()> after_next_counter = [] {};
 };
-
-}  // namespace
 
 TEST_F(ScriptedPages, TheCountIsRightAcrossTheCountersWrap) {
   for (const std::uint16_t width : std::array<std::uint16_t, 3>{32, 48, 64}) {

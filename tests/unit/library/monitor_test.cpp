@@ -9,7 +9,6 @@
 #include "support/fake_resctrl.h"
 
 namespace llc {
-namespace {
 
 using testing::HasSubstr;
 
@@ -29,7 +28,8 @@ class LibraryMonitor : public testing::Test {
   static llc_usage fresh_usage(const llc_monitor* monitor) {
     const auto now = static_cast<std::uint64_t>(Clock::now().time_since_epoch().count());
     llc_usage usage{};
-    while (llc_monitor_read(monitor, 0, &usage) == 0 && usage.nanoseconds_taken <= now) std::this_thread::yield();
+    while (llc_monitor_read(monitor, 0, &usage) == 0 && usage.nanoseconds_taken <= now)
+      std::this_thread::yield();
     return usage;
   }
 
@@ -37,8 +37,6 @@ class LibraryMonitor : public testing::Test {
   FakeResctrl fake{tree};
   std::array<char, 500> error{};
 };
-
-}  // namespace
 
 TEST_F(LibraryMonitor, GivesFreshFiguresAndNeverZeroForUnavailable) {
   fake.set("", "7", "1000", "Unavailable");
@@ -113,7 +111,8 @@ TEST(LatestUsage, AReaderNeverSeesPartsOfTwoReadings) {
   constexpr std::int64_t kReadings = 200'000;
   LatestUsage latest;
   const std::jthread writer([&] {
-    for (std::int64_t i = 1; i <= kReadings; ++i) latest.store({i, i, i, static_cast<std::uint64_t>(i)});
+    for (std::int64_t i = 1; i <= kReadings; ++i)
+      latest.store({i, i, i, static_cast<std::uint64_t>(i)});
   });
   for (llc_usage usage{}; usage.occupancy_bytes < kReadings;) {
     const std::int64_t before = usage.occupancy_bytes;

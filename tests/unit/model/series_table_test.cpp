@@ -47,7 +47,8 @@ TEST(Cgroups, AShortRetentionDoesNotLiftTheCapOnChurn) {
       jobs.push_back({job, "job", "/job-" + std::to_string((second * 10) + job), 100});
     }
     ticker.tick(jobs);
-    for (const SeriesFigures& series : ticker.model.figures().cgroups) served.insert(series.workload->path);
+    for (const SeriesFigures& series : ticker.model.figures().cgroups)
+      served.insert(series.workload->path);
   }
   EXPECT_EQ(served.size(), 10 + 2 + 1);  // The last is `other`.
 }

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "support/fake_resctrl.h"
 #include "resctrl/tree.h"
+#include "support/fake_resctrl.h"
 
 namespace llc {
 

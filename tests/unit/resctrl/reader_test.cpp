@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "support/fake_resctrl.h"
 #include "resctrl/probe.h"
 #include "resctrl/tree.h"
+#include "support/fake_resctrl.h"
 #include "support/fixture_host.h"
 
 namespace llc {
@@ -76,7 +76,8 @@ TEST_F(ResctrlRead, AChildWithoutAFigureDoesNotHideItsParent) {
 
 TEST_F(ResctrlRead, AChildThatIsMissingFromOneSideOfTheSubtractionIsNoSpike) {
   fake_.add_group("/mon_groups/web");
-  // The figures are in gigabytes. The parent's own traffic is 1 in each reading, and all of it is local.
+  // The figures are in gigabytes. The parent's own traffic is 1 in each reading, and all of it is
+  // local.
   const auto after = [&](long parent, const char* child) {
     const std::string bytes = std::to_string(parent * 1'000'000'000);
     fake_.set("", "0", bytes, bytes);
@@ -121,7 +122,9 @@ TEST_F(ResctrlRead, OwnersAreFoundFromInsideACgroupNamespace) {
   fake_.place(1);
   host_.write("proc/1/cgroup", "0::/../../system.slice/db.service\n");
   EXPECT_FALSE(read("/")->workload);
-  const auto name = [](const std::string& path) { return std::make_shared<const Workload>(Workload{.path = path}); };
+  const auto name = [](const std::string& path) {
+    return std::make_shared<const Workload>(Workload{.path = path});
+  };
   EXPECT_EQ(ResctrlReader(host_.paths(), name, "/pod/us").read(1, {}).rows.at(0).workload->path,
             "/system.slice/db.service");
 }
@@ -130,7 +133,8 @@ TEST_F(ResctrlRead, AnErrorQuotesTheKernelsLastWords) {
   host_.write("resctrl/info/last_cmd_status", "ok\n");
   EXPECT_EQ(with_last_cmd_status(fake_.root(), {"no"}).message, "no");
   host_.write("resctrl/info/last_cmd_status", "Out of RMIDs\n");
-  EXPECT_EQ(with_last_cmd_status(fake_.root(), {"no"}).message, "no (last_cmd_status: Out of RMIDs)");
+  EXPECT_EQ(with_last_cmd_status(fake_.root(), {"no"}).message,
+            "no (last_cmd_status: Out of RMIDs)");
 }
 
 TEST_F(ResctrlRead, AResetIsNoSpike) {

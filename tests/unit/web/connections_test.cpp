@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 namespace llc {
-namespace {
 
 using namespace std::chrono_literals;
 using testing::ElementsAre;
@@ -16,8 +15,6 @@ class ConnectionsTest : public testing::Test {
   std::vector<int> dropped;
   Connections connections{4, [this](const Peer& gone) { dropped.push_back(gone.port); }};
 };
-
-}  // namespace
 
 TEST_F(ConnectionsTest, OnlyASlowReaderIsDroppedWhileThreadsAreFree) {
   connections.waiting(peer(1), {});
@@ -45,7 +42,9 @@ TEST_F(ConnectionsTest, WithNoThreadFreeTheStalestClientGivesWay) {
 
 TEST_F(ConnectionsTest, ReadersOfOldPagesGiveWayWhenThePagesTakeTooMuchMemory) {
   const std::string memory(Connections::kMaxPinnedBytes, 'x');
-  const auto page = [&](int number) { return std::string_view(memory).substr(number, memory.size() / 2); };
+  const auto page = [&](int number) {
+    return std::string_view(memory).substr(number, memory.size() / 2);
+  };
   connections.sending(peer(1), page(1), Time(1s));
   connections.sending(peer(2), page(2), Time(2s));
   connections.sending(peer(3), page(2), Time(2s));

@@ -30,10 +30,12 @@ TEST(Access, OnlyTheRightLoginIsServed) {
   ASSERT_TRUE(access.refresh());
   for (int round = 0; round < 2; ++round) {  // The second round is answered from memory.
     EXPECT_EQ(status_of(access, kAuthorization), 200);
-    // These are alice and Bob with Alice's password, Alice with one that ends in a NUL, and no login.
-    for (const char* wrong : {"Basic YWxpY2U6czNjcmV0OsOp", "Basic Qm9iOnMzY3JldDrDqQ==",
-                              "Basic QWxpY2U6czNjcmV0OsOpAA==", "Basic QWxpY2U6", "Basic QWxpY2U=",
-                              "Basic ====", "Basic !", "Basic", "Bearer QWxpY2U6czNjcmV0OsOp", ""}) {
+    // These are alice and Bob with Alice's password, Alice with one that ends in a NUL, and no
+    // login.
+    for (const char* wrong :
+         {"Basic YWxpY2U6czNjcmV0OsOp",
+          "Basic Qm9iOnMzY3JldDrDqQ==", "Basic QWxpY2U6czNjcmV0OsOpAA==", "Basic QWxpY2U6",
+          "Basic QWxpY2U=", "Basic ====", "Basic !", "Basic", "Bearer QWxpY2U6czNjcmV0OsOp", ""}) {
       EXPECT_EQ(status_of(access, wrong), 401) << wrong;
     }
   }
@@ -60,13 +62,17 @@ TEST(Access, FailedLoginsDoNotUseUpTheRateLimit) {
   Access access(tree.write("web.yml", kUsers + "rate_limit: {interval: 1s, burst: 2}"));
   ASSERT_TRUE(access.refresh());
   for (int i = 0; i < 5; ++i) EXPECT_EQ(status_of(access, "", Time(1h)), 401);
-  for (const int status : {200, 200, 429}) EXPECT_EQ(status_of(access, kAuthorization, Time(1h)), status);
-  for (const int status : {200, 429}) EXPECT_EQ(status_of(access, kAuthorization, Time(1h + 1s)), status);
+  for (const int status : {200, 200, 429})
+    EXPECT_EQ(status_of(access, kAuthorization, Time(1h)), status);
+  for (const int status : {200, 429})
+    EXPECT_EQ(status_of(access, kAuthorization, Time(1h + 1s)), status);
 }
 
 TEST(Handler, ReadsAcceptEncoding) {
-  for (const char* yes : {"gzip", "br, GZIP;q=0.5", "deflate,gzip"}) EXPECT_TRUE(accepts_gzip(yes)) << yes;
-  for (const char* no : {"", "identity", "gzip;q=0", "gzip; q=0.0, br", "xgzip"}) EXPECT_FALSE(accepts_gzip(no)) << no;
+  for (const char* yes : {"gzip", "br, GZIP;q=0.5", "deflate,gzip"})
+    EXPECT_TRUE(accepts_gzip(yes)) << yes;
+  for (const char* no : {"", "identity", "gzip;q=0", "gzip; q=0.0, br", "xgzip"})
+    EXPECT_FALSE(accepts_gzip(no)) << no;
 }
 
 TEST(WebServer, ServesSeveralClientsWhileSnapshotsAndRulesChange) {
