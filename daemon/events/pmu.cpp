@@ -19,15 +19,8 @@ std::uint64_t* config_field(std::string_view name, Encoding& encoding) {
 }
 
 Result<> apply_term(const Pmu& pmu, const Term& term, Encoding& encoding) {
-  if (std::uint64_t* field = config_field(term.name, encoding)) {
-    *field |= term.value.value_or(1);
-    return {};
-  }
+  if (config_field(term.name, encoding) != nullptr) return {};
   const auto format = read_value(pmu.folder + "/format/" + term.name);
-  if (const auto code = parse_raw_code(term.name); code && !format && !term.value) {
-    encoding.config |= *code;
-    return {};
-  }
   if (!format) return fail(fmt::format("PMU {} has no term or event {}", pmu.name, term.name));
   const auto applied = apply_format(*format, term.value.value_or(1), encoding);
   if (applied) return {};
@@ -98,17 +91,26 @@ bool Pmu::has_event(const std::string& event) const {
   return read_file(folder + "/events/" + event).has_value();
 }
 
+// As in perf, the terms that give a whole field come first, and the last of them wins. The others
+// then add their bits.
 Result<Encoding> Pmu::encode(const std::vector<Term>& terms) const {
-  Encoding encoding{.type = type};
+  std::vector<Term> expanded;
   for (const Term& term : terms) {
     Result<std::vector<Term>> parts = std::vector{term};
     if (!term.value && has_event(term.name)) {
       parts = read_value(folder + "/events/" + term.name).and_then(parse_terms);
+    } else if (const auto code = parse_raw_code(term.name); code && !term.value) {
+      parts = std::vector{Term{"config", code}};
     }
     if (!parts) return fail(parts.error());
-    for (const Term& part : *parts) {
-      if (auto applied = apply_term(*this, part, encoding); !applied) return fail(applied.error());
-    }
+    expanded.insert(expanded.end(), parts->begin(), parts->end());
+  }
+  Encoding encoding{.type = type};
+  for (const Term& term : expanded) {
+    if (std::uint64_t* field = config_field(term.name, encoding)) *field = term.value.value_or(1);
+  }
+  for (const Term& term : expanded) {
+    if (auto applied = apply_term(*this, term, encoding); !applied) return fail(applied.error());
   }
   return encoding;
 }

@@ -1,14 +1,8 @@
 #include "web/connections.h"
 
-#include <netdb.h>
-#include <sys/socket.h>
-
 #include <algorithm>
-#include <array>
 #include <numeric>
-
-#include "base/files.h"
-#include "base/text.h"
+#include <vector>
 
 namespace llc {
 namespace {
@@ -17,55 +11,28 @@ namespace {
 constexpr Duration kGraceToAsk = std::chrono::milliseconds(250);
 constexpr Duration kGraceToRead = std::chrono::seconds(1);
 
-// `get_name` is getpeername or getsockname. The port is 0 if the descriptor is no such socket.
-std::pair<std::string, int> end_of(int fd, int (*get_name)(int, sockaddr*, socklen_t*)) {
-  sockaddr_storage storage{};
-  socklen_t size = sizeof storage;
-  auto* address = reinterpret_cast<sockaddr*>(&storage);
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  if (get_name(fd, address, &size) == 0) {
-    getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
-                NI_NUMERICHOST | NI_NUMERICSERV);
-  }
-  return {host.data(), parse_integer<int>(port.data()).value_or(0)};
-}
-
 }  // namespace
 
-// civetweb does not tell a connection's socket, so it is found by its addresses.
-void reset_connection(const Peer& peer) {
-  for (const std::string& name :
-       list_folder("/proc/self/fd").value_or(std::vector<std::string>{})) {
-    const int fd = parse_integer<int>(name).value_or(-1);
-    if (end_of(fd, getpeername) != std::pair(peer.address, peer.port) ||
-        end_of(fd, getsockname).second != peer.server_port) {
-      continue;
-    }
-    const linger discard_unsent{.l_onoff = 1, .l_linger = 0};
-    setsockopt(fd, SOL_SOCKET, SO_LINGER, &discard_unsent, sizeof discard_unsent);
-    shutdown(fd, SHUT_RDWR);
-    return;
-  }
+void Connections::waiting(Id id, Time now, int socket) {
+  update(id, {State::waiting, now, {}, socket});
+}
+void Connections::working(Id id, Time now) { update(id, {State::working, now}); }
+
+void Connections::sending(Id id, std::string_view body, Time now) {
+  update(id, {State::sending, now, body});
 }
 
-void Connections::waiting(const Peer& peer, Time now) { update(peer, {State::waiting, now}); }
-void Connections::working(const Peer& peer, Time now) { update(peer, {State::working, now}); }
-
-void Connections::sending(const Peer& peer, std::string_view body, Time now) {
-  update(peer, {State::sending, now, body});
-}
-
-void Connections::update(const Peer& peer, const Entry& entry) {
+void Connections::update(Id id, Entry entry) {
   const std::lock_guard lock(mutex_);
-  Entry& current = entries_[peer];
+  Entry& current = entries_[id];
+  entry.socket = std::max(entry.socket, current.socket);
   if (current.state != State::dropped) current = entry;
   if (entry.state == State::sending || busy_threads() >= threads_) changed_.notify_one();
 }
 
-void Connections::closed(const Peer& peer) {
+void Connections::closed(Id id) {
   const std::lock_guard lock(mutex_);
-  entries_.erase(peer);
+  entries_.erase(id);
 }
 
 bool Connections::is_crowded() {
@@ -82,7 +49,7 @@ std::size_t Connections::busy_threads() const {
 // size.
 bool Connections::pins_too_much() const {
   std::map<const char*, std::size_t> pages;
-  for (const auto& [peer, entry] : entries_) {
+  for (const auto& [id, entry] : entries_) {
     if (entry.state == State::sending) pages[entry.body.data()] = entry.body.size();
   }
   std::vector<std::size_t> sizes;
@@ -105,8 +72,8 @@ std::optional<Time> Connections::sweep_locked(Time now) {
     const auto first = std::ranges::min_element(entries_, {}, due);
     if (first == entries_.end() || due(*first) == Time::max()) return std::nullopt;
     if (due(*first) > now) return due(*first);
-    first->second = {State::dropped};
-    drop_(first->first);
+    first->second.state = State::dropped;
+    drop_(first->first, first->second.socket);
   }
 }
 

@@ -1,32 +1,23 @@
 #pragma once
 
-#include <compare>
 #include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "base/duration.h"
 
 namespace llc {
 
-struct Peer {
-  std::string address;
-  int port = 0;
-  int server_port = 0;
-
-  auto operator<=>(const Peer&) const = default;
-};
-
 // Each open connection holds one of the web server's threads, and civetweb lets a slow client keep
 // it for ever. This keeps track of the connections, and says which must be dropped: those past the
 // deadline, those that pin too much memory, and the stalest when no thread is free.
 class Connections {
  public:
-  using Drop = std::function<void(const Peer&)>;
+  using Id = const void*;
+  using Drop = std::function<void(Id, int socket)>;
 
   static constexpr Duration kDeadline = std::chrono::seconds(15);
   static constexpr std::size_t kMaxPinnedBytes = std::size_t{32} << 20;
@@ -34,14 +25,15 @@ class Connections {
   // `drop` is never called for a connection after closed() has been.
   Connections(std::size_t threads, Drop drop) : threads_(threads), drop_(std::move(drop)) {}
 
-  // The server is waiting for the client's handshake or for its next request.
-  void waiting(const Peer& peer, Time now);
+  // The server is waiting for the client's handshake or for its next request. If `socket` is
+  // ever given, `drop` gets it.
+  void waiting(Id id, Time now, int socket = -1);
   // The server is checking a password or rendering a page. Dropping the client would free no
   // thread.
-  void working(const Peer& peer, Time now);
-  // `body` must stay valid until the next call for this peer.
-  void sending(const Peer& peer, std::string_view body, Time now);
-  void closed(const Peer& peer);
+  void working(Id id, Time now);
+  // `body` must stay valid until the next call for this connection.
+  void sending(Id id, std::string_view body, Time now);
+  void closed(Id id);
 
   // Tells whether more than half of the threads are taken.
   bool is_crowded();
@@ -58,9 +50,10 @@ class Connections {
     State state = State::waiting;
     Time since;
     std::string_view body;
+    int socket = -1;
   };
 
-  void update(const Peer& peer, const Entry& entry);
+  void update(Id id, Entry entry);
   std::size_t busy_threads() const;
   bool pins_too_much() const;
   std::optional<Time> sweep_locked(Time now);
@@ -69,11 +62,8 @@ class Connections {
   Drop drop_;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<Peer, Entry> entries_;
+  std::map<Id, Entry> entries_;
   bool stopped_ = false;
 };
-
-// Ends the connection at once, which wakes the thread that is waiting on it.
-void reset_connection(const Peer& peer);
 
 }  // namespace llc

@@ -3,14 +3,10 @@
 #include <map>
 
 #include "base/text.h"
+#include "web/reset.h"
 
 namespace llc {
 namespace {
-
-Peer peer_of(const mg_connection* connection) {
-  const mg_request_info& request = *mg_get_request_info(connection);
-  return {request.remote_addr, request.remote_port, request.server_port};
-}
 
 std::string_view header_of(const mg_connection* connection, const char* name) {
   const char* value = mg_get_header(connection, name);
@@ -29,6 +25,11 @@ bool accepts_gzip(std::string_view accept_encoding) {
   }
   return false;
 }
+
+Handler::Handler(Site& site, Access& access, std::size_t threads)
+    : site_(site), access_(access), connections_(threads, [](Connections::Id id, int socket) {
+        reset_connection(static_cast<const mg_connection*>(id), socket);
+      }) {}
 
 // civetweb refuses to start a second response to a request, and then this does nothing.
 void Handler::send(mg_connection* connection, const Response& response) const {
@@ -55,8 +56,8 @@ void Handler::send(mg_connection* connection, const Response& response) const {
   }
 }
 
-void Handler::on_open(const mg_connection* connection) {
-  connections_.waiting(peer_of(connection), Clock::now());
+void Handler::on_open(const mg_connection* connection, int socket) {
+  connections_.waiting(connection, Clock::now(), socket);
 }
 
 bool Handler::on_tls_hello(SSL* ssl) const {
@@ -66,10 +67,9 @@ bool Handler::on_tls_hello(SSL* ssl) const {
 
 int Handler::on_request(mg_connection* connection) {
   const mg_request_info& request = *mg_get_request_info(connection);
-  const Peer peer = peer_of(connection);
-  connections_.working(peer, Clock::now());
+  connections_.working(connection, Clock::now());
   auto response =
-      access_.refusal(header_of(connection, "Authorization"), peer.address, Clock::now());
+      access_.refusal(header_of(connection, "Authorization"), request.remote_addr, Clock::now());
   // To keep the connection, civetweb would have to read a body, however slowly it comes.
   const bool has_body =
       request.content_length > 0 || !header_of(connection, "Transfer-Encoding").empty();
@@ -80,19 +80,20 @@ int Handler::on_request(mg_connection* connection) {
                              request.local_uri_raw != nullptr ? request.local_uri_raw : "",
                              Clock::now(), accepts_gzip(header_of(connection, "Accept-Encoding")));
   }
-  connections_.sending(peer, *response->body, Clock::now());
+  connections_.sending(connection, *response->body, Clock::now());
   send(connection, *response);
-  connections_.waiting(peer, Clock::now());
+  connections_.waiting(connection, Clock::now());
   return response->status;
 }
 
 void Handler::on_close(const mg_connection* connection) {
   // civetweb closes the connection without a response if the request is for `*` or for another
   // server's URL. This sends a 400 first.
-  if (mg_get_request_info(connection)->request_method != nullptr) {
+  const mg_request_info* request = mg_get_request_info(connection);
+  if (request != nullptr && request->request_method != nullptr) {
     send(const_cast<mg_connection*>(connection), plain(400, "expected a path"));
   }
-  connections_.closed(peer_of(connection));
+  connections_.closed(connection);
 }
 
 }  // namespace llc

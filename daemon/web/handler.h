@@ -11,12 +11,11 @@ namespace llc {
 // Takes each of civetweb's connections from its handshake to its end, on that connection's thread.
 class Handler {
  public:
-  Handler(Site& site, Access& access, std::size_t threads)
-      : site_(site), access_(access), connections_(threads, reset_connection) {}
+  Handler(Site& site, Access& access, std::size_t threads);
 
   Connections& connections() { return connections_; }
 
-  void on_open(const mg_connection* connection);
+  void on_open(const mg_connection* connection, int socket = -1);
   bool on_tls_hello(SSL* ssl) const;
   // Returns the response's status.
   int on_request(mg_connection* connection);

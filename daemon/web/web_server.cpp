@@ -67,7 +67,7 @@ Error cannot_listen(const std::vector<ListenAddress>& addresses,
 }
 
 Handler& handler_of(const mg_connection* connection) {
-  return static_cast<RunningServer*>(mg_get_request_info(connection)->user_data)->handler;
+  return static_cast<RunningServer*>(mg_get_user_data(mg_get_context(connection)))->handler;
 }
 
 // The context has no settings that the user chooses; see Tls. Sessions are never resumed, so that
@@ -81,7 +81,8 @@ OpenSslPtr<SSL_CTX> make_tls_context() {
   // civetweb's own callback for a new connection comes only after the handshake.
   SSL_CTX_set_info_callback(context.get(), [](const SSL* ssl, int where, int /*result*/) {
     const auto* connection = static_cast<mg_connection*>(SSL_get_app_data(ssl));
-    if (where == SSL_CB_HANDSHAKE_START) handler_of(connection).on_open(connection);
+    if (where == SSL_CB_HANDSHAKE_START)
+      handler_of(connection).on_open(connection, SSL_get_fd(ssl));
   });
   const auto on_hello = [](SSL* ssl, int* /*alert*/, void* /*data*/) {
     const bool applied =

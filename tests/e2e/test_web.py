@@ -37,8 +37,8 @@ def test_a_port_alone_serves_both_families(rig, host):
     daemon = rig.daemon(flags=[*STAND_IN, f"--web.listen-address={host}:10047"], ready=False,
                         before=["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "-"])
     for address in ("127.0.0.1", "[::1]"):
-        eventually(lambda: "level stand-in" in run("nsenter", "-nt", daemon.pid, EXPORTER, "top",
-                                                   "--url", address).stdout)
+        eventually(lambda: "level stand-in" in run("nsenter", "-t", daemon.pid, "-n", EXPORTER,
+                                                   "top", "--url", address).stdout)
 
 
 def test_one_connection_gets_gzip_and_then_plain_text(rig):

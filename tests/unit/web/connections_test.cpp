@@ -10,10 +10,13 @@ using testing::IsEmpty;
 
 class ConnectionsTest : public testing::Test {
  protected:
-  static Peer peer(int port) { return {"::1", port, 1}; }
+  const int* peer(int number) const { return &numbers.at(number); }
 
+  std::array<int, 6> numbers{0, 1, 2, 3, 4, 5};
   std::vector<int> dropped;
-  Connections connections{4, [this](const Peer& gone) { dropped.push_back(gone.port); }};
+  Connections connections{4, [this](Connections::Id id, int /*socket*/) {
+                            dropped.push_back(*static_cast<const int*>(id));
+                          }};
 };
 
 TEST_F(ConnectionsTest, OnlyASlowReaderIsDroppedWhileThreadsAreFree) {

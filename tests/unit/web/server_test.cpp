@@ -77,7 +77,7 @@ TEST(Handler, ReadsAcceptEncoding) {
 
 TEST(WebServer, ServesSeveralClientsWhileSnapshotsAndRulesChange) {
   const TempTree tree;
-  const Snapshot snapshot{.taken = Clock::now(), .interval = 1h};
+  const Snapshot snapshot{.taken = Clock::now(), .interval = 1h, .not_ready = Error{"starting"}};
   Site site("/metrics", snapshot);
   Access access(tree.write("web.yml", kUsers));
   ASSERT_TRUE(access.refresh());
