@@ -3,7 +3,7 @@
 set -euo pipefail
 . scripts/common.sh
 
-files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+files() { git ls-files --cached --others --exclude-standard -- "$@" ':!tests/fixtures' ':!deploy/helm/*/files/*'; }
 
 need git clang-format-19
 if [[ ${1:-} == --fix ]]; then

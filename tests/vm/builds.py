@@ -89,6 +89,8 @@ def released_package(path):
         shutil.copytree(RELEASED, f"{work}/old")
         Path(work, "old/usr/bin").mkdir(parents=True)
         shutil.copy(f"{work}/new/usr/bin/llc-exporter", f"{work}/old/usr/bin")
+        # The guest lacks the libraries that the old program needed.
+        output("sed", "-i", "/^Depends:/d", f"{work}/old/DEBIAN/control")
         output("dpkg-deb", "--root-owner-group", "-Znone", "--build", f"{work}/old", path)
 
 
