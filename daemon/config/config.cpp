@@ -23,6 +23,12 @@ Result<> apply_file(const std::string& path, Config& config) {
       .map_error([&](const Error& error) { return Error{printable(path) + ":" + error.message}; });
 }
 
+std::vector<Duration> default_windows(Duration interval) {
+  std::vector<Duration> windows = ModelSettings{}.windows;
+  std::erase_if(windows, [&](Duration window) { return window < interval; });
+  return windows;
+}
+
 void drop_repeats(std::vector<ListenAddress>& addresses) {
   std::set<std::string> seen;
   std::erase_if(addresses,
@@ -62,11 +68,11 @@ Result<Config> load_config(const Flags& flags) {
 }
 
 Result<Reload> plan_reload(const Config& running, const Config& wanted) {
-  // Default windows that are too short are dropped, as they are at the start.
+  const bool has_default_windows = wanted.model.windows == default_windows(wanted.model.interval);
+  const std::vector<Duration> windows =
+      has_default_windows ? default_windows(running.model.interval) : wanted.model.windows;
   Duration shortest = wanted.model.limits.retention;
-  for (const Duration window : wanted.model.windows) {
-    if (wanted.model.windows != ModelSettings{}.windows) shortest = std::min(shortest, window);
-  }
+  for (const Duration window : windows) shortest = std::min(shortest, window);
   if (shortest < running.model.interval) {
     return fail(
         fmt::format("a window or retention of {} is shorter than the running interval of {}, "
@@ -74,9 +80,7 @@ Result<Reload> plan_reload(const Config& running, const Config& wanted) {
                     format_duration(shortest), format_duration(running.model.interval)));
   }
   Reload reload{running};
-  reload.config.model.windows = wanted.model.windows;
-  std::erase_if(reload.config.model.windows,
-                [&](Duration window) { return window < running.model.interval; });
+  reload.config.model.windows = windows;
   reload.config.model.limits = wanted.model.limits;
   reload.config.cgroups = wanted.cgroups;
   // The helper process gets the privilege to read container names only when it starts.

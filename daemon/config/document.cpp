@@ -21,9 +21,21 @@ constexpr std::size_t kDeepest = 8;
 constexpr std::size_t kMaxValues = 2000;
 constexpr std::size_t kMaxText = std::size_t{2} << 20;
 
+constexpr const char* kUnclosedQuote = "a quote is opened on this line, and is not closed";
+
+bool opens_a_quote(std::string_view line) {
+  // This takes a line up to its comment, or up to a quote that it does not close.
+  static const RE2 kClosed(R"((?:\w["'#]|[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*')*)");
+  re2::StringPiece rest(line.data(), line.size());
+  RE2::Consume(&rest, kClosed);
+  return !rest.empty() && (rest[0] == '"' || rest[0] == '\'');
+}
+
 // Builds the tree from the parser's events, and stops the parser where a limit is passed.
 class TreeBuilder : public YAML::EventHandler {
  public:
+  explicit TreeBuilder(std::string_view text) : lines_(split(text, '\n')) {}
+
   YamlNode take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override { count(mark, {}); }
@@ -36,11 +48,12 @@ class TreeBuilder : public YAML::EventHandler {
     for (const YamlNode& item : anchors_[anchor].items) count_all(mark, item);
     add(mark, anchors_[anchor], YAML::NullAnchor);
   }
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    // They would silently become a part of a pattern, which then matches nothing.
-    if (value.starts_with("\u201c") || value.starts_with("\u2018"))
-      refuse(mark, "cannot read this value");
+    // Curly quotes would silently become a part of a pattern, which then matches nothing.
+    static const RE2 kCurlyQuote(R"(^[\x{2018}-\x{201f}])");
+    if (RE2::PartialMatch(value, kCurlyQuote)) refuse(mark, "cannot read this value");
+    if (tag == "!" && swallows_next_line(mark.line)) refuse(mark, kUnclosedQuote);
     add(mark, {.kind = YamlNode::Kind::text, .line = mark.line + 1, .text = value}, anchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
@@ -64,6 +77,16 @@ class TreeBuilder : public YAML::EventHandler {
 
   [[noreturn]] static void refuse(const YAML::Mark& mark, const std::string& why) {
     throw YAML::ParserException(mark, why);
+  }
+
+  // A quoted value may go on in the next line only if that is indented further. The parser does not
+  // check this, and would take everything up to some later quote for the value.
+  bool swallows_next_line(std::size_t line) const {
+    if (line >= lines_.size() || !opens_a_quote(lines_[line])) return false;
+    const auto next = std::find_if(lines_.begin() + line + 1, lines_.end(),
+                                   [](std::string_view text) { return !trim(text).empty(); });
+    return next != lines_.end() &&
+           next->find_first_not_of(' ') <= lines_[line].find_first_not_of(' ');
   }
 
   void count(const YAML::Mark& mark, const YamlNode& node) {
@@ -124,6 +147,7 @@ class TreeBuilder : public YAML::EventHandler {
     return key;
   }
 
+  std::vector<std::string_view> lines_;
   YamlNode root_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, YamlNode> anchors_;
@@ -142,8 +166,7 @@ const char* slip_in(std::string_view line) {
       {R"(^\s*```)", "is a Markdown fence, which is not part of the file"},
       {R"(^ *\t)", "is indented with a tab, where YAML needs spaces"},
       {R"(^[^#]*\x{a0})", "has a no-break space, where YAML needs spaces"},
-      {R"(^[^#"']*[\x{2018}\x{2019}\x{201c}\x{201d}])",
-       "has curly quotes, where YAML needs straight ones"},
+      {R"(^[^#"']*[\x{2018}-\x{201f}])", "has curly quotes, where YAML needs straight ones"},
       {R"(^[^#"']*\[[0-9a-fA-F:.]*\]:\d)",
        "has an IPv6 address, which needs quotes, as in '[::]:10047'"},
       {R"(^[^#"']*[ \[,]\*)",
@@ -158,16 +181,10 @@ const char* slip_in(std::string_view line) {
 
 // The parser's own words name no cause for these slips, and it may stumble only on a later line.
 Error explain_syntax_error(std::string_view text, const YAML::Exception& error) {
-  // This takes a line up to its comment, or up to a quote that it does not close.
-  static const RE2 kClosed(R"((?:\w["'#]|[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*')*)");
   const auto lines = split(text, '\n');
   const int line = std::min(std::max(error.mark.line, 0) + 1, static_cast<int>(lines.size()));
   for (int number = 1; number <= line; ++number) {
-    re2::StringPiece rest(lines[number - 1].data(), lines[number - 1].size());
-    RE2::Consume(&rest, kClosed);
-    if (!rest.empty() && (rest[0] == '"' || rest[0] == '\'')) {
-      return fail_at(number, "a quote is opened on this line, and is not closed").value();
-    }
+    if (opens_a_quote(lines[number - 1])) return fail_at(number, kUnclosedQuote).value();
   }
   std::string message = printable(error.msg);
   for (int number = line; number >= std::max(line - 1, 1); --number) {
@@ -199,7 +216,7 @@ Result<YamlNode> parse_document(const std::string& text) {
     return fail_at(1, "the lines end in carriage returns alone; save the file with LF or CRLF");
   }
   std::istringstream stream(without_last_line_breaks(text));
-  TreeBuilder builder;
+  TreeBuilder builder(text);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

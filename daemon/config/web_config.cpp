@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/files.h"
@@ -15,11 +16,12 @@ constexpr std::size_t kMaxListItems = 500;
 
 Result<std::string> as_typed(std::string_view text) { return std::string(text); }
 
+bool is_blank(const YamlNode& node) { return node.text.empty() && node.items.empty(); }
+
 // Takes a value that may be left empty, as the exporter-toolkit's example file leaves most.
-Setter optional(Setter setter) {
+Setter if_given(Setter setter) {
   return [setter = std::move(setter)](const YamlNode& node, const std::string& name) {
-    const bool empty = node.text.empty() && node.items.empty();
-    return empty ? Result<>{} : setter(node, name);
+    return is_blank(node) ? Result<>{} : setter(node, name);
   };
 }
 
@@ -45,7 +47,6 @@ Result<std::string> parse_curve(std::string_view text) {
 // Returns why the settings cannot work together, or nothing.
 const char* conflict_in(const TlsSettings& tls) {
   const auto& [certificate, key, client_ca] = tls.pems;
-  if (tls == TlsSettings{}) return nullptr;
   if (!certificate.is_set()) return "cert_file is missing";
   if (!key.is_set()) return "key_file is missing";
   if (tls.min_version > tls.max_version) return "min_version is above max_version";
@@ -75,9 +76,10 @@ Setter tls_section(TlsSettings& tls, const std::filesystem::path& folder) {
     keys.emplace_back(file_key, value(pem.path, parse_path));
     keys.emplace_back(file_key.substr(0, file_key.rfind('_')), value(pem.text, as_typed));
   }
-  for (auto& key : keys) key.second = optional(std::move(key.second));
+  for (auto& key : keys) key.second = if_given(std::move(key.second));
   return [&tls, keys](const YamlNode& node, const std::string& name) -> Result<> {
     if (auto set = section(keys)(node, name); !set) return set;
+    if (std::ranges::all_of(node.items, is_blank)) return {};
     if (const char* conflict = conflict_in(tls)) return wrong(node, name, conflict);
     return {};
   };
@@ -91,7 +93,7 @@ Setter headers_section(std::map<std::string, std::string>& headers) {
       headers[name] = node.text;
       return {};
     };
-    return std::pair(lower_case(name), optional(set));
+    return std::pair(lower_case(name), if_given(set));
   };
   const char* const line = "[ -~]{1,1000}";
   const char* const expected_line = "expected one line of at most 1000 ASCII characters";
@@ -131,8 +133,8 @@ Setter users_section(std::map<std::string, std::string>& hashes) {
 Setter rate_limit_section(RateLimit& limit) {
   return [&limit](const YamlNode& node, const std::string& name) -> Result<> {
     const Setter keys = section(
-        {{"interval", optional(value(limit.interval, duration({}, std::chrono::hours(24))))},
-         {"burst", optional(value(limit.burst, whole(0, 10'000)))}});
+        {{"interval", if_given(value(limit.interval, duration({}, std::chrono::hours(24))))},
+         {"burst", if_given(value(limit.burst, whole(0, 10'000)))}});
     if (auto set = keys(node, name); !set) return set;
     if (limit.interval == Duration{} || limit.burst > 0) return {};
     return wrong(node, name, "expected a burst of at least 1, or no request would be served");
@@ -146,7 +148,7 @@ Result<WebConfig> parse_web_config(const std::string& text, const std::string& p
   const Setter keys = section(
       {{"tls_server_config", tls_section(config.tls, std::filesystem::path(path).parent_path())},
        {"http_server_config",
-        section({{"http2", optional(refuse_http2)}, {"headers", headers_section(config.headers)}})},
+        section({{"http2", if_given(refuse_http2)}, {"headers", headers_section(config.headers)}})},
        {"basic_auth_users", users_section(config.password_hashes)},
        {"rate_limit", rate_limit_section(config.rate_limit)}});
   const auto applied =

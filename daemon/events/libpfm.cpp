@@ -57,7 +57,7 @@ Result<Encoding> pfm_encoding(const std::string& name, bool this_cpu_only) {
 
 void restrict_libpfm_to_this_cpu() { only_this_cpu = true; }
 
-std::optional<std::uint64_t> libpfm_uncore_code(const std::string& name) {
+std::optional<std::string> libpfm_uncore_terms(const std::string& name) {
   start_libpfm();
   std::array<std::uint64_t, 8> codes{};
   pfm_pmu_encode_arg_t arguments{
@@ -68,7 +68,9 @@ std::optional<std::uint64_t> libpfm_uncore_code(const std::string& name) {
                                                &arguments) == PFM_SUCCESS &&
                      pfm_get_event_info(arguments.idx, PFM_OS_NONE, &event) == PFM_SUCCESS &&
                      pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS;
-  return known && pmu.type == PFM_PMU_TYPE_UNCORE ? std::optional(codes.front()) : std::nullopt;
+  if (!known || pmu.type != PFM_PMU_TYPE_UNCORE) return std::nullopt;
+  // The further codes are filters, whose place among the terms depends on the PMU.
+  return arguments.count == 1 ? fmt::format("config={:#x}", codes.front()) : "TERM=VALUE,...";
 }
 
 bool libpfm_knows(const std::string& name) {

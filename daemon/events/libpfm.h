@@ -12,8 +12,9 @@ namespace llc {
 // program. After this call, the functions below leave it alone, and know only this CPU's events.
 void restrict_libpfm_to_this_cpu();
 
-// Returns the event's raw code, if libpfm4 has it for a PMU outside the cores.
-std::optional<std::uint64_t> libpfm_uncore_code(const std::string& name);
+// If libpfm4 has the event for a PMU outside the cores, this returns it as terms, such as
+// config=0x304.
+std::optional<std::string> libpfm_uncore_terms(const std::string& name);
 
 // Whether libpfm4 has the event for any CPU of this architecture.
 bool libpfm_knows(const std::string& name);

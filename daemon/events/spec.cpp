@@ -70,12 +70,12 @@ Result<Spec> parse_unmodified(const std::string& text) {
     return fail("of perf's modifiers, only :u, :k, :H and :G are supported");
   }
   if (libpfm_knows(text)) return Spec{.kind = Spec::Kind::library, .name = text};
-  if (const auto code = libpfm_uncore_code(text)) {
+  if (const auto terms = libpfm_uncore_terms(text)) {
     return fail(
         fmt::format("libpfm4's names work only for a core's events. Write this one as "
-                    "PMU/config={:#x}/, with the PMU's name from "
+                    "PMU/{}/, with the PMU's name from "
                     "/sys/bus/event_source/devices, such as uncore_imc",
-                    *code));
+                    *terms));
   }
   return fail(
       "expected a perf name such as cache-misses or LLC-loads, rNNNN, PMU/TERM=VALUE,.../, "

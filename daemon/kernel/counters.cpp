@@ -66,6 +66,7 @@ Result<> Counters::add_everywhere(const EventGroup& events, const CpuList& cpus)
     if (group && (events_.empty() || by_cpu_.contains(cpu))) opened.push_back(std::move(*group));
   }
   if (!reopen_failure_) reopen_failure_ = failure;
+  if (failure && opened.empty() && !events_.empty()) never_opened_[events_.size()] = *failure;
   for (CounterGroup& group : opened) {
     by_cpu_[group.cpu()].emplace(group.first_event(), std::move(group));
   }
@@ -78,6 +79,17 @@ CpuList Counters::attached() const {
   CpuList cpus;
   for (const auto& entry : by_cpu_) cpus.push_back(entry.first);
   return cpus;
+}
+
+std::vector<MissingEvent> Counters::missing() const {
+  std::vector<MissingEvent> all = missing_;
+  std::size_t next_event = 0;
+  for (const EventGroup& events : groups_) {
+    const auto failure = never_opened_.find(std::exchange(next_event, next_event + events.size()));
+    if (failure == never_opened_.end()) continue;
+    for (const Event& event : events) all.push_back({event.name, failure->second});
+  }
+  return all;
 }
 
 std::vector<Error> Counters::problems() const {
@@ -139,7 +151,10 @@ void Counters::add_lacking_groups(int cpu, Engine& engine) {
     const std::size_t first_event = std::exchange(next_event, next_event + events.size());
     if (by_cpu_.contains(cpu) && by_cpu_.at(cpu).contains(first_event)) continue;
     const auto added = add_late(events, first_event, cpu, engine);
-    if (added) continue;
+    if (added) {
+      never_opened_.erase(first_event);
+      continue;
+    }
     reopen_failure_ = added.error();
     if (first_event == kReferences) return;
   }

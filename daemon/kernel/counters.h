@@ -23,7 +23,8 @@ class Counters {
                                OpenGroup open_group, const Paths& paths, bool patient = false);
 
   const std::vector<Event>& events() const { return events_; }
-  const std::vector<MissingEvent>& missing() const { return missing_; }
+  // It includes those of events() that no CPU has been able to open so far.
+  std::vector<MissingEvent> missing() const;
   const Topology& topology() const { return topology_; }
   CpuList attached() const;
 
@@ -56,7 +57,8 @@ class Counters {
   std::vector<EventGroup> groups_;
   std::vector<Event> events_;
   std::vector<MissingEvent> missing_;
-  std::map<int, CpuGroups> by_cpu_;  // Every CPU here has references and misses open.
+  std::map<int, CpuGroups> by_cpu_;            // Every CPU here has references and misses open.
+  std::map<std::size_t, Error> never_opened_;  // The key is an optional group's first event.
   CpuList followed_;
   Topology topology_;
   std::vector<Error> startup_problems_;

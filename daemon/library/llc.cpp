@@ -148,6 +148,7 @@ int llc_monitor_read(const llc_monitor* monitor, int cache_id, llc_usage* usage)
 }
 
 uint64_t llc_usage_age(const llc_usage* usage) {
+  if (usage == nullptr) return UINT64_MAX;
   return llc::Clock::now().time_since_epoch().count() - usage->nanoseconds_taken;
 }
 

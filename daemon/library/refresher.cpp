@@ -95,6 +95,16 @@ Result<std::unique_ptr<Refresher>> Refresher::start(const std::string& group_fol
   auto refresher = std::make_unique<Refresher>(group_folder);
   if (refresher->caches_.empty())
     return fail(printable(group_folder) + " has figures for no cache");
+  for (const Cache& cache : refresher->caches_) {
+    for (const MonitorFile* file : {&cache.occupancy, &cache.all.file, &cache.local.file}) {
+      if (file->open_error() == 0) continue;
+      return fail(
+          fail_errno("cannot open the files of " + printable(group_folder), file->open_error())
+              .value()
+              .message,
+          "A monitor keeps three files open for each cache");
+    }
+  }
   std::promise<int> started;
   auto thread_id = started.get_future();
   {

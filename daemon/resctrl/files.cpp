@@ -24,7 +24,8 @@ std::vector<int> monitored_caches(const std::string& folder) {
 
 MonitorFile::MonitorFile(const std::string& group_folder, int cache, const char* name)
     : fd_(open(fmt::format("{}/mon_data/mon_L3_{:02}/{}", group_folder, cache, name).c_str(),
-               O_RDONLY | O_CLOEXEC)) {}
+               O_RDONLY | O_CLOEXEC)),
+      open_error_(fd_ || errno == ENOENT ? 0 : errno) {}
 
 std::optional<std::int64_t> MonitorFile::read() const {
   std::array<char, 32> text{};

@@ -21,8 +21,12 @@ class MonitorFile {
   // There is no value if the file is missing, or reads Unavailable, Error or Unassigned.
   std::optional<std::int64_t> read() const;
 
+  // This is the errno if the file exists, and could not be opened.
+  int open_error() const { return open_error_; }
+
  private:
   Fd fd_;
+  int open_error_;
 };
 
 }  // namespace llc

@@ -55,6 +55,11 @@ ResctrlReader::Values ResctrlReader::without_children(const std::string& name, V
   for (const auto& [child, part] : children) {
     for (const auto& [figure, bytes] : part) {
       if (whole.contains(figure)) whole[figure] -= bytes;
+      // Until now, this child's bytes may have been taken for the parent's own.
+      if (last_children[child].contains(figure)) continue;
+      for (auto& [place, traffic] : groups_[name].traffic) {
+        if (place.first == figure.first) traffic.allow_fall();
+      }
     }
     for (const auto& [figure, bytes] : last_children[child]) {
       if (!part.contains(figure)) whole.erase(figure);

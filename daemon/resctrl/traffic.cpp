@@ -8,6 +8,7 @@ namespace {
 
 // No cache moves this much. The kernel gives such a step when it takes a reset for a wrap.
 constexpr double kMaxBytesPerSecond = 2e12;
+constexpr double kShareOfFallInComeback = 0.9;
 
 }  // namespace
 
@@ -19,13 +20,17 @@ std::optional<double> TrafficCounter::advance(double own, double whole, Time now
   const auto before = std::exchange(read_at_, now);
   const bool fell = whole < std::exchange(whole_, whole);
   double step = before ? own - own_ : 0;
-  if (step < 0 && !fell) return total_;
+  const bool may_fall = std::exchange(may_fall_, false);
+  if (step < 0 && !fell && !may_fall) return total_;
   own_ = own;
   if (step < 0) {
-    fall_ = -step;
+    if (fell) fall_ = -step;
     return std::nullopt;
   }
-  if (step > fall_ / 2) step = std::max(step - std::exchange(fall_, 0), 0.0);
+  if (fall_ > 0 && step >= kShareOfFallInComeback * fall_) {
+    total_ += std::max(step - std::exchange(fall_, 0), 0.0);
+    return std::nullopt;
+  }
   if (step > kMaxBytesPerSecond * std::max(to_seconds(now - before.value_or(now)), 1.0))
     return std::nullopt;
   return total_ += step;

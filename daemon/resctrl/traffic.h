@@ -17,11 +17,15 @@ class TrafficCounter {
   // Goes on from this reading, without counting the step to it.
   void rebase(double own) { own_ = own; }
 
+  // Lets the next reading be lower than the highest so far, and go on from there.
+  void allow_fall() { may_fall_ = true; }
+
  private:
   double total_ = 0;
   double own_ = 0;  // This is the highest reading since the last fall.
   double whole_ = 0;
   double fall_ = 0;  // This is the size of the last fall, until the figure has come back.
+  bool may_fall_ = false;
   std::optional<Time> read_at_;
 };
 

@@ -35,23 +35,26 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
       collector_(start_collector(loop)),
       resolver_(config.cgroups, config.paths, std::move(read_name), std::move(list_logs)),
       uncore_(plan.uncore, open_group, config.paths),
-      resctrl_(
-          config.paths, [this](const std::string& path) { return resolver_.name(path, now_); },
-          cgroup_namespace_root(resolver_.mount(), config.paths)) {
+      assign_(std::move(assign)) {
+  start_resctrl();
   if (collector_) {
     model_.emplace(model_settings(), (*collector_)->counters().events().size(),
                    (*collector_)->last_tick(), process_has_exited);
   } else {
     initial_topology_ = read_topology(config.paths);
   }
-  if (assign && config.resctrl.enabled && config.resctrl.manage_groups > 0) {
-    manager_.emplace(
-        config.resctrl.manage_groups, resolver_.mount(),
-        [this](const std::string& path) { return resolver_.name(path, now_); },
-        [assign = std::move(assign), root = config.paths.resctrl](std::size_t slot, auto threads) {
-          return assign(slot, threads).map_error(std::bind_front(with_last_cmd_status, root));
-        });
-  }
+}
+
+// Both of these need to know the cgroup2 mount.
+void Monitor::start_resctrl() {
+  const auto name = [this](const std::string& path) { return resolver_.name(path, now_); };
+  resctrl_.emplace(config_.paths, name, cgroup_namespace_root(resolver_.mount(), config_.paths));
+  if (!assign_ || !config_.resctrl.enabled || config_.resctrl.manage_groups == 0) return;
+  manager_.emplace(config_.resctrl.manage_groups, resolver_.mount(), name,
+                   [this](std::size_t slot, auto threads) {
+                     return assign_(slot, threads)
+                         .map_error(std::bind_front(with_last_cmd_status, config_.paths.resctrl));
+                   });
 }
 
 Result<std::unique_ptr<Collector>> Monitor::start_collector(EventLoop& loop) {
@@ -85,7 +88,7 @@ ModelSettings Monitor::model_settings() const {
 void Monitor::reconfigure(const Config& config) {
   config_ = config;
   resolver_.reconfigure(config.cgroups);
-  resctrl_.forget_owners();
+  resctrl_->forget_owners();
   if (!model_) return;
   model_->reconfigure(model_settings());
   model_->revise_workloads(std::bind_front(&WorkloadResolver::revise, &resolver_), Clock::now());
@@ -94,7 +97,10 @@ void Monitor::reconfigure(const Config& config) {
 void Monitor::tick() {
   if (!collector_) return;
   const Tick tick = (*collector_)->collect();
-  if (resolver_.find_mount(tick.end)) model_->reconfigure(model_settings());
+  if (resolver_.find_mount(tick.end)) {
+    model_->reconfigure(model_settings());
+    start_resctrl();
+  }
   tick_problems_ = problems_in(tick);
   model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
 }
@@ -132,7 +138,7 @@ void Monitor::add_figures(Snapshot& snapshot) const {
 void Monitor::add_resctrl(Snapshot& snapshot) {
   if (!manager_) {
     if (now_ < next_resctrl_search_) return;
-    snapshot.resctrl = resctrl_.read(config_.model.limits.resctrl_groups, {});
+    snapshot.resctrl = resctrl_->read(config_.model.limits.resctrl_groups, {});
     if (snapshot.resctrl.groups == 0) next_resctrl_search_ = now_ + kResctrlSearchInterval;
     return;
   }
@@ -141,7 +147,7 @@ void Monitor::add_resctrl(Snapshot& snapshot) {
     manager_->update(model_ ? model_->busiest_cgroups() : std::vector<WorkloadPtr>{});
   }
   const auto managed = manager_->groups();
-  snapshot.resctrl = resctrl_.read(config_.model.limits.resctrl_groups, managed);
+  snapshot.resctrl = resctrl_->read(config_.model.limits.resctrl_groups, managed);
   snapshot.resctrl.managed = managed.size();
   snapshot.resctrl.unplaced = manager_->unplaced();
   if (manager_->problem()) snapshot.problems.push_back(*manager_->problem());

@@ -40,6 +40,7 @@ class Monitor {
 
  private:
   Result<std::unique_ptr<Collector>> start_collector(EventLoop& loop);
+  void start_resctrl();
   ModelSettings model_settings() const;
   void add_figures(Snapshot& snapshot) const;
   void add_resctrl(Snapshot& snapshot);
@@ -54,7 +55,8 @@ class Monitor {
   std::optional<Model> model_;                       // It exists if the collector has started.
   std::optional<std::vector<Error>> tick_problems_;  // It is empty until the first tick.
   UncoreReader uncore_;
-  ResctrlReader resctrl_;
+  ResctrlManager::Assign assign_;
+  std::optional<ResctrlReader> resctrl_;
   std::optional<ResctrlManager> manager_;
   Time now_;
   Time last_group_update_;

@@ -16,6 +16,19 @@ Error unreadable(std::string_view what, const std::string& path, int code) {
   return error;
 }
 
+// A file that is only half written must not let strangers in.
+const char* change_for_restart(const WebConfig& old, const WebConfig& fresh) {
+  const TlsSettings& was = old.tls;
+  const TlsSettings& now = fresh.tls;
+  if (was.enabled() != now.enabled()) return now.enabled() ? "turns TLS on" : "turns TLS off";
+  if (!old.password_hashes.empty() && fresh.password_hashes.empty()) return "asks for no password";
+  const bool asks_less = (was.client_auth.required && !now.client_auth.required) ||
+                         (was.client_auth.verified && !now.client_auth.verified) ||
+                         (was.pems[kClientCa].is_set() && !now.pems[kClientCa].is_set()) ||
+                         (!was.client_allowed_sans.empty() && now.client_allowed_sans.empty());
+  return asks_less ? "checks less of the clients' certificates" : nullptr;
+}
+
 }  // namespace
 
 Access::Access(std::string path, ReadWebFile read)
@@ -44,14 +57,8 @@ Result<bool> Access::refresh() {
   if (!config) return fail(config.error());
   const auto old = rules();
   if (loaded_ && *config == old->config) return false;
-  if (loaded_ && config->tls.enabled() != old->tls.has_value()) {
-    return fail(printable(path_) + " now turns TLS " + (old->tls ? "off" : "on"),
-                "Restart the daemon if that is meant");
-  }
-  // An editor may empty a file before it writes the new text.
-  if (loaded_ && config->password_hashes.empty() && !old->config.password_hashes.empty()) {
-    return fail(printable(path_) + " now asks for no password",
-                "Restart the daemon if that is meant");
+  if (const char* change = loaded_ ? change_for_restart(old->config, *config) : nullptr) {
+    return fail(printable(path_) + " now " + change, "Restart the daemon if that is meant");
   }
   auto fresh = std::make_shared<Rules>(Rules{std::move(*config)});
   if (fresh->config.tls.enabled()) {

@@ -14,8 +14,8 @@ namespace llc {
 namespace {
 
 constexpr std::size_t kRemembered = 256;
-// Each waiter holds one of the server's 64 threads. The last places are kept for addresses that
-// have none yet.
+// Each waiter holds one of the server's 64 threads. The last places are kept for favoured
+// addresses.
 constexpr std::size_t kSharedPlaces = 36;
 constexpr std::size_t kAllPlaces = 48;
 
@@ -56,13 +56,13 @@ bool has_hash(const std::string& password, const std::string& hash) {
 
 }  // namespace
 
-bool Passwords::Recent::contains(const std::string& digest) const {
-  return std::ranges::find(digests, digest) != digests.end();
+bool Passwords::Recent::contains(const std::string& item) const {
+  return std::ranges::find(items, item) != items.end();
 }
 
-void Passwords::Recent::add(const std::string& digest) {
-  if (digests.size() == kRemembered) digests.pop_front();
-  digests.push_back(digest);
+void Passwords::Recent::add(const std::string& item) {
+  if (items.size() == kRemembered) items.pop_front();
+  items.push_back(item);
 }
 
 std::optional<Passwords::Verdict> Passwords::recall(const std::string& digest) const {
@@ -72,16 +72,24 @@ std::optional<Passwords::Verdict> Passwords::recall(const std::string& digest) c
 }
 
 // An address gets one place in each round, so a newcomer passes those that have many logins
-// waiting.
+// waiting. If it has not guessed wrong lately, it passes them all.
 std::optional<Passwords::Queue::iterator> Passwords::join_queue(const std::string& address) {
-  const bool waits_already = std::ranges::count(queue_, address, &Waiter::address) > 0;
-  if (queue_.size() >= (waits_already ? kSharedPlaces : kAllPlaces)) return std::nullopt;
-  std::uint64_t round = queue_.empty() ? 0 : queue_.front().round + 1;
+  const bool favoured =
+      std::ranges::count(queue_, address, &Waiter::address) == 0 && !guessers_.contains(address);
+  if (queue_.size() >= (favoured ? kAllPlaces : kSharedPlaces)) return std::nullopt;
+  if (queue_.empty()) return queue_.insert(queue_.end(), {address, 0, favoured});
+  const std::uint64_t current = queue_.front().round;
+  if (favoured) {
+    return queue_.insert(
+        std::ranges::find(std::next(queue_.begin()), queue_.end(), false, &Waiter::favoured),
+        {address, current, true});
+  }
+  std::uint64_t round = current + 1;
   for (const Waiter& waiter : queue_) {
     if (waiter.address == address) round = waiter.round + 1;
   }
   return queue_.insert(std::ranges::upper_bound(queue_, round, {}, &Waiter::round),
-                       {address, round});
+                       {address, round, false});
 }
 
 Passwords::Verdict Passwords::check(const Hashes& hashes, std::string_view authorization,
@@ -107,6 +115,7 @@ Passwords::Verdict Passwords::check(const Hashes& hashes, std::string_view autho
     const bool right = has_hash(login->password, hash) && known;
     lock.lock();
     (right ? right_ : wrong_).add(digest);
+    if (!right && !guessers_.contains(address)) guessers_.add(address);
     verdict = right ? Verdict::right : Verdict::wrong;
   }
   queue_.pop_front();

@@ -27,15 +27,16 @@ class Passwords {
   struct Waiter {
     std::string address;
     std::uint64_t round;
+    bool favoured;
   };
   using Queue = std::list<Waiter>;
 
-  // The latest logins with one verdict. It holds digests, and no passwords.
+  // The latest few hundred of something.
   struct Recent {
-    std::deque<std::string> digests;
+    std::deque<std::string> items;
 
-    bool contains(const std::string& digest) const;
-    void add(const std::string& digest);
+    bool contains(const std::string& item) const;
+    void add(const std::string& item);
   };
 
   std::optional<Verdict> recall(const std::string& digest) const;
@@ -44,8 +45,10 @@ class Passwords {
   std::mutex mutex_;
   std::condition_variable queue_moved_;
   Queue queue_;  // The first is being checked.
+  // These two hold digests of logins, and no passwords.
   Recent right_;
   Recent wrong_;
+  Recent guessers_;  // These addresses have sent a wrong password.
 };
 
 }  // namespace llc

@@ -10,7 +10,8 @@ import subprocess
 import time
 
 import pytest
-from harness import CPUS, EXPORTER, LOAD, REFERENCES, STAND_IN, eventually, hosts, write_tree
+from harness import CPUS, EXPORTER, LOAD, REFERENCES, STAND_IN, eventually, hosts, preloaded
+from harness import write_tree
 from harness.daemon import EXACT
 
 PERF_EVENT_OPEN, BREAKPOINT, EXECUTE = 298, 5, 4
@@ -52,6 +53,12 @@ def test_a_busy_best_event_is_waited_for_and_not_replaced_by_a_generic_one(rig):
     daemon = rig.daemon(ready=False, **host)
     daemon.await_log("not ready: cannot open LLC-loads.*busy")
     assert "generic" not in daemon.log()
+
+
+def test_a_busy_optional_event_is_unavailable_meanwhile(rig):
+    page = rig.daemon(env=preloaded("0:1=16 0:0=16")).settled()
+    assert page.value("llc_event_available", event="instructions") == 0
+    assert "llc_host_instructions_total" not in page.families
 
 
 def test_it_exits_for_a_restart_once_counters_that_were_refused_can_be_opened(rig):

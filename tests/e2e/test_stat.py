@@ -102,7 +102,8 @@ def test_intervals_add_up_and_follow_one_process(rig):
     tables += map(json.loads, process.stdout)
     assert sum(table["total"]["references"] for table in tables) == 300
     assert sum(table["seconds"] for table in tables) == pytest.approx(tables[-1]["time"])
-    text = run(EXPORTER, "stat", *STAND_IN, "-I", "500ms", 1).stdout
+    text = run(EXPORTER, "stat", *STAND_IN, "-I", "500ms", "-p", load.pid, 1).stdout
+    assert text.endswith("Total References: 0 Total Misses: 0 Hit Rate: -\n")
     assert len(re.findall(r"At [\d.]+ seconds:\nPID ", text)) == 2
 
 

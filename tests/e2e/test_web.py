@@ -88,7 +88,7 @@ def test_prometheus_scrapes_us_and_the_node_exporter_with_one_file_across_a_rene
 
 
 def test_half_a_renewal_or_a_file_without_tls_changes_nothing(rig, pki):
-    pki.configure()
+    pki.configure(mutual=True)
     daemon = rig.daemon(pki=pki)
     first = pki.served_certificate(daemon.port)
     renewed = pki.issue("next")
@@ -100,6 +100,9 @@ def test_half_a_renewal_or_a_file_without_tls_changes_nothing(rig, pki):
     eventually(lambda: daemon.page().value(RELOADED) == 1)
     assert pki.served_certificate(daemon.port) == renewed
 
+    pki.configure()
+    daemon.await_log("now checks less of the clients' certificates")
+    assert pki.get(daemon.port)[0] is None
     pki.web_config.write_text("")
     daemon.await_log("now turns TLS off")
     with pytest.raises((OSError, http.client.HTTPException)):
@@ -169,7 +172,8 @@ def test_versions_ciphers_curves_and_headers_are_as_configured(rig, pki):
                          input="").stdout)
 
 
-def test_failed_logins_starve_neither_a_first_login_nor_later_scrapes(rig, pki):
+@pytest.mark.parametrize("addresses", [1, 20])
+def test_failed_logins_starve_neither_a_first_login_nor_later_scrapes(rig, pki, addresses):
     pki.configure(users=True)
     port = rig.daemon(pki=pki, ready=False).port
     guesses, statuses, done = itertools.count(), set(), threading.Event()
@@ -178,7 +182,7 @@ def test_failed_logins_starve_neither_a_first_login_nor_later_scrapes(rig, pki):
     def guess():
         while not done.wait(0.1) and (number := next(guesses)) < 5000:
             statuses.add(pki.get(port, headers=basic(password=number), context=context,
-                                 source_address=("127.0.0.9", 0))[0])
+                                 source_address=(f"127.0.1.{1 + number % addresses}", 0))[0])
     guessers = [threading.Thread(target=guess) for _ in range(70)]
     for guesser in guessers:
         guesser.start()

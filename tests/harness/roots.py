@@ -2,7 +2,6 @@
 
 import fcntl
 import hashlib
-import platform
 import re
 import shutil
 import tempfile
@@ -11,7 +10,6 @@ from pathlib import Path
 from . import ROOT, output, write_tree
 
 CACHE = ROOT / "build-vm"
-HOST_SUITE = platform.freedesktop_os_release()["VERSION_CODENAME"]
 EXPIRED = "Acquire::Check-Valid-Until=false"  # an old release's lists are no longer renewed
 
 

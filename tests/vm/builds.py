@@ -94,6 +94,17 @@ def released_package(path):
         output("dpkg-deb", "--root-owner-group", "-Znone", "--build", f"{work}/old", path)
 
 
+def older_rpm(path):
+    """No RPM has been released, so this is today's with a lower version and another configuration."""
+    with tempfile.TemporaryDirectory() as work:
+        Path(work, "tree").mkdir()
+        output("sh", "-c", 'rpm2archive - <"$0" | tar -xz -C tree', package("*.x86_64.rpm"), cwd=work)
+        Path(work, "tree/etc/llc-exporter/config.yaml").write_text("mode: sample\n")
+        output("rpmbuild", "-bb", f"--buildroot={work}/tree", "-D", "version 0.1.0", "-D",
+               f"_topdir {work}", "-D", f"_dbpath {work}", ROOT / "packaging/llc-exporter.spec")
+        shutil.copy(next(Path(work).glob("RPMS/*.rpm")), path)
+
+
 def arm64_root():
     tools = ["dash", "coreutils", "mount", "util-linux", "iproute2", "python3-pytest",
              "sysvinit-utils", "libstdc++6"]

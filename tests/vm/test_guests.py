@@ -81,6 +81,7 @@ def x86(request, payload):
     shutil.copy(builds.package(), payload / "llc-exporter.deb")
     shutil.copy(builds.package("*.x86_64.rpm"), payload / "llc-exporter.rpm")
     builds.released_package(payload / "released.deb")
+    builds.older_rpm(payload / "older.rpm")
     unpack_programs(payload, "amd64")
     builds.workload(payload / "build")
     write_script(payload, "echo kernel $(uname -r); systemctl start dbus", tests)

@@ -108,5 +108,6 @@ def test_each_library_that_is_linked_in_has_its_licence(tmp_path):
         assert owner.removesuffix("-dev") in shipped
 
 
-def test_the_image_is_small():
+def test_the_image_is_small_and_has_the_licences():
+    assert b"usr/share/doc/llc-exporter/licenses/civetweb" in builds.image().read_bytes()
     assert builds.image().stat().st_size < 32 << 20

@@ -87,7 +87,8 @@ class StatRun {
 
   // Returns false if a signal came before the end.
   Result<bool> print_table(Time end) {
-    StatTable table(options_.by, options_.threads);
+    const bool as_in_llcstat = !options_.interval && options_.pids.empty() && !options_.cgroup;
+    StatTable table(options_.by, options_.threads, as_in_llcstat ? "0.00%" : "-");
     std::vector<Error> problems = collector_.counters().problems();
     const Time start = collector_.last_tick();
     bool going = true;

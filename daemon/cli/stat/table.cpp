@@ -100,10 +100,10 @@ std::optional<HitRatio> StatTable::ratio_of(const Figures& figures) const {
   return hit_ratio(sums, gaps_.max_sample_errors);
 }
 
-// As in llcstat, a row without references shows 0.00%.
 std::string StatTable::percent_of(const Figures& figures) const {
   if (figures.lost_events || gaps_.unmeasured_cpu) return "-";
-  return fmt::format("{:.2f}%", ratio_of(figures).value_or(HitRatio{}).value * 100);
+  const auto ratio = ratio_of(figures);
+  return ratio ? fmt::format("{:.2f}%", ratio->value * 100) : no_ratio_;
 }
 
 std::string StatTable::text() const {

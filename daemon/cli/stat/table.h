@@ -15,7 +15,9 @@ namespace llc {
 // The rows of `stat`. Unlike the daemon's series, they have no limit.
 class StatTable {
  public:
-  StatTable(StatBy by, bool threads) : by_(by), threads_(threads) {}
+  // Without references, the hit ratio is shown as `no_ratio`. llcstat shows 0.00%.
+  StatTable(StatBy by, bool threads, const char* no_ratio = "0.00%")
+      : by_(by), threads_(threads), no_ratio_(no_ratio) {}
 
   // Call add() for each task of a tick, and add_gaps() once for the tick.
   void add(const Task& task, const CpuTick& cpu, const Workload& workload,
@@ -58,6 +60,7 @@ class StatTable {
 
   StatBy by_;
   bool threads_;
+  const char* no_ratio_;
   std::map<Key, Figures> rows_;
   Gaps gaps_;  // of all ticks together
 };

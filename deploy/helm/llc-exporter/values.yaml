@@ -6,6 +6,10 @@ image:
 # The keys of docs/configuration.md, other than `web`. A change restarts the pods.
 config: {}
 
+# It mounts the node's /sys/fs, so that the daemon can read cache occupancy; see docs/kubernetes.md.
+resctrl:
+  enabled: false
+
 tls:
   # A Secret with tls.crt and tls.key, such as cert-manager writes. Renewals need no restart.
   secretName: ""

@@ -109,6 +109,9 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
        "c.yaml:3: a quote is opened"},
       {"# it's\ncgroups:\n  keep:\n  - it's\n  - 'db\r\n\r\n", "c.yaml:5: a quote is opened"},
       {"cgroups:\n  keep:\n  - \"a\n  - \"b\"\n", "c.yaml:3: a quote is opened"},
+      {"cgroups:\n  exclude:\n    - 'secret\nlimits: {processes: 0}\n# the users'\n",
+       "c.yaml:3: a quote is opened"},
+      {"cgroups: {keep: [\u201ea\u201c]}", "line 1 has curly quotes"},
       {"# comment\rmode: count\n", "carriage returns alone"},
       {"web:\n  listen_address: [::]:10047\n", "line 2 has an IPv6 address, which needs quotes"},
       {"cgroups:\n  exclude: [*.scope]\n", "line 2 has a value that starts with *"},
@@ -225,6 +228,7 @@ TEST(Config, AReloadIsCheckedAgainstTheIntervalThatStaysInForce) {
                 HasSubstr("shorter than the running interval of 30s"));
   }
   EXPECT_THAT(plan_reload(slow, {}).value().config.model.windows, ElementsAre(1min, 5min));
+  EXPECT_THAT(plan_reload({}, slow).value().config.model.windows, ElementsAre(10s, 1min, 5min));
 }
 
 TEST(Config, EveryKeyIsInTheDocs) {

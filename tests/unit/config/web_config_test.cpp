@@ -58,7 +58,7 @@ TEST(WebConfig, WhatCannotBeHonouredIsRefusedByName) {
   const std::vector<std::pair<std::string, const char*>> cases{
       {"tls_config: {}", "web.yml:1: unknown key \"tls_config\""},
       {"tls_server_config: {cert_file: a}", "key_file is missing"},
-      {"tls_server_config: {min_version: TLS13}", "cert_file is missing"},
+      {"tls_server_config: {min_version: TLS12}", "cert_file is missing"},
       {tls + "client_ca_file: c", "no effect without a client_auth_type"},
       {tls + "client_allowed_sans: [c]", "requires a certificate"},
       {tls + "client_auth_type: yes", ":4: tls_server_config.client_auth_type: expected NoClient"},

@@ -90,11 +90,23 @@ TEST_F(ResctrlRead, AChildThatIsMissingFromOneSideOfTheSubtractionIsNoSpike) {
   EXPECT_EQ(after(100, child), 0);
   EXPECT_EQ(after(101, child), 1);
   EXPECT_EQ(after(2, child), std::nullopt);
-  EXPECT_EQ(after(103, child), 3);
+  EXPECT_EQ(after(103, child), std::nullopt);
   EXPECT_EQ(after(104, "Unavailable"), std::nullopt);
   EXPECT_EQ(after(105, child), 5);
   EXPECT_EQ(after(106 + 1'000'000, child), std::nullopt);  // The kernel has seen a false wrap.
   EXPECT_EQ(after(107 + 1'000'000, child), 6);
+}
+
+TEST_F(ResctrlRead, AParentGoesOnCountingAfterAChildGainsAFigure) {
+  fake_.add_group("/mon_groups/web");
+  const auto after = [&](const char* parent, const char* child) {
+    fake_.set("", "0", parent, parent);
+    fake_.set("/mon_groups/web", "0", child, child);
+    return read("/")->traffic_bytes;
+  };
+  after("102", "Unavailable");
+  EXPECT_FALSE(after("103", "100").contains("local"));
+  EXPECT_EQ(after("109", "100"), (Traffic{{"local", 6}, {"remote", 0}}));
 }
 
 TEST_F(ResctrlRead, AParentWithMoreChildrenThanTheLimitAllowsIsLeftOut) {

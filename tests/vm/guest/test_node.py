@@ -16,7 +16,7 @@ from harness.tls import Pki
 EXPORTER_POD = "app.kubernetes.io/name=llc-exporter"
 VALUES = {"config": {"mode": "count", "events": {"references": REFERENCES, "misses": MISSES}},
           "tls": {"secretName": "tls"}, "networkPolicy": {"enabled": True},
-          "dashboards": {"enabled": True}}
+          "dashboards": {"enabled": True}, "resctrl": {"enabled": True}}
 # Each pod makes 400 references and 100 misses, and then waits.
 CART = {"apiVersion": "apps/v1", "kind": "Deployment",
         "metadata": {"name": "cart", "namespace": "shop"},

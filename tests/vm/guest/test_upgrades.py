@@ -29,10 +29,11 @@ def test_an_upgrade_from_the_released_deb_keeps_an_edited_configuration(rig):
 
 
 def test_the_rpm_installs_upgrades_and_is_removed(rig):
-    output(*RPM, "--install", "/mnt/llc-exporter.rpm")
+    output(*RPM, "--install", "/mnt/older.rpm")
     output("systemctl", "enable", "--now", UNIT)
     service = Service()
-    survives(service, lambda: output(*RPM, "--upgrade", "--replacepkgs", "/mnt/llc-exporter.rpm"))
+    survives(service, lambda: output(*RPM, "--upgrade", "/mnt/llc-exporter.rpm"))
+    Path(f"{CONFIG}.rpmnew").unlink()
     output(*RPM, "--erase", "llc-exporter")
     assert service.show("LoadState") == "not-found" and service.pid == 0
     saved = Path(f"{CONFIG}.rpmsave")

@@ -89,8 +89,10 @@ spec:
             {{- end }}
             - {name: sys-bus, mountPath: /host/sys/bus, readOnly: true}
             - {name: sys-devices, mountPath: /host/sys/devices, readOnly: true}
+            {{- if .Values.resctrl.enabled }}
             # With propagation, resctrl appears also if the node mounts it later.
             - {name: sys-fs, mountPath: /host/sys/fs, readOnly: true, mountPropagation: HostToContainer}
+            {{- end }}
             - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: true}
             - {name: pods, mountPath: /host/pods, readOnly: true}
             - {name: containers, mountPath: /host/containers, readOnly: true}
@@ -101,7 +103,9 @@ spec:
         {{- end }}
         - {name: sys-bus, hostPath: {path: /sys/bus}}
         - {name: sys-devices, hostPath: {path: /sys/devices}}
+        {{- if .Values.resctrl.enabled }}
         - {name: sys-fs, hostPath: {path: /sys/fs}}
+        {{- end }}
         - {name: cgroups, hostPath: {path: /sys/fs/cgroup}}
         - {name: pods, hostPath: {path: /var/log/pods}}
         - {name: containers, hostPath: {path: /var/log/containers}}
