@@ -30,7 +30,8 @@ def generate(rng):
         names.append("-".join([cache, *words]))
 
     def modifiers():
-        return "".join(rng.sample("ukGH", rng.randint(1, 3))) + rng.choice([*"hpPSDWeI", *[""] * 30])
+        ours = "".join(rng.sample("ukGH", rng.randint(1, 3)))
+        return ours + rng.choice([*"hpPSDWeI", *[""] * 30])
     terms = [f"cpu/{','.join(rng.sample(TERMS, rng.randint(1, 3)))}/" for _ in range(80)]
     return sorted({*names, *terms, *(spec + modifiers() for spec in terms[:30]),
                    *(f"{name}:{modifiers()}" for name in rng.choices(names, k=100)

@@ -95,10 +95,11 @@ def released_package(path):
 
 
 def older_rpm(path):
-    """No RPM has been released, so this is today's with a lower version and another configuration."""
+    """No RPM has been released, so this is today's with another version and configuration."""
     with tempfile.TemporaryDirectory() as work:
         Path(work, "tree").mkdir()
-        output("sh", "-c", 'rpm2archive - <"$0" | tar -xz -C tree', package("*.x86_64.rpm"), cwd=work)
+        output("sh", "-c", 'rpm2archive - <"$0" | tar -xz -C tree', package("*.x86_64.rpm"),
+               cwd=work)
         Path(work, "tree/etc/llc-exporter/config.yaml").write_text("mode: sample\n")
         output("rpmbuild", "-bb", f"--buildroot={work}/tree", "-D", "version 0.1.0", "-D",
                f"_topdir {work}", "-D", f"_dbpath {work}", ROOT / "packaging/llc-exporter.spec")

@@ -1,3 +1,4 @@
+# Made by deploy/kubernetes/render from deploy/helm/llc-exporter/templates/daemonset.yaml
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -14,7 +15,7 @@ spec:
       labels:
         app.kubernetes.io/name: llc-exporter
     spec:
-      hostPID: true  # without it every process is "other"; cgroups are right either way
+      hostPID: true  # Without it, every process is "other". Cgroups are right either way.
       automountServiceAccountToken: false
       nodeSelector:
         kubernetes.io/os: linux
@@ -22,55 +23,66 @@ spec:
         - operator: Exists
       containers:
         - name: llc-exporter
-          image: llc-exporter
+          image: llc-exporter:0.2.0
           args:
             - --config.file=/etc/llc-exporter/config.yaml
-            - --web.listen-address=[$(POD_IP)]:10047
+            - --web.listen-address=:10047
             - --path.sysfs=/host/sys
             - --path.cgroupfs=/host/sys/fs/cgroup
             - --path.resctrl=/host/sys/fs/resctrl
             - --path.podlogs=/host/pods
             - --path.containerlogs=/host/containers
-          env:
-            - name: POD_IP
-              valueFrom:
-                fieldRef:
-                  fieldPath: status.podIP
           ports:
             - name: metrics
               containerPort: 10047
-          # Not /-/ready: a node without counters must not stall a rollout.
+          # Neither probe asks whether it measures, so a node without counters does not stall a rollout.
           livenessProbe:
+            timeoutSeconds: 5
             httpGet:
               path: /-/healthy
               port: metrics
+              scheme: HTTP
           readinessProbe:
+            timeoutSeconds: 5
             httpGet:
               path: /-/healthy
               port: metrics
+              scheme: HTTP
           resources:
+            limits:
+              memory: 512Mi
             requests:
               cpu: 10m
               memory: 32Mi
-            limits:
-              memory: 512Mi
-          # It starts as root and is nobody, with none of these, before it listens.
+          # It starts as root. Before it listens, it becomes nobody and drops these capabilities.
           securityContext:
             runAsUser: 0
-            allowPrivilegeEscalation: true  # Kubernetes requires it with SYS_ADMIN
+            allowPrivilegeEscalation: true  # Kubernetes requires it with SYS_ADMIN.
             readOnlyRootFilesystem: true
             seccompProfile:
               type: RuntimeDefault
+            seLinuxOptions:
+              type: spc_t  # The usual container_t may not use BPF, or list the host's logs.
             capabilities:
               drop: [ALL]
-              add: [BPF, PERFMON, SYS_ADMIN, SETUID, SETGID]
+              # Linux 5.10 counts BPF maps as locked memory, and SYS_RESOURCE lifts that limit.
+              add: [BPF, PERFMON, SYS_ADMIN, SYS_RESOURCE, SETUID, SETGID]
+          # readOnly does not reach the file systems that are mounted below a path. So /sys is mounted
+          # in parts, which leaves out debugfs, tracefs, securityfs and the firmware's variables.
           volumeMounts:
             - {name: config, mountPath: /etc/llc-exporter, readOnly: true}
-            - {name: sys, mountPath: /host/sys, readOnly: true}
+            - {name: sys-bus, mountPath: /host/sys/bus, readOnly: true}
+            - {name: sys-devices, mountPath: /host/sys/devices, readOnly: true}
+            # With propagation, resctrl appears also if the node mounts it later.
+            - {name: sys-fs, mountPath: /host/sys/fs, readOnly: true, mountPropagation: HostToContainer}
+            - {name: cgroups, mountPath: /host/sys/fs/cgroup, readOnly: true}
             - {name: pods, mountPath: /host/pods, readOnly: true}
             - {name: containers, mountPath: /host/containers, readOnly: true}
       volumes:
         - {name: config, configMap: {name: llc-exporter}}
-        - {name: sys, hostPath: {path: /sys}}
+        - {name: sys-bus, hostPath: {path: /sys/bus}}
+        - {name: sys-devices, hostPath: {path: /sys/devices}}
+        - {name: sys-fs, hostPath: {path: /sys/fs}}
+        - {name: cgroups, hostPath: {path: /sys/fs/cgroup}}
         - {name: pods, hostPath: {path: /var/log/pods}}
         - {name: containers, hostPath: {path: /var/log/containers}}

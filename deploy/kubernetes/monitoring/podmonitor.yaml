@@ -1,3 +1,4 @@
+# Made by deploy/kubernetes/render from deploy/helm/llc-exporter/templates/podmonitor.yaml
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:

@@ -29,12 +29,13 @@ CART = {"apiVersion": "apps/v1", "kind": "Deployment",
 
 def await_pod(selector, other_than=None):
     def found():
-        return next((pod for pod in running_pods(selector) if pod["metadata"]["name"] != other_than),
-                    None)
+        pods = running_pods(selector)
+        return next((pod for pod in pods if pod["metadata"]["name"] != other_than), None)
     try:
         return eventually(found, PATIENCE, 5)
     except AssertionError:
-        pytest.fail(kubectl("describe", "pods", "-A") + kubectl("logs", "-n", "llc", "-l", EXPORTER_POD))
+        pytest.fail(kubectl("describe", "pods", "-A")
+                    + kubectl("logs", "-n", "llc", "-l", EXPORTER_POD))
 
 
 class Node:
@@ -49,7 +50,7 @@ class Node:
                "--values=-", input=json.dumps(VALUES), timeout=PATIENCE)
         self.pod = await_pod(EXPORTER_POD)["metadata"]["name"]
         self.listener = int(output("pgrep", "-x", "llc-exporter"))
-        self.forward = subprocess.Popen(["kubectl", "port-forward", "-n", "llc", self.pod, ":10047"],
+        self.forward = subprocess.Popen(["kubectl", "port-forward", "-nllc", self.pod, ":10047"],
                                         stdout=subprocess.PIPE, text=True)
         self.port = int(re.search(r":(\d+)", self.forward.stdout.readline())[1])
 
