@@ -6,8 +6,18 @@
 #include <cstring>
 
 #include "base/files.h"
+#include "base/log.h"
 
 namespace llc {
+namespace {
+
+// Both processes end after such a failure, and only this one knows the cause.
+void log_channel_failure() {
+  if (errno == EPIPE || errno == ECONNRESET) return;  // The other side has ended.
+  log(LogLevel::error, fail_errno("the channel to the helper process failed").value().message);
+}
+
+}  // namespace
 
 Message reply_with_text(std::string_view text) {
   Fd file(memfd_create("llc-reply", MFD_CLOEXEC));
@@ -39,7 +49,9 @@ bool send_message(int socket, const Message& message) {
     int* next = reinterpret_cast<int*>(CMSG_DATA(rights));
     for (const Fd& fd : message.fds) *next++ = fd.get();
   }
-  return sendmsg(socket, &header, MSG_NOSIGNAL) >= 0;
+  if (sendmsg(socket, &header, MSG_NOSIGNAL) >= 0) return true;
+  log_channel_failure();
+  return false;
 }
 
 std::optional<Message> receive_message(int socket, std::size_t max_words, std::size_t max_fds) {
@@ -51,6 +63,7 @@ std::optional<Message> receive_message(int socket, std::size_t max_words, std::s
                 .msg_control = control.data(),
                 .msg_controllen = control.size()};
   const ssize_t size = recvmsg(socket, &header, MSG_CMSG_CLOEXEC);
+  if (size < 0) log_channel_failure();
   if (size <= 0) return std::nullopt;
   if (const cmsghdr* rights = CMSG_FIRSTHDR(&header)) {
     const std::span fds(reinterpret_cast<const int*>(CMSG_DATA(rights)),

@@ -30,9 +30,13 @@ constexpr std::size_t kThreads = 64;
 
 // When civetweb cannot start, it gives the reason only to its log callback, on the calling thread.
 thread_local std::string first_log_message;
+thread_local int errno_at_first_message;
 
 int on_log_message(const mg_connection* /*connection*/, const char* message) {
-  if (first_log_message.empty()) first_log_message = printable(message);
+  if (first_log_message.empty()) {
+    errno_at_first_message = errno;
+    first_log_message = printable(message);
+  }
   log(LogLevel::debug, printable(message));
   return 1;
 }
@@ -40,7 +44,10 @@ int on_log_message(const mg_connection* /*connection*/, const char* message) {
 // Writes the address in civetweb's notation, in which +PORT takes both IPv4 and IPv6.
 std::string port_spec(const ListenAddress& address, const std::vector<ListenAddress>& all) {
   const std::string port = std::to_string(address.port);
-  if (address.host.empty()) return Fd(socket(AF_INET6, SOCK_STREAM, 0)) ? "+" + port : port;
+  if (address.host.empty()) {
+    const bool has_ipv6 = Fd(socket(AF_INET6, SOCK_STREAM, 0)) || errno != EAFNOSUPPORT;
+    return has_ipv6 ? "+" + port : port;
+  }
   const bool alone = std::ranges::count(all, address.port, &ListenAddress::port) == 1;
   return address.host == "::" && alone ? "+" + port : address.text();
 }
@@ -51,19 +58,16 @@ Error cannot_listen(const std::vector<ListenAddress>& addresses,
   const auto has = [&](const std::string& text) { return message.find(text) != std::string::npos; };
   for (std::size_t i = 0; i < specs.size(); ++i) {
     if (!has(" " + specs[i] + ": ") && !has(fmt::format("(entry {})", i + 1))) continue;
-    std::string reason = message;
+    std::string reason = std::generic_category().message(errno_at_first_message);
     if (has("invalid port spec")) {
       reason = "no such host or address";
-    } else if (has("cannot create socket") && specs[i].starts_with('[')) {
+    } else if (errno_at_first_message == EAFNOSUPPORT) {
       reason = "IPv6 is turned off on this host";
-    } else if (has("cannot bind")) {
-      reason = message.substr(message.rfind('(') + 1);
-      reason.pop_back();
     }
     return {"cannot listen on " + addresses[i].text() + ": " + reason,
             "Choose another address with --web.listen-address"};
   }
-  return {"cannot start the web server: " + message};
+  return fail_errno("cannot start the web server: " + message, errno_at_first_message).value();
 }
 
 Handler& handler_of(const mg_connection* connection) {

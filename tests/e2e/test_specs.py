@@ -25,7 +25,7 @@ NOT_OURS = re.compile(r"period=|[:/][a-zA-Z]*[hpPSDWeI][a-zA-Z]*$|^cpu/name=x/")
 
 def generate(rng):
     names = list(NAMES)
-    for cache, _ in itertools.product(CACHES, range(7)):
+    for cache, _ in itertools.product(CACHES, range(10)):
         words = rng.sample([rng.choice(OPERATIONS), rng.choice(RESULTS)], rng.randint(0, 2))
         names.append("-".join([cache, *words]))
 

@@ -49,15 +49,18 @@ class Load:
 class Rig(contextlib.ExitStack):
     def __enter__(self):
         self.mount = output("findmnt", "-nft", "cgroup2", "-o", "TARGET").strip()
+        self._take_turn()
+        self.subtree = f"/llc-test-{os.getpid()}"
+        self.callback(self._remove_cgroups)
+        return self
+
+    def _take_turn(self):
         # A CPU has four debug registers, and every stand-in workload hits the same two addresses.
         with contextlib.ExitStack() as held:
             fcntl.flock(held.enter_context(open("/run/lock/llc-exporter-stand-in", "w")),
                         fcntl.LOCK_EX)
             await_debug_registers()
             self.enter_context(held.pop_all())
-        self.subtree = f"/llc-test-{os.getpid()}"
-        self.callback(self._remove_cgroups)
-        return self
 
     def _remove_cgroups(self):
         for folder, _, _ in os.walk(self.mount + self.subtree, topdown=False):
@@ -105,6 +108,15 @@ class Rig(contextlib.ExitStack):
 
     def daemon(self, *arguments, **options):
         return Daemon(self, *arguments, **options)
+
+
+class FaultsRig(Rig):
+    """A rig for tests whose stand-in events are page faults, which need no lock."""
+
+    FLAGS = ["--events.references=page-faults", "--events.misses=minor-faults"]
+
+    def _take_turn(self):
+        pass
 
 
 class PlainRig(Rig):

@@ -6,5 +6,12 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
+def tls(pki):
+    """TLS with client certificates and a password."""
+    pki.configure(users=True, mutual=True)
+    return pki
+
+
+@pytest.fixture
 def sized(request):
     return lambda full, short: short if request.config.getoption("--short") else full

@@ -57,10 +57,10 @@ class Follower:
         return sum(value for key, value in self.seen.items() if key[0] == scope)
 
 
-@pytest.mark.parametrize("mode, times", [("count", 1), ("sample", 10)])
-def test_a_fork_storm_adds_up_and_memory_returns(rig, sized, mode, times):
+@pytest.mark.parametrize("mode, times", [("auto", 1), ("sample", 10)])
+def test_a_fork_storm_adds_up_and_memory_returns(rig, tls, sized, mode, times):
     limits = f"limits: {{processes: {50 * times}, cgroups: {200 * times}, retention: 5s}}"
-    daemon = rig.daemon(EXACT[mode] + limits, interval="1s")
+    daemon = rig.daemon(EXACT[mode] + limits, interval="1s", pki=tls)
     follower, churn = Follower(50 * times, 200 * times), Churn(rig)
     follower.follow(daemon.settled())
     level, scraped = own_memory(daemon), 0
@@ -76,8 +76,8 @@ def test_a_fork_storm_adds_up_and_memory_returns(rig, sized, mode, times):
     eventually(lambda: daemon.page().size() < 150 and own_memory(daemon) < level + 2 * MIB, 120, 1)
 
 
-def test_a_stopped_daemon_and_a_full_table_keep_totals_and_rates_true(rig, sized):
-    daemon = rig.daemon(EXACT["count"], interval="1s")
+def test_a_stopped_daemon_and_a_full_table_keep_totals_and_rates_true(rig, tls, sized):
+    daemon = rig.daemon(EXACT["auto"], interval="1s", pki=tls)
     rig.steady("steady", 10, 2, cpu=CPUS[0])
     daemon.settled()
     daemon.process.send_signal(signal.SIGSTOP)
@@ -97,9 +97,9 @@ def test_a_stopped_daemon_and_a_full_table_keep_totals_and_rates_true(rig, sized
     assert "than the kernel's table can hold" in daemon.log()
 
 
-def test_a_soak_with_churn_keeps_memory_and_descriptors_flat(rig, sized):
-    daemon = rig.daemon(EXACT["count"] + sized("", "limits: {retention: 2s}"),
-                        interval=sized("1s", "100ms"))
+def test_a_soak_with_churn_keeps_memory_and_descriptors_flat(rig, tls, sized):
+    daemon = rig.daemon(EXACT["auto"] + sized("", "limits: {retention: 2s}"),
+                        interval=sized("1s", "100ms"), pki=tls)
     churn = Churn(rig)
     descriptors = daemon.descriptors()
     quarters = []

@@ -8,9 +8,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import CPUS, EXPORTER, STAND_IN, eventually, hosts
+from harness import CPUS, EXPORTER, eventually, hosts
 from harness.daemon import EXACT, Listener
-from harness.rig import Rig
+from harness.rig import FaultsRig
 
 # The kernel never refuses these, or only for a fault of the caller.
 CANNOT_FAIL = re.compile("exit|rt_sig|get[a-z]*id|set_|rseq|arch_prctl|futex|clock_|uname|close|"
@@ -28,7 +28,7 @@ class Traced(Listener):
         self.config.write_text("interval: 100ms\n" + EXACT["auto"])
         with (self.folder / "log").open("w") as log:
             self.process = rig.spawn(
-                "strace", "-fqq", "-o", self.folder / "trace", *tracing, EXPORTER, *STAND_IN,
+                "strace", "-fqq", "-o", self.folder / "trace", *tracing, EXPORTER, *rig.FLAGS,
                 "--web.listen-address=127.0.0.1:0", "--path.sysfs", sysfs, "--config.file",
                 self.config, stderr=log)
 
@@ -39,7 +39,7 @@ class Traced(Listener):
         """Returns nothing if the daemon exits first."""
         def either():
             return self.process.poll() is not None or probe()
-        found = eventually(either, 40)
+        found = eventually(either, 25)
         return None if self.process.poll() is not None else found
 
     def go_through_everything(self, rig):
@@ -51,13 +51,12 @@ class Traced(Listener):
         self.config.write_text("interval: 100ms\nwindows: [7s]\n" + EXACT["auto"])
         children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children")
         cgroup = rig.cgroup("late.service")
-        load = rig.load("-s", 4, 1, cgroup=cgroup, cpu=CPUS[-1])
 
         def recovered():
             if self.page().series("llc_exporter_window_seconds", window="7s") == []:
                 os.kill(int(children.read_text()), signal.SIGHUP)
                 return False
-            load.step()
+            rig.spawn("true", cgroup=cgroup, cpu=CPUS[-1]).wait()
             page = self.page()
             return page.series("llc_cgroup_misses_total", cgroup=cgroup) and page.value(
                 "llc_cpus_attached") == len(CPUS)
@@ -66,7 +65,7 @@ class Traced(Listener):
 
 def calls_made():
     """Counts the calls of the main process and the helper. strace counts for each thread alone."""
-    with Rig() as rig:
+    with FaultsRig() as rig:
         daemon = Traced(rig)
         daemon.go_through_everything(rig)
         assert daemon.process.poll() is None, daemon.log()
@@ -83,15 +82,15 @@ def test_it_recovers_or_exits_with_the_cause(sized):
     for name, count in sorted(calls_made().items()):
         for number in sorted(rng.sample(range(1, count + 1), sized(count, 1))):
             error = ERRORS.get(name, "ENOMEM")
-            with Rig() as rig:
+            with FaultsRig() as rig:
                 daemon = Traced(rig, "--seccomp-bpf", f"--trace={name}",
                                 f"--inject={name}:error={error}:when={number}")
                 try:
                     daemon.go_through_everything(rig)
                     assert daemon.process.poll() is None or names_a_cause(daemon)
-                except (AssertionError, OSError) as fault:
+                except (AssertionError, OSError):
                     injected = re.findall(".*INJECTED", (daemon.folder / "trace").read_text())
-                    failures.append(f"{name} {number} {injected}: {fault!r}\n{daemon.log()}")
+                    failures.append(f"{name} {number} {injected}\n{daemon.log()}")
                     print(failures[-1], flush=True)
     if failures:
         pytest.fail("\n".join(failures))

@@ -29,7 +29,7 @@ def exchange(daemon, request, seconds):
 @pytest.fixture
 def daemon(rig):
     """Its page, of over 4 MiB, fits no socket's buffer."""
-    daemon = rig.daemon(EXACT["count"] + "limits: {processes: 3000}", interval="1s")
+    daemon = rig.daemon(EXACT["auto"] + "limits: {processes: 3000}", interval="1s")
     rig.load("-f", 3000, 2, 1, cgroup=rig.cgroup("x" * 40)).finish()
     assert len(daemon.settled().text) > 4 << 20
     return daemon
@@ -69,7 +69,7 @@ def is_healthy(daemon):
 
 
 def test_slow_readers_pin_little_memory_and_meet_a_deadline(rig):
-    daemon = rig.daemon(EXACT["count"] + "limits: {processes: 6000}", interval="200ms")
+    daemon = rig.daemon(EXACT["auto"] + "limits: {processes: 6000}", interval="200ms")
     rig.load("-f", 6000, 2, 1, cgroup=rig.cgroup("x" * 40)).finish()
     assert len(daemon.settled().text) > 9e6
     at_rest, readers = resident_mib(daemon), []
