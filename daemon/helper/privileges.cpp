@@ -22,6 +22,13 @@ bool has_capability(cap_value_t capability) {
 }
 
 Result<> keep_only(const Privileges& privileges) {
+  // This comes first, so that a capability that is lost with the change of user is an error.
+  const CapabilitySet kept(cap_init(), cap_free);
+  for (const cap_value_t capability : privileges.capabilities) {
+    if (!has_capability(capability)) continue;
+    cap_set_flag(kept.get(), CAP_PERMITTED, 1, &capability, CAP_SET);
+    cap_set_flag(kept.get(), CAP_EFFECTIVE, 1, &capability, CAP_SET);
+  }
   if (geteuid() == 0 && !privileges.stay_root) {
     const std::vector<gid_t>& groups = privileges.groups;
     if (cap_setgroups(kNobody, groups.size(), groups.data()) != 0 || cap_setuid(kNobody) != 0) {
@@ -29,14 +36,8 @@ Result<> keep_only(const Privileges& privileges) {
                   "Grant CAP_SETUID and CAP_SETGID, or start as another user");
     }
   }
-  const CapabilitySet kept(cap_init(), cap_free);
-  for (const cap_value_t capability : privileges.capabilities) {
-    if (!has_capability(capability)) continue;
-    cap_set_flag(kept.get(), CAP_PERMITTED, 1, &capability, CAP_SET);
-    cap_set_flag(kept.get(), CAP_EFFECTIVE, 1, &capability, CAP_SET);
-  }
   if (cap_set_proc(kept.get()) != 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) {
-    return fail_errno("cannot drop capabilities");
+    return fail_errno("cannot keep just the capabilities that are needed");
   }
   return {};
 }

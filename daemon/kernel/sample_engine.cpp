@@ -36,8 +36,9 @@ Result<> SampleEngine::attach_parked(const CounterGroup& group) {
     const std::size_t event = group.first_event() + member;
     auto ring = Ring::map(fd);
     if (!ring) {
-      return fail(ring.error().message,
-                  "Raise kernel.perf_event_mlock_kb, or LimitMEMLOCK= in the unit");
+      return fail({ring.error().message,
+                   "Raise kernel.perf_event_mlock_kb, or LimitMEMLOCK= in the unit",
+                   ring.error().code});
     }
     if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.sampler(event)) != 0) {
       return fail_errno("cannot attach a sampler to " + events_[event].spec);

@@ -2,20 +2,21 @@
 
 import collections
 import os
-import random
 import re
 import signal
 from pathlib import Path
 
-import pytest
 from harness import CPUS, EXPORTER, eventually, hosts
 from harness.daemon import EXACT, Listener
 from harness.rig import FaultsRig
 
 # The kernel never refuses these, or only for a fault of the caller.
 CANNOT_FAIL = re.compile("exit|rt_sig|get[a-z]*id|set_|rseq|arch_prctl|futex|clock_|uname|close|"
-                         "munmap|madvise|execve|sched_|restart|brk|wait4|umask")
+                         "munmap|madvise|execve|sched_|restart|brk|wait4|umask|capget")
 ERRORS = {"perf_event_open": "EBUSY", "openat": "EMFILE", "clone": "EAGAIN", "clone3": "EAGAIN"}
+CAUSES = re.compile("Cannot allocate memory|Too many open files|busy|Raise the limit|"
+                    "can be opened now|cannot keep just the capabilities")
+LIBBPF_PROBE = re.compile("libbpf_|SOCKET_FILTER")
 
 
 class Traced(Listener):
@@ -64,39 +65,43 @@ class Traced(Listener):
 
 
 def calls_made():
-    """Counts the calls of the main process and the helper. strace counts for each thread alone."""
+    """The numbers of each system call, after the dynamic loader's. strace counts for each thread."""
     with FaultsRig() as rig:
         daemon = Traced(rig)
         daemon.go_through_everything(rig)
         assert daemon.process.poll() is None, daemon.log()
         calls = re.findall(r"^(\d+) +(\w+)\(", (daemon.folder / "trace").read_text(), re.M)
+    names = [name for _, name in calls]
+    loaders = collections.Counter(names[:names.index("fcntl")])
     most = collections.Counter()
     for (_, name), count in collections.Counter(calls).items():
         most[name] = max(most[name], count)
-    return {name: count for name, count in most.items() if not CANNOT_FAIL.match(name)}
+    return {name: range(loaders[name] + 1, count + 1) for name, count in most.items()
+            if not CANNOT_FAIL.match(name)}
+
+
+def ends_well(rig, name, number):
+    daemon = Traced(rig, "--seccomp-bpf", f"--trace={name}",
+                    f"--inject={name}:error={ERRORS.get(name, 'ENOMEM')}:when={number}")
+    try:
+        daemon.go_through_everything(rig)
+        if daemon.process.poll() is None or (daemon.process.returncode > 0
+                                             and CAUSES.search(daemon.log())):
+            return True
+    except (AssertionError, OSError):
+        pass
+    injected = re.findall(".*INJECTED", (daemon.folder / "trace").read_text())
+    print(name, number, injected, daemon.log(), sep="\n", flush=True)
+    # libbpf takes a failed probe for a kernel that lacks the feature, and hides the cause. The daemon
+    # then stays up, and says that it cannot load its programs.
+    return bool(LIBBPF_PROBE.search(str(injected))) and "not ready: cannot load" in daemon.log()
 
 
 def test_it_recovers_or_exits_with_the_cause(sized):
-    rng = random.Random(1)
     failures = []
-    for name, count in sorted(calls_made().items()):
-        for number in sorted(rng.sample(range(1, count + 1), sized(count, 1))):
-            error = ERRORS.get(name, "ENOMEM")
+    for name, numbers in sorted(calls_made().items()):
+        for number in sized(numbers, numbers[:2]):
             with FaultsRig() as rig:
-                daemon = Traced(rig, "--seccomp-bpf", f"--trace={name}",
-                                f"--inject={name}:error={error}:when={number}")
-                try:
-                    daemon.go_through_everything(rig)
-                    assert daemon.process.poll() is None or names_a_cause(daemon)
-                except (AssertionError, OSError):
-                    injected = re.findall(".*INJECTED", (daemon.folder / "trace").read_text())
-                    failures.append(f"{name} {number} {injected}\n{daemon.log()}")
-                    print(failures[-1], flush=True)
-    if failures:
-        pytest.fail("\n".join(failures))
-
-
-def names_a_cause(daemon):
-    causes = ("Cannot allocate memory|Too many open files|busy|Raise the limit|"
-              "can be opened now|error while loading shared libraries|cannot allocate")
-    return daemon.process.returncode > 0 and re.search(causes, daemon.log())
+                if not ends_well(rig, name, number):
+                    failures.append((name, number))
+    assert failures == []

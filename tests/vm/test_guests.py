@@ -19,15 +19,18 @@ NODE = ["systemd-sysv", "udev", "dbus", "python3-pytest", "containerd", "runc", 
 EVERY_KERNEL = ("-k 'not (test_attribution.py and [count)' "
                 "e2e/test_attribution.py e2e/test_bandwidth.py::test_every_event_at_once "
                 "vm/guest/test_hotplug.py vm/guest/test_realtime.py")
-EVERY_RELEASE = "vm/guest/test_service.py vm/guest/test_containers.py"
+SERVICE = "vm/guest/test_service.py"
+EVERY_RELEASE = (f"{SERVICE}::test_it_is_active_once_installed_and_names_a_unit "
+                 f"{SERVICE}::test_least_privilege {SERVICE}::test_a_purge_leaves_nothing "
+                 "vm/guest/test_containers.py")
 # The release of the kernel, that of the rest, and the tests.
 X86 = {
     "6.12": ("trixie", "trixie", f"{EVERY_KERNEL} {EVERY_RELEASE}"),
-    "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {EVERY_RELEASE} vm/guest/test_interrupts.py "
-                                    "vm/guest/test_upgrades.py"),
+    "6.1": ("bookworm", "bookworm", f"{EVERY_KERNEL} {SERVICE} vm/guest/test_containers.py "
+                                    "vm/guest/test_interrupts.py vm/guest/test_upgrades.py"),
     "5.10": ("bullseye", "bookworm", f"{EVERY_KERNEL} vm/guest/test_clock.py "
                                      "vm/guest/test_method_changes.py "
-                                     "vm/guest/test_service.py::test_least_privilege "
+                                     f"{SERVICE}::test_least_privilege "
                                      "vm/guest/test_old_host.py"),
 }
 # Both CPUs on one thread: with one each, QEMU before 8.1 can keep running an int3 that the other

@@ -38,7 +38,8 @@ def test_cmake_installs_the_packages_files_and_keeps_an_edited_configuration(tmp
     output(*install)
     added = {name for name in files_in(tmp_path / "deb") - files_in(prefix)
              if "/licenses/" not in name}
-    assert added == {"share/doc/llc-exporter/changelog", "share/doc/llc-exporter/copyright"}
+    assert added == {"share/doc/llc-exporter/changelog", "share/doc/llc-exporter/copyright",
+                     "share/lintian/overrides/llc-exporter"}
     assert files_in(prefix) < files_in(tmp_path / "deb")
     unit = (prefix / "lib/systemd/system/llc-exporter.service").read_text()
     config = prefix / "etc/llc-exporter/config.yaml"
@@ -83,8 +84,10 @@ def test_all_three_packages_hold_one_portable_program(tmp_path, architecture, ma
 
 
 def test_the_program_runs_on_glibc_2_34():
-    glibc = next(from_conda("glibc", "sysroot_linux-64=2.34").glob("*/sysroot/lib64"))
-    old = [glibc / "ld-linux-x86-64.so.2", "--library-path", glibc]
+    # Debian's own libgcc needs a newer glibc.
+    folder = from_conda("glibc", "sysroot_linux-64=2.34", "libgcc")
+    glibc = next(folder.glob("*/sysroot/lib64"))
+    old = [glibc / "ld-linux-x86-64.so.2", "--library-path", f"{glibc}:{folder}/lib"]
     assert "version 2.34" in output(old[0], "--version")
     output("./dev", "build", "llc-load", cwd=ROOT, timeout=1200)
     with Rig() as rig:
