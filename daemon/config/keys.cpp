@@ -123,8 +123,8 @@ using ParsePattern = std::function<Result<std::string>(std::string_view)>;
 ParsePattern patterns_within_budget() {
   return [used = std::make_shared<int>(0)](std::string_view text) -> Result<std::string> {
     auto pattern = parse_pattern(text);
-    if (!pattern || (*used += RE2(*pattern).ProgramSize()) <= kMaxPatternInstructions)
-      return pattern;
+    if (pattern) *used += RE2(*pattern).ProgramSize();
+    if (*used <= kMaxPatternInstructions) return pattern;
     return fail(
         fmt::format("with this one, the patterns compile to more than {} instructions. "
                     "Use fewer repeats and Unicode classes",

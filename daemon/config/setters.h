@@ -26,7 +26,8 @@ Setter section(Keys keys);
 
 template <typename T, typename Parse>
 Setter value(T& field, Parse parse) {
-  return [&field, parse](const YamlNode& node, const std::string& name) -> Result<> {
+  return [&field, parse = std::move(parse)](const YamlNode& node,
+                                            const std::string& name) -> Result<> {
     if (auto kind = expect_kind(node, name, YamlNode::Kind::text); !kind) return kind;
     const auto parsed = parse(node.text);
     if (!parsed) return wrong(node, name, parsed.error().message);
@@ -38,7 +39,8 @@ Setter value(T& field, Parse parse) {
 // `setter_of` returns the setter for one new item.
 template <typename T, typename SetterOf>
 Setter list_of(std::vector<T>& field, std::size_t most, SetterOf setter_of) {
-  return [&field, most, setter_of](const YamlNode& node, const std::string& name) -> Result<> {
+  return [&field, most, setter_of = std::move(setter_of)](const YamlNode& node,
+                                                          const std::string& name) -> Result<> {
     if (auto kind = expect_kind(node, name, YamlNode::Kind::list); !kind) return kind;
     if (node.items.size() > most) {
       return wrong(node, name, fmt::format("expected at most {} items", most));
@@ -53,7 +55,7 @@ Setter list_of(std::vector<T>& field, std::size_t most, SetterOf setter_of) {
 
 template <typename T, typename Parse>
 Setter list(std::vector<T>& field, std::size_t most, Parse parse) {
-  return list_of(field, most, [parse](T& item) { return value(item, parse); });
+  return list_of(field, most, [parse = std::move(parse)](T& item) { return value(item, parse); });
 }
 
 inline auto whole(std::uint64_t least, std::uint64_t most) {

@@ -19,8 +19,8 @@ Result<std::string> as_typed(std::string_view text) { return std::string(text); 
 bool is_blank(const YamlNode& node) { return node.text.empty() && node.items.empty(); }
 
 // Takes a value that may be left empty, as the exporter-toolkit's example file leaves most.
-Setter if_given(Setter setter) {
-  return [setter = std::move(setter)](const YamlNode& node, const std::string& name) {
+Setter if_given(const Setter& setter) {
+  return [setter](const YamlNode& node, const std::string& name) {
     return is_blank(node) ? Result<>{} : setter(node, name);
   };
 }
@@ -76,7 +76,7 @@ Setter tls_section(TlsSettings& tls, const std::filesystem::path& folder) {
     keys.emplace_back(file_key, value(pem.path, parse_path));
     keys.emplace_back(file_key.substr(0, file_key.rfind('_')), value(pem.text, as_typed));
   }
-  for (auto& key : keys) key.second = if_given(std::move(key.second));
+  for (auto& key : keys) key.second = if_given(key.second);
   return [&tls, keys](const YamlNode& node, const std::string& name) -> Result<> {
     if (auto set = section(keys)(node, name); !set) return set;
     if (std::ranges::all_of(node.items, is_blank)) return {};
@@ -85,23 +85,34 @@ Setter tls_section(TlsSettings& tls, const std::filesystem::path& folder) {
   };
 }
 
+struct HeaderRule {
+  const char* name;
+  const char* pattern = "[ -~]{1,1000}";
+  const char* expectation = "expected one line of at most 1000 ASCII characters";
+};
+
 // These are the only headers that the exporter-toolkit lets a user set.
+constexpr auto kHeaderRules = std::to_array<HeaderRule>({
+    {"Content-Security-Policy"},
+    {"Strict-Transport-Security"},
+    {"X-Content-Type-Options", "(?i)nosniff", "expected nosniff"},
+    {"X-Frame-Options", "(?i)deny|sameorigin", "expected deny or sameorigin"},
+    {"X-XSS-Protection"},
+});
+
 Setter headers_section(std::map<std::string, std::string>& headers) {
-  const auto header = [&headers](const char* name, const char* pattern, const char* expectation) {
-    const auto set = [=, &headers](const YamlNode& node, const std::string& key) -> Result<> {
-      if (!RE2::FullMatch(node.text, pattern)) return wrong(node, key, expectation);
-      headers[name] = node.text;
-      return {};
-    };
-    return std::pair(lower_case(name), if_given(set));
-  };
-  const char* const line = "[ -~]{1,1000}";
-  const char* const expected_line = "expected one line of at most 1000 ASCII characters";
-  return section({header("Content-Security-Policy", line, expected_line),
-                  header("Strict-Transport-Security", line, expected_line),
-                  header("X-Content-Type-Options", "(?i)nosniff", "expected nosniff"),
-                  header("X-Frame-Options", "(?i)deny|sameorigin", "expected deny or sameorigin"),
-                  header("X-XSS-Protection", line, expected_line)});
+  Keys keys;
+  for (const HeaderRule& rule : kHeaderRules) {
+    keys.emplace_back(lower_case(rule.name),
+                      [&](const YamlNode& node, const std::string& key) -> Result<> {
+                        if (is_blank(node)) return {};
+                        if (!RE2::FullMatch(node.text, rule.pattern))
+                          return wrong(node, key, rule.expectation);
+                        headers[rule.name] = node.text;
+                        return {};
+                      });
+  }
+  return section(std::move(keys));
 }
 
 Result<> refuse_http2(const YamlNode& node, const std::string& name) {

@@ -30,9 +30,9 @@ Message reply_with_text(std::string_view text) {
 }
 
 Result<std::string> text_of(const Message& reply) {
-  constexpr std::size_t kMaxText = std::size_t{64} << 20;
+  constexpr std::size_t kMaxReplyText = std::size_t{64} << 20;
   if (reply.fds.size() != 1) return fail_errno("the helper process sent no text", EPROTO);
-  return read_rest(reply.fds.front(), "the helper process's reply", kMaxText);
+  return read_rest(reply.fds.front(), "the helper process's reply", kMaxReplyText);
 }
 
 bool send_message(int socket, const Message& message) {

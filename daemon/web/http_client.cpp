@@ -26,6 +26,7 @@ Result<Fd> connect_to(const ListenAddress& address) {
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
   for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
     Fd fd(socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    if (!fd) continue;
     for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
       setsockopt(fd.get(), SOL_SOCKET, option, &kClientTimeout, sizeof kClientTimeout);
     }

@@ -45,7 +45,7 @@ Result<OpenSslPtr<STACK_OF(X509)>> parse_certificates(const Pem& pem) {
 }
 
 // Writes a subject alternative name as client_allowed_sans does.
-std::string text_of(const GENERAL_NAME* name) {
+std::string name_text(const GENERAL_NAME* name) {
   int type = 0;
   const auto* value = static_cast<const ASN1_STRING*>(GENERAL_NAME_get0_value(name, &type));
   if (type == GEN_DNS || type == GEN_EMAIL || type == GEN_URI) {
@@ -67,7 +67,7 @@ struct ClientPolicy {
     const OpenSslPtr<GENERAL_NAMES> names(static_cast<GENERAL_NAMES*>(
         X509_get_ext_d2i(certificate, NID_subject_alt_name, nullptr, nullptr)));
     for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
-      const std::string name = text_of(sk_GENERAL_NAME_value(names.get(), i));
+      const std::string name = name_text(sk_GENERAL_NAME_value(names.get(), i));
       if (!name.empty() && std::ranges::count(allowed_sans, name) > 0) return true;
     }
     return false;

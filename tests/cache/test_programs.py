@@ -137,5 +137,7 @@ def test_count_mode_on_two_counters(guest):
 
 
 @pytest.mark.on("intel-6.12")
-def test_sample_mode_on_two_counters(guest):
+def test_sample_mode_on_two_counters(guest, monkeypatch):
+    # The counters see a quarter of the chase, so it runs longer to get a narrow margin.
+    monkeypatch.setitem(PROGRAMS, "chase", PROGRAMS["chase"].replace("5000000", "15000000"))
     assert_inside_margins(*run_multiplexed(guest, "mode: sample"), MULTIPLEXED_RATIO)

@@ -62,6 +62,8 @@ def test_a_fork_storm_adds_up_and_memory_returns(rig, tls, sized, mode, times):
     limits = f"limits: {{processes: {50 * times}, cgroups: {200 * times}, retention: 5s}}"
     daemon = rig.daemon(EXACT[mode] + limits, interval="1s", pki=tls)
     follower, churn = Follower(50 * times, 200 * times), Churn(rig)
+    for _ in range(300):  # Each of the server's threads keeps some memory once it has used TLS.
+        daemon.get("/-/healthy")
     follower.follow(daemon.settled())
     level, scraped = own_memory(daemon), 0
     for _ in range(sized(10_000, 1_000)):

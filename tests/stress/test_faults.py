@@ -1,6 +1,8 @@
 """Each system call of start-up, hotplug and reload fails in turn, under strace."""
 
 import collections
+import contextlib
+import http.client
 import os
 import re
 import signal
@@ -39,7 +41,9 @@ class Traced(Listener):
     def until(self, probe):
         """Returns nothing if the daemon exits first."""
         def either():
-            return self.process.poll() is not None or probe()
+            # A send that fails leaves a broken response, and the next request must work.
+            with contextlib.suppress(http.client.HTTPException):
+                return self.process.poll() is not None or probe()
         found = eventually(either, 25)
         return None if self.process.poll() is not None else found
 
@@ -65,7 +69,7 @@ class Traced(Listener):
 
 
 def calls_made():
-    """The numbers of each system call, after the dynamic loader's. strace counts for each thread."""
+    """The numbers of each system call after those of the loader. strace counts by thread."""
     with FaultsRig() as rig:
         daemon = Traced(rig)
         daemon.go_through_everything(rig)
@@ -92,8 +96,8 @@ def ends_well(rig, name, number):
         pass
     injected = re.findall(".*INJECTED", (daemon.folder / "trace").read_text())
     print(name, number, injected, daemon.log(), sep="\n", flush=True)
-    # libbpf takes a failed probe for a kernel that lacks the feature, and hides the cause. The daemon
-    # then stays up, and says that it cannot load its programs.
+    # libbpf takes a failed probe for a kernel that lacks the feature, and hides the cause. The
+    # daemon then stays up, and says that it cannot load its programs.
     return bool(LIBBPF_PROBE.search(str(injected))) and "not ready: cannot load" in daemon.log()
 
 
