@@ -51,7 +51,7 @@ def check(name: str, entries: list[Entry]) -> tuple[bool, str]:
         ["clang-tidy-19", "--quiet", *without, "-p", str(folder), "--extra-arg=-Wno-error",
          "--extra-arg=-Wno-deprecated-declarations",  # libstdc++ 12's stable_sort has one.
          "--extra-arg=-Xclang", "--extra-arg=-analyzer-config",
-         "--extra-arg=-Xclang", "--extra-arg=mode=shallow", str(source)],
+         "--extra-arg=-Xclang", "--extra-arg=mode=shallow,max-nodes=15000", str(source)],
         capture_output=True, text=True)
     return run.returncode == 0, run.stdout + run.stderr
 

@@ -75,7 +75,12 @@ def test_a_fork_storm_adds_up_and_memory_returns(rig, tls, sized, mode, times):
     assert page.counts("host") == churn.truth
     assert page.total("llc_event_unattributed_total") == 0
     assert follower.gained("process") == follower.gained("cgroup") == churn.truth[0]
-    eventually(lambda: daemon.page().size() < 150 and own_memory(daemon) < level + 2 * MIB, 120, 1)
+
+    def back_to_its_level():
+        assert daemon.page().size() < 150
+        assert own_memory(daemon) < level + 2 * MIB
+        return True
+    eventually(back_to_its_level, 120, 1)
 
 
 def test_a_stopped_daemon_and_a_full_table_keep_totals_and_rates_true(rig, tls, sized):

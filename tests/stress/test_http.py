@@ -72,7 +72,8 @@ def test_slow_readers_pin_little_memory_and_meet_a_deadline(rig):
     daemon = rig.daemon(EXACT["auto"] + "limits: {processes: 6000}", interval="200ms")
     rig.load("-f", 6000, 2, 1, cgroup=rig.cgroup("x" * 40)).finish()
     assert len(daemon.settled().text) > 9e6
-    at_rest, readers = resident_mib(daemon), []
+    most = at_rest = resident_mib(daemon)
+    readers = []
 
     def read_a_little():
         for reader in list(readers):
@@ -90,7 +91,9 @@ def test_slow_readers_pin_little_memory_and_meet_a_deadline(rig):
         readers.append(reader)
         time.sleep(0.1)
         assert is_healthy(daemon)
-        assert resident_mib(daemon) < at_rest + 100
+        most = max(most, resident_mib(daemon))
+    print(f"{at_rest:.0f} MiB at rest, and at most {most:.0f} MiB")
+    assert most < at_rest + 100
     eventually(lambda: not readers, 40)
 
 
