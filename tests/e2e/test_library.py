@@ -13,7 +13,8 @@ from harness import BUILD, ROOT, output, preloaded, run, write_tree
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     folder = tmp_path_factory.mktemp("prefix")
-    output("cmake", "--install", BUILD, "--prefix", folder)
+    # With the component named, root does not take over the build folder's install_manifest.txt.
+    output("cmake", "--install", BUILD, "--prefix", folder, "--component", "Unspecified")
     return folder
 
 

@@ -79,6 +79,7 @@ def test_a_fork_storm_adds_up_and_memory_returns(rig, tls, sized, mode, times):
     def back_to_its_level():
         assert daemon.page().size() < 150
         assert own_memory(daemon) < level + 2 * MIB
+        print(f"{(own_memory(daemon) - level) / MIB:.2f} MiB stay")
         return True
     eventually(back_to_its_level, 120, 1)
 

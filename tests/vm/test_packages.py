@@ -34,7 +34,8 @@ def test_lintian_finds_no_error():
 def test_cmake_installs_the_packages_files_and_keeps_an_edited_configuration(tmp_path):
     output("dpkg-deb", "-x", builds.package(), tmp_path / "deb")
     prefix = tmp_path / "prefix"
-    install = ["cmake", "--install", ROOT / "build", "--prefix", prefix]
+    install = ["cmake", "--install", ROOT / "build", "--prefix", prefix,
+               "--component", "Unspecified"]
     output(*install)
     added = {name for name in files_in(tmp_path / "deb") - files_in(prefix)
              if "/licenses/" not in name}
