@@ -13,6 +13,7 @@ namespace {
 constexpr int kPatienceMilliseconds = 500;
 
 std::atomic<bool> stop_signal_taken{false};
+std::atomic<bool> has_given_up{false};  // Later lines need not wait as well.
 
 bool is_asked_to_stop() {
   sigset_t pending;
@@ -28,9 +29,10 @@ void note_stop_signal() { stop_signal_taken = true; }
 Result<> write_text(std::string_view text, int fd) {
   while (!text.empty()) {
     pollfd out{.fd = fd, .events = POLLOUT};
-    if (poll(&out, 1, kPatienceMilliseconds) == 0) {
-      if (is_asked_to_stop()) return fail_errno("the output is not being read", EINTR);
-      continue;
+    if (poll(&out, 1, has_given_up ? 0 : kPatienceMilliseconds) == 0) {
+      if (!is_asked_to_stop()) continue;
+      has_given_up = true;
+      return fail_errno("the output is not being read", EINTR);
     }
     // A pipe that has any room takes this much without blocking.
     const ssize_t size = write(fd, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));

@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
-from harness import EXPORTER, interface, output
+from harness import EXPORTER, ROOT, eventually, interface, output
 from harness.interface import FIXTURES
 from harness.page import Page
+from harness.servers import Prometheus, job
 
 
 def releases(pattern):
@@ -40,5 +41,17 @@ def test_every_released_name_remains(rig, part):
 
 
 def test_released_configurations_still_load():
-    for file in releases("config-*.yaml"):
+    for file in releases("config-*.yaml") + releases("package-*/etc/llc-exporter/config.yaml"):
         output(EXPORTER, "--config.check", "--config.file", file)
+
+
+def test_the_released_configuration_and_rules_work_with_this_daemon(rig):
+    config = FIXTURES / "package-0.1/etc/llc-exporter/config.yaml"
+    daemon = rig.daemon(config.read_text().replace("\ninterval: 1s\n", "\n"), interval="1s")
+    cgroup = rig.cgroup("web.service")
+    rig.steady("web", 400, 100, cgroup=cgroup)
+    prometheus = Prometheus(rig, [job(daemon.port)],
+                            rule_files=[str(ROOT / "tests/bench/rules-0.1.yml")])
+    eventually(lambda: prometheus.values(f'cgroup:llc_hit_ratio:rate5m{{cgroup="{cgroup}"}}'), 90)
+    rules = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
+    assert [rule["name"] for rule in rules if rule["health"] == "err"] == []

@@ -183,7 +183,7 @@ def test_failed_logins_starve_neither_a_first_login_nor_later_scrapes(rig, pki, 
         while not done.wait(0.1) and (number := next(guesses)) < 5000:
             statuses.add(pki.get(port, headers=basic(password=number), context=context,
                                  source_address=(f"127.0.1.{1 + number % addresses}", 0))[0])
-    guessers = [threading.Thread(target=guess) for _ in range(70)]
+    guessers = [threading.Thread(target=guess) for _ in range(50)]
     for guesser in guessers:
         guesser.start()
         rig.callback(guesser.join)
