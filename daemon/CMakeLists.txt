@@ -45,8 +45,10 @@ set_target_properties(llc_base PROPERTIES UNITY_BUILD_MODE GROUP)
 
 add_library(llc SHARED $<TARGET_OBJECTS:llc_library>)
 target_link_libraries(llc PRIVATE llc_library $<TARGET_NAME_IF_EXISTS:old_glibc>)
-target_link_options(llc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/llc.map
-                    $<$<NOT:$<BOOL:${LLC_SANITIZE}>>:LINKER:--no-undefined>)
+target_link_options(llc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/llc.map)
+if(NOT LLC_SANITIZE)
+  target_link_options(llc PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(llc PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE CXX
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
