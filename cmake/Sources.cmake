@@ -64,7 +64,7 @@ if(NOT LLC_CIVETWEB_SOURCE STREQUAL "system")
   llc_from_source(civetweb ${LLC_CIVETWEB_SOURCE} include src/civetweb.c)
   # Version 1.15 works with OpenSSL 3 only through the interface of OpenSSL 1.1.
   file(STRINGS ${LLC_CIVETWEB_SOURCE}/include/civetweb.h is_1_15 REGEX "CIVETWEB_VERSION \"1\\.15")
-  target_compile_definitions(civetweb PRIVATE NO_SSL_DL USE_IPV6 NO_FILES NO_CGI
+  target_compile_definitions(civetweb PRIVATE NO_SSL_DL USE_IPV6 NO_FILES NO_CGI REENTRANT_TIME
                              OPENSSL_API_$<IF:$<STREQUAL:${is_1_15},>,3_0,1_1>)
   target_link_libraries(civetweb PRIVATE external::openssl Threads::Threads)
 elseif(NOT CMAKE_CROSSCOMPILING)

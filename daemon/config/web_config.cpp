@@ -72,7 +72,7 @@ Setter tls_section(TlsSettings& tls, const std::filesystem::path& folder) {
             {"curve_preferences", list(tls.curves, kMaxListItems, parse_curve)},
             {"prefer_server_cipher_suites", value(tls.prefer_server_cipher_suites, parse_switch)}};
   for (Pem& pem : tls.pems) {
-    const std::string file_key = pem.file_key;
+    const std::string file_key(pem.file_key);
     keys.emplace_back(file_key, value(pem.path, parse_path));
     keys.emplace_back(file_key.substr(0, file_key.rfind('_')), value(pem.text, as_typed));
   }

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/duration.h"
@@ -16,7 +17,7 @@ enum class TlsVersion { tls10, tls11, tls12, tls13 };
 
 // A certificate or key. The configuration either names its file or holds its text.
 struct Pem {
-  const char* file_key;
+  std::string_view file_key;
   std::string path;
   std::string text;
 
