@@ -11,6 +11,7 @@ namespace llc {
 namespace {
 
 constexpr int kPatienceMilliseconds = 500;
+constexpr int kRetries = 3;
 
 std::atomic<bool> stop_signal_taken{false};
 std::atomic<bool> has_given_up{false};  // Later lines need not wait as well.
@@ -27,7 +28,7 @@ bool is_asked_to_stop() {
 void note_stop_signal() { stop_signal_taken = true; }
 
 Result<> write_text(std::string_view text, int fd) {
-  while (!text.empty()) {
+  for (int retries = kRetries; !text.empty();) {
     pollfd out{.fd = fd, .events = POLLOUT};
     if (poll(&out, 1, has_given_up ? 0 : kPatienceMilliseconds) == 0) {
       if (!is_asked_to_stop()) continue;
@@ -36,6 +37,7 @@ Result<> write_text(std::string_view text, int fd) {
     }
     // A pipe that has any room takes this much without blocking.
     const ssize_t size = write(fd, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+    if (size < 0 && errno == ENOMEM && retries-- > 0) continue;
     if (size < 0 && errno != EINTR && errno != EAGAIN) return fail_errno("cannot write the output");
     if (size > 0) text.remove_prefix(size);
   }

@@ -158,9 +158,12 @@ void serve(int socket, const HelperDuties& duties) {
   const std::size_t max_words =
       2 +
       (manages ? kMaxManagedThreads : std::max<std::size_t>(2 * kMaxGroupSize, kContainerIdLength));
-  send_message(socket, {{0}});  // This tells the daemon that the helper has started.
-  while (const auto request = receive_message(socket, max_words, 0)) {
-    if (!send_message(socket, answer(*request, duties, groups))) break;
+  // The first message tells the daemon that the helper has started.
+  for (Message reply{{0}}; send_message(socket, reply);) {
+    reply = {};  // The descriptors that were sent are the daemon's alone now.
+    const auto request = receive_message(socket, max_words, 0);
+    if (!request) break;
+    reply = answer(*request, duties, groups);
   }
   if (manages) groups.release_all();
   _exit(0);
