@@ -89,14 +89,37 @@ std::shared_ptr<Site::Pages> Site::current(Time now) const {
   return std::make_shared<Pages>(pages->snapshot().without_measurements());
 }
 
+// A request that arrives during a rendering gets the same snapshot. On a slow host, many snapshots
+// would otherwise be rendered at once, and take memory without bound.
+Response Site::serve_page(Time now, const std::function<Response(Pages&)>& get_page) const {
+  std::unique_lock lock(mutex_);
+  const bool is_stale = now > latest_->snapshot().stale_after();
+  const bool leads = !is_stale && !rendering_;
+  if (leads) rendering_ = latest_;
+  const std::shared_ptr<Pages> shared = rendering_;
+  lock.unlock();
+  if (is_stale) return get_page(*current(now));
+  Response response = get_page(*shared);
+  lock.lock();
+  if (leads) rendering_.reset();
+  lock.unlock();  // The last reference to the snapshot may go next.
+  return response;
+}
+
 Response Site::respond(std::string_view method, std::string_view path, Time now,
                        bool accepts_gzip) const {
   if (method != "GET" && method != "HEAD") return plain(405, "only GET and HEAD are served");
-  const std::shared_ptr<Pages> pages = current(now);
-  const std::optional<Error>& not_ready = pages->snapshot().not_ready;
-  if (path == telemetry_path_) return pages->metrics(accepts_gzip);
-  if (path == "/api/v1/snapshot") return pages->json(accepts_gzip);
-  if (path == "/") return pages->status(accepts_gzip, telemetry_path_);
+  if (path == telemetry_path_) {
+    return serve_page(now, [&](Pages& pages) { return pages.metrics(accepts_gzip); });
+  }
+  if (path == "/api/v1/snapshot") {
+    return serve_page(now, [&](Pages& pages) { return pages.json(accepts_gzip); });
+  }
+  if (path == "/") {
+    return serve_page(now,
+                      [&](Pages& pages) { return pages.status(accepts_gzip, telemetry_path_); });
+  }
+  const std::optional<Error> not_ready = current(now)->snapshot().not_ready;
   if (path == "/-/healthy") {
     return not_ready == kStalled ? plain(503, kStalled.text()) : plain(200, "healthy");
   }

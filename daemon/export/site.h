@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -33,10 +34,12 @@ class Site {
   class Pages;
 
   std::shared_ptr<Pages> current(Time now) const;
+  Response serve_page(Time now, const std::function<Response(Pages&)>& get_page) const;
 
   std::string telemetry_path_;
-  mutable std::mutex mutex_;  // It is held only to copy or to replace the pointer below.
+  mutable std::mutex mutex_;  // It is held only to copy or to replace the pointers below.
   std::shared_ptr<Pages> latest_;
+  mutable std::shared_ptr<Pages> rendering_;
 };
 
 }  // namespace llc

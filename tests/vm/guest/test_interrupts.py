@@ -8,8 +8,9 @@ import time
 from pathlib import Path
 
 import pytest
+from harness.daemon import EXACT
 
-TICKS = 50
+TICKS = 30
 FOUR_EVENTS = "events: {extra: {faults: major-faults, moves: alignment-faults}}\n"
 
 
@@ -19,13 +20,15 @@ def calls_to_cpu_1():
 
 
 def calls_per_tick(rig, config=""):
-    daemon = rig.daemon(FOUR_EVENTS + config, cpu=0)
-    daemon.settled()
-    before, start = calls_to_cpu_1(), time.monotonic()
-    time.sleep(TICKS / 10)
-    calls = (calls_to_cpu_1() - before) / (10 * (time.monotonic() - start))
-    print(f"{calls:.2f} calls to CPU 1 in each tick")
-    return calls
+    """The guest's other work can only add calls, so this is the least of three measurements."""
+    def measure():
+        before, start = calls_to_cpu_1(), time.monotonic()
+        time.sleep(TICKS / 10)
+        return (calls_to_cpu_1() - before) / (10 * (time.monotonic() - start))
+    rig.daemon(FOUR_EVENTS + EXACT["auto"] + config, cpu=0).settled()
+    calls = sorted(measure() for _ in range(3))
+    print(f"{calls} calls to CPU 1 in each tick")
+    return calls[0]
 
 
 @pytest.fixture
