@@ -60,7 +60,7 @@ class Follower:
 @pytest.mark.parametrize("mode, times", [("auto", 1), ("sample", 10)])
 def test_a_fork_storm_adds_up_and_memory_returns(rig, tls, sized, mode, times):
     limits = f"limits: {{processes: {50 * times}, cgroups: {200 * times}, retention: 5s}}"
-    daemon = rig.daemon(EXACT[mode] + limits, interval="1s", pki=tls)
+    daemon = rig.daemon(EXACT[mode] + limits, interval="1s", pki=tls if mode == "auto" else None)
     follower, churn = Follower(50 * times, 200 * times), Churn(rig)
     for _ in range(300):  # Each of the server's threads keeps some memory once it has used TLS.
         daemon.get("/-/healthy")

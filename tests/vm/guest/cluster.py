@@ -68,6 +68,7 @@ def start():
            "--token-auth-file=tokens.csv", "--service-account-issuer=test",
            "--service-account-key-file=accounts.key", "--service-cluster-ip-range=203.0.113.0/24",
            "--service-account-signing-key-file=accounts.key",
+           "--feature-gates=SizeBasedListCostEstimate=false",  # It keeps Debian's old etcd busy.
            "--kubelet-preferred-address-types=InternalIP")
     for image in Path("/mnt").glob("*.tar"):
         eventually(lambda: output("ctr", "-n", "k8s.io", "images", "import", image), PATIENCE, 2)

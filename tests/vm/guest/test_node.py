@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from urllib.request import urlopen
 
 import cluster
 import pytest
@@ -48,15 +49,15 @@ class Node:
                 "--from-file=tls.crt=server.crt", "--from-file=tls.key=server.key", cwd=folder)
         output("helm", "install", "llc-exporter", ROOT / "deploy/helm/llc-exporter", "-n", "llc",
                "--values=-", input=json.dumps(VALUES), timeout=PATIENCE)
-        self.pod = await_pod(EXPORTER_POD)["metadata"]["name"]
+        pod = await_pod(EXPORTER_POD)
+        self.pod, self.address = pod["metadata"]["name"], pod["status"]["podIP"]
         self.listener = int(output("pgrep", "-x", "llc-exporter"))
-        self.forward = subprocess.Popen(["kubectl", "port-forward", "-nllc", self.pod, ":10047"],
-                                        stdout=subprocess.PIPE, text=True)
-        self.port = int(re.search(r":(\d+)", self.forward.stdout.readline())[1])
 
     def page(self):
-        status, text = self.pki.get(self.port, "/metrics")
-        assert status == 200, text
+        context = self.pki.context()
+        context.check_hostname = False  # The certificate was made before the pod had an address.
+        with urlopen(f"https://{self.address}:10047/metrics", timeout=60, context=context) as reply:
+            text = reply.read().decode()
         return Page(text)
 
     def counts_of(self, pod):
@@ -86,6 +87,19 @@ def test_top_works_in_the_pod(node):
     text = kubectl("exec", "-n", "llc", node.pod, "--", "llc-exporter", "top",
                    "--url=https://127.0.0.1:10047", "--tls.ca-file=/tls/ca.crt")
     assert "shop/cart" in text
+
+
+def test_port_forward_works(node):
+    def answers():
+        """kubectl ends for good when one connection is reset, so each attempt starts it anew."""
+        with subprocess.Popen(["kubectl", "port-forward", "-nllc", node.pod, ":10047"],
+                              stdout=subprocess.PIPE, text=True) as forward:
+            try:
+                listening = re.search(r":(\d+)", forward.stdout.readline())
+                return listening and node.pki.get(int(listening[1])) == (200, "healthy\n")
+            finally:
+                forward.kill()
+    eventually(answers, 180, 2)
 
 
 def test_the_listener_cannot_open_a_log_or_the_key_or_write_to_the_host(node):
