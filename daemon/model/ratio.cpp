@@ -108,7 +108,7 @@ std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_err
   const double in_doubt = std::max(sums.misses.in_doubt, miss_ratio * sums.references.in_doubt);
   const double of_sampling = std::max(of_samples, unseen);
   // std::hypot would make the program need glibc 2.35.
-  const double error = std::sqrt((of_sampling * of_sampling) + (in_doubt * in_doubt));
+  const double error = std::sqrt(square(of_sampling) + square(in_doubt));
   return HitRatio{*value, std::min(error / references, 1.0)};
 }
 

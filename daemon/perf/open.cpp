@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/files.h"
+#include "events/spec.h"
 
 namespace llc {
 
@@ -53,9 +54,7 @@ Result<std::vector<Fd>> open_members(std::span<const GroupMember> members, const
   for (const GroupMember& member : members) {
     perf_event_attr attributes = attributes_of(member);
     attributes.inherit = target.follows_exec;
-    const bool in_hardware =
-        attributes.type != PERF_TYPE_SOFTWARE && attributes.type != PERF_TYPE_BREAKPOINT;
-    if (target.user_access && in_hardware) attributes.config1 |= kUserAccessBit;
+    if (target.user_access && !is_stand_in(member.encoding)) attributes.config1 |= kUserAccessBit;
     const bool is_leader = fds.empty();
     if (is_leader) {
       // Only the leader is read as a group. After a CPU has been offline its groups are dissolved,
