@@ -31,6 +31,7 @@ struct Workload {
   std::string found_at;   // This is the full path of one of the workload's cgroups.
   bool excluded = false;  // It is set by cgroups.include and cgroups.exclude.
   bool keep = false;      // It is set by cgroups.keep.
+  bool ignored = false;   // It is set by incidents.ignore.
 
   // Returns the name that people know. It is the `workload` label, and every page and command
   // shows it.

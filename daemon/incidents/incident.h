@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "model/ratio.h"
+#include "model/workload.h"
+
+namespace llc {
+
+enum class Cause { neighbor, own, moved, unknown };
+
+inline const char* cause_name(Cause cause) {
+  constexpr std::array kNames{"neighbor", "own", "moved", "unknown"};
+  return kNames.at(static_cast<std::size_t>(cause));
+}
+
+struct Suspect {
+  WorkloadPtr workload;
+  std::optional<int> cache_id;
+  double score = 0;  // how well it explains the slowdown, from 0.5 to 1
+};
+
+// A neighbour that missed much while the victim suffered, whether or not it is to blame.
+struct TopMisser {
+  WorkloadPtr workload;
+  std::optional<int> cache_id;
+  double share = 0;  // of all the misses in the victim's caches
+};
+
+// A time in which a workload paid more than usual for the same work.
+struct Incident {
+  WorkloadPtr workload;
+  double start = 0;           // in Unix seconds
+  std::optional<double> end;  // empty while it is open
+  double seconds = 0;         // from the start to the latest moment at which the victim suffered
+  // The share of its CPU time that the victim lost, over the incident. It is empty without
+  // instructions and cycles.
+  std::optional<double> cost;
+  std::optional<double> slowdown;  // The same share in the last seconds, while it is open.
+  bool recovered = false;          // The victim is well, though an open incident may yet go on.
+  Cause cause = Cause::unknown;
+  std::vector<Suspect> suspects;  // the best first; empty unless the cause is `neighbor`
+  std::vector<TopMisser> top_missers;
+  std::optional<double> usual_hit_ratio;
+  std::optional<HitRatio> hit_ratio;  // over the incident
+};
+
+// What a workload that is judged by its cycles has lost.
+struct Loss {
+  WorkloadPtr workload;
+  std::optional<double> slowdown;  // the share of its CPU time, now; empty while it is not known
+  double lost_cycles = 0;          // in all its incidents
+};
+
+// What the detector knows after an interval.
+struct Findings {
+  std::vector<Incident> open;   // the dearest first
+  std::vector<Incident> ended;  // the latest first, and at most 100
+  std::vector<Loss> losses;
+  std::size_t judged = 0;    // workloads that would get an incident if they slowed down now
+  std::size_t learning = 0;  // workloads that are busy enough, but whose usual price is not known
+};
+
+}  // namespace llc
