@@ -1,6 +1,6 @@
 # llc-exporter's configuration. Every key is optional, and these are the defaults.
 #   Check it:  llc-exporter --config.check --config.file /etc/llc-exporter/config.yaml
-#   Apply it:  systemctl reload llc-exporter, for windows, limits, cgroups and log;
+#   Apply it:  systemctl reload llc-exporter, for windows, limits, cgroups, incidents and log;
 #              systemctl restart llc-exporter, for the rest.
 
 web:
@@ -64,6 +64,11 @@ cgroups:
   keep: []                 # never displaced by busier ones
   # Names Docker and Podman containers. A change needs a restart.
   container_names: false
+
+incidents:
+  min_cost: 5%             # the share of its CPU time that a workload must lose
+  min_cpu: 2%              # a workload that uses less of one CPU is not judged
+  ignore: []               # as in cgroups.exclude, but these keep their series and can be suspects
 
 resctrl:
   enabled: true            # read the groups that exist

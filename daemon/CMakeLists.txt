@@ -16,11 +16,12 @@ endfunction()
 
 llc_library(base EXTERNAL expected fmt libsystemd utf8cpp zlib)
 llc_library(model USES base EXTERNAL fmt)
+llc_library(incidents USES model)
 llc_library(events USES base EXTERNAL fmt libpfm)
 llc_library(workloads USES base model EXTERNAL fmt json re2)
 llc_library(resctrl USES base model EXTERNAL fmt)
-llc_library(config USES base events model workloads EXTERNAL fmt re2 yaml-cpp)
-llc_library(export USES base events model EXTERNAL fmt json prometheus-cpp)
+llc_library(config USES base events incidents model workloads EXTERNAL fmt re2 yaml-cpp)
+llc_library(export USES base events incidents model EXTERNAL fmt json prometheus-cpp)
 llc_library(web USES base config export EXTERNAL civetweb fmt libcrypt openssl)
 llc_library(perf USES base events model EXTERNAL fmt)
 llc_library(library USES base events perf resctrl EXTERNAL fmt)
@@ -28,7 +29,7 @@ llc_library(kernel USES base events model perf EXTERNAL fmt libbpf)
 llc_library(symbols USES base EXTERNAL fmt libdw libelf zlib)
 llc_library(profile USES base events kernel model perf symbols EXTERNAL fmt protozero)
 llc_library(helper USES base config events perf resctrl workloads EXTERNAL libcap)
-llc_library(service USES base config export helper kernel model perf resctrl web workloads
+llc_library(service USES base config export helper incidents kernel model perf resctrl web workloads
             EXTERNAL fmt libsystemd)
 llc_library(cli USES base config events export helper kernel model perf profile resctrl service web
             workloads EXTERNAL cli11 fmt ncurses re2)

@@ -85,6 +85,7 @@ Result<Reload> plan_reload(const Config& running, const Config& wanted) {
   reload.config.cgroups = wanted.cgroups;
   // The helper process gets the privilege to read container names only when it starts.
   reload.config.cgroups.container_names = running.cgroups.container_names;
+  reload.config.incidents = wanted.incidents;
   reload.config.log_level = wanted.log_level;
 
   const auto compare = [&](const char* key, const auto& now, const auto& then) {

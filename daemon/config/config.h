@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/result.h"
 #include "events/settings.h"
+#include "incidents/settings.h"
 #include "model/collection_settings.h"
 #include "model/settings.h"
 #include "workloads/settings.h"
@@ -46,6 +47,7 @@ struct Config {
   ModelSettings model;
   EventSettings events;
   CgroupSettings cgroups;
+  IncidentSettings incidents;
   ResctrlSettings resctrl;
   LogLevel log_level = LogLevel::info;
   Paths paths;

@@ -33,15 +33,17 @@ Result<std::optional<std::uint64_t>> parse_period(std::string_view text) {
 }
 
 // The unit is required, because a bare 0.5 could mean 0.5% or 50%.
-Result<double> parse_budget(std::string_view text) {
-  static const RE2 kPercentage(R"(\s*(\d*\.?\d+)\s*%\s*)");
-  double percent = 0;
-  if (RE2::FullMatch(std::string(text), kPercentage, &percent) && percent >= 0.001 &&
-      percent <= 100) {
-    return percent / 100;
-  }
-  return fail(fmt::format("expected a percentage from 0.001% to 100%, such as 0.5%, not \"{}\"",
-                          printable(text.substr(0, 80))));
+auto percentage(double least, double most, double example) {
+  return [=](std::string_view text) -> Result<double> {
+    static const RE2 kPercentage(R"(\s*(\d*\.?\d+)\s*%\s*)");
+    double percent = 0;
+    if (RE2::FullMatch(std::string(text), kPercentage, &percent) && percent >= least &&
+        percent <= most) {
+      return percent / 100;
+    }
+    return fail(fmt::format("expected a percentage from {}% to {}%, such as {}%, not \"{}\"", least,
+                            most, example, printable(text.substr(0, 80))));
+  };
 }
 
 // Takes the kernel's notation, as in 4-7,12, and also a YAML list, as in [4-7, 12].
@@ -163,8 +165,7 @@ Setter cgroup_rule(const ParsePattern& parse, CgroupRule& rule) {
   };
 }
 
-Setter cgroups_section(CgroupSettings& cgroups) {
-  const ParsePattern parse = patterns_within_budget();
+Setter cgroups_section(const ParsePattern& parse, CgroupSettings& cgroups) {
   const auto one_selector = std::bind_front(selector, parse);
   return section(
       {{"depth", value(cgroups.depth, whole(1, 64))},
@@ -173,6 +174,14 @@ Setter cgroups_section(CgroupSettings& cgroups) {
        {"exclude", list_of(cgroups.exclude, kMaxPatterns, one_selector)},
        {"keep", list_of(cgroups.keep, kMaxPatterns, one_selector)},
        {"container_names", value(cgroups.container_names, parse_switch)}});
+}
+
+Setter incidents_section(const ParsePattern& parse, IncidentSettings& incidents,
+                         std::vector<Selector>& ignore) {
+  return section({{"min_cost", value(incidents.min_cost, percentage(1, 100, 5))},
+                  // It is a share of one CPU, and a workload can use many.
+                  {"min_cpu", value(incidents.min_cpu, percentage(0, 100'000, 2))},
+                  {"ignore", list_of(ignore, kMaxPatterns, std::bind_front(selector, parse))}});
 }
 
 // `processes: 0` is how users keep process names off the page, so it turns programs off too. The
@@ -213,6 +222,7 @@ Setter limits_section(ModelSettings& model) {
 }
 
 Setter all_keys(Config& c) {
+  const ParsePattern patterns = patterns_within_budget();
   return section({
       {"web", section({{"listen_address", listen_addresses(c.web.listen_addresses)},
                        {"telemetry_path", value(c.web.telemetry_path, parse_telemetry_path)},
@@ -223,10 +233,12 @@ Setter all_keys(Config& c) {
       {"sampling", section({{"rate", value(c.collection.sampling.rate, whole(1, 10'000))},
                             {"period", value(c.collection.sampling.period, parse_period)}})},
       {"events", events_section(c.events)},
-      {"counting", section({{"budget", value(c.collection.counting_budget, parse_budget)}})},
+      {"counting",
+       section({{"budget", value(c.collection.counting_budget, percentage(0.001, 100, 0.5))}})},
       {"cpus", section({{"exclude", cpu_list(c.collection.excluded_cpus)}})},
       {"limits", limits_section(c.model)},
-      {"cgroups", cgroups_section(c.cgroups)},
+      {"cgroups", cgroups_section(patterns, c.cgroups)},
+      {"incidents", incidents_section(patterns, c.incidents, c.cgroups.ignore)},
       {"resctrl", section({{"enabled", value(c.resctrl.enabled, parse_switch)},
                            {"manage_groups", value(c.resctrl.manage_groups, whole(0, 1024))}})},
       {"log", section({{"level", value(c.log_level, parse_log_level)}})},

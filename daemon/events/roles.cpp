@@ -23,4 +23,13 @@ std::optional<std::size_t> l2_prefetch_position(std::span<const Event> events) {
   return std::nullopt;
 }
 
+std::optional<std::size_t> instructions_position(std::span<const Event> events) {
+  for (std::size_t i = 0; i + 1 < events.size(); ++i) {
+    const bool pair = events[i].name == name_of(Role::instructions) &&
+                      events[i + 1].name == name_of(Role::cycles);
+    if (pair) return i;
+  }
+  return std::nullopt;
+}
+
 }  // namespace llc

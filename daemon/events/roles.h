@@ -104,6 +104,10 @@ std::vector<std::size_t> events_in_bytes_family(std::string_view family,
 // Zen 2 to 4 the misses leave out prefetched lines, which are most of a streaming program's.
 std::optional<std::size_t> l2_prefetch_position(std::span<const Event> events);
 
+// The position in `events` of the instructions, if they and the cycles are open. The cycles come
+// next.
+std::optional<std::size_t> instructions_position(std::span<const Event> events);
+
 // The BPF programs have room for this many events on each CPU. No CPU has an event for every role,
 // so the built-in events leave room for all of events.extra. A plan never holds more than this.
 constexpr std::size_t kMaxCoreEvents = 20;

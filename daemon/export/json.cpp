@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "export/incidents.h"
+
 namespace llc {
 namespace {
 
@@ -44,22 +46,18 @@ Json events_json(const Snapshot& snapshot) {
   return events;
 }
 
-Json victim_json(const Victim& victim) {
-  Json suspects = Json::array();
-  for (const auto& [workload, cache_id, score] : victim.suspects) {
-    suspects.push_back({{"cgroup", workload->path},
-                        {"name", workload->name()},
-                        {"cache_id", cache_id},
-                        {"score", score}});
-  }
-  return {{"cgroup", victim.workload->path},         {"name", victim.workload->name()},
-          {"usual_hit_ratio", victim.usual_ratio},   {"hit_ratio", victim.ratio.value},
-          {"hit_ratio_margin", victim.ratio.margin}, {"seconds", victim.seconds},
-          {"suspects", std::move(suspects)}};
+Json victim_json(const Incident& incident) {
+  const std::optional<HitRatio>& ratio = incident.hit_ratio;
+  return {{"cgroup", incident.workload->path},
+          {"name", incident.workload->name()},
+          {"usual_hit_ratio", or_null(incident.usual_hit_ratio)},
+          {"hit_ratio", ratio ? Json(ratio->value) : Json()},
+          {"hit_ratio_margin", ratio ? Json(ratio->margin) : Json()},
+          {"seconds", incident.seconds},
+          {"suspects", suspects_json(incident)}};
 }
 
 void add_figures(Json& json, const Figures& figures) {
-  for (const Victim& victim : figures.victims) json["victims"].push_back(victim_json(victim));
   for (const auto& [workload, cache_id, rates] : figures.caches) {
     json["caches"].push_back({{"cache_id", cache_id},
                               {"cgroup", workload->path},
@@ -125,6 +123,7 @@ std::string render_json(const Snapshot& snapshot) {
     json["windows"].push_back(format_duration(window));
   }
   if (snapshot.measuring) add_figures(json, snapshot.figures);
+  for (const Incident& open : snapshot.findings.open) json["victims"].push_back(victim_json(open));
   return json_line(json);
 }
 

@@ -30,10 +30,13 @@ void add_cpus_and_caches(Page& page, const Figures& figures) {
   for (const CacheFigures& use : figures.caches) {
     page.add(use.rates.misses, {use.workload->path, to_string(use.cache_id)});
   }
+}
+
+void add_findings(Page& page, const Findings& findings) {
   page.begin("llc_cgroup_suspect_score");
-  for (const Victim& victim : figures.victims) {
-    for (const auto& [suspect, cache_id, score] : victim.suspects) {
-      page.add(score, {victim.workload->path, suspect->path, to_string(cache_id)});
+  for (const Incident& incident : findings.open) {
+    for (const auto& [suspect, cache_id, score] : incident.suspects) {
+      page.add(score, {incident.workload->path, suspect->path, id_text(cache_id)});
     }
   }
 }
@@ -170,6 +173,7 @@ std::string render_metrics(const Snapshot& snapshot) {
   if (snapshot.measuring) {
     add_scope_metrics(page, snapshot);
     add_cpus_and_caches(page, snapshot.figures);
+    add_findings(page, snapshot.findings);
   }
   add_workloads(page, snapshot);
   add_topology(page, snapshot.topology);

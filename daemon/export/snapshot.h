@@ -7,6 +7,7 @@
 
 #include "events/plan.h"
 #include "events/topology.h"
+#include "incidents/incident.h"
 #include "model/collection_settings.h"
 #include "model/figures.h"
 #include "model/resctrl_figures.h"
@@ -34,6 +35,7 @@ struct Snapshot {
   // If this is false, only the events' health may be shown from `figures`.
   bool measuring = false;
   Figures figures;
+  Findings findings;
   std::vector<UncoreFigures> uncore;
   ResctrlFigures resctrl;
 
@@ -51,6 +53,7 @@ struct Snapshot {
     Snapshot rest = *this;
     rest.measuring = false;
     rest.figures = {.windows = figures.windows};
+    rest.findings = {.ended = findings.ended};
     rest.uncore.clear();
     rest.resctrl = {};
     rest.not_ready = kStalled;

@@ -85,34 +85,6 @@ std::string busiest_rows(std::span<const SeriesFigures> all, Row row) {
   return rows;
 }
 
-std::string victim_row(const Victim& victim) {
-  std::string suspects;
-  for (const auto& [workload, cache_id, score] : victim.suspects) {
-    suspects += fmt::format("{}<small>on cache {}, score {:.2f}</small>", escape(workload->name()),
-                            cache_id, score);
-  }
-  if (suspects.empty()) suspects = "None<small>No neighbour's activity explains the fall.</small>";
-  return fmt::format(
-      "<tr><td>{}<small>for {:.0f} min</small><td class='number bad'>{:.1f}%<small>±{:.1f}</small>"
-      "<td class=number>{:.1f}%<td>{}\n",
-      escape(victim.workload->name()), std::ceil(victim.seconds / 60), victim.ratio.value * 100,
-      victim.ratio.margin * 100, victim.usual_ratio * 100, suspects);
-}
-
-std::string victim_table(std::span<const Victim> victims) {
-  if (victims.empty()) return "";
-  std::string html =
-      "<h2>Victims and their suspects</h2>\n<table><tr><th>Name<th class=number>Fell to"
-      "<th class=number>Usually<th>Suspects\n";
-  const std::size_t shown = std::min(victims.size(), kRowsShown);
-  for (const Victim& victim : victims.first(shown)) html += victim_row(victim);
-  html += "</table>\n";
-  if (shown < victims.size()) {
-    html += fmt::format("<p class=soft>The JSON lists {} more.</p>\n", victims.size() - shown);
-  }
-  return html;
-}
-
 std::string figure_tables(const Figures& figures) {
   if (figures.windows.empty()) {
     return "<p>No window is configured, so there are no ratios to show.</p>\n";
@@ -182,8 +154,7 @@ std::string render_status_page(const Snapshot& snapshot, const std::string& tele
       snapshot.topology.cpus.size(), mode_name(snapshot.mode), cpu_methods(snapshot), LLC_VERSION);
   if (snapshot.not_ready) html += note(*snapshot.not_ready, "bad");
   for (const Error& problem : snapshot.problems) html += note(problem, "warn");
-  if (snapshot.measuring)
-    html += victim_table(snapshot.figures.victims) + figure_tables(snapshot.figures);
+  if (snapshot.measuring) html += figure_tables(snapshot.figures);
   return html + event_table(snapshot) + "</html>\n";
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "incidents/incident.h"
 #include "incidents/settings.h"
+#include "incidents/watch.h"
 #include "model/usage.h"
 
 namespace llc {
@@ -13,15 +15,27 @@ namespace llc {
 // Finds the workloads that have slowed down, and the cause. docs/incidents.md gives the method.
 class Detector {
  public:
-  explicit Detector(IncidentSettings settings);
+  explicit Detector(IncidentSettings settings) : settings_(settings) {}
 
-  void reconfigure(IncidentSettings settings);
+  void reconfigure(IncidentSettings settings) { settings_ = settings; }
+
+  // Call this when the rules for cgroups have changed. A workload that is now excluded, or has
+  // another path, is no longer named anywhere.
+  void revise_workloads(const ReviseWorkload& revise);
 
   // Intervals come in the order of time, and the time between two of them was not measured.
   // Returns the incidents that have ended with this one.
   std::vector<Incident> add(const Interval& interval);
 
   Findings findings() const;
+
+ private:
+  std::vector<Incident> judge(const Interval& step);
+
+  IncidentSettings settings_;
+  Interval step_;  // Short intervals are added up here.
+  std::unordered_map<std::uint64_t, Watch> watches_;
+  std::deque<Incident> ended_;
 };
 
 }  // namespace llc

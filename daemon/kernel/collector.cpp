@@ -138,6 +138,7 @@ Result<> Collector::start_engine(EventLoop& loop) {
     engine_ = std::move(both);
   }
   last_tick_ = Clock::now();
+  busy_time_.emplace(settings_.paths.procfs, last_tick_);
   return counters_.start(*engine_);
 }
 
@@ -157,13 +158,14 @@ Tick Collector::collect() {
   const int flush_error = engine_->flush(counters_.attached(), wanted);
   table_->flip(wanted);
   const Time now = Clock::now();
-  Tick tick{.end = now, .length = now - std::exchange(last_tick_, now)};
+  Tick tick{.end = now, .length = now - std::exchange(last_tick_, now), .unix_end = unix_time()};
   tick.cpus = counters_.read(*engine_);
   tick.lacks_a_cpu = !std::ranges::includes(counters_.attached(), wanted);
   tick.lists_every_task = mode() != Mode::sample;
   tick.flush_error = flush_error;
   tick.method_changes = engine_->method_changes();
   table_->drain(tick);
+  tick.busy_seconds = busy_time_->read(counters_.attached(), now);
   counters_.follow(wanted, *engine_);
   return tick;
 }

@@ -6,6 +6,7 @@
 
 #include "base/event_loop.h"
 #include "kernel/bpf_programs.h"
+#include "kernel/busy_time.h"
 #include "kernel/counters.h"
 #include "kernel/table.h"
 #include "perf/mapping.h"
@@ -61,6 +62,7 @@ class Collector {
   std::optional<Table> table_;
   std::unique_ptr<Engine> engine_;
   Time last_tick_;
+  std::optional<BusyTime> busy_time_;
 };
 
 }  // namespace llc

@@ -59,21 +59,6 @@ struct CacheFigures {
   Rates rates;
 };
 
-struct Suspect {
-  WorkloadPtr workload;
-  int cache_id = 0;
-  double score = 0;  // how much of the victim's fall it explains, from 0 to 1
-};
-
-// A cgroup whose hit ratio has fallen beyond its margin.
-struct Victim {
-  WorkloadPtr workload;
-  double usual_ratio = 0;
-  HitRatio ratio;                 // at its latest bad moment
-  double seconds = 0;             // since the drop began
-  std::vector<Suspect> suspects;  // the likeliest first
-};
-
 // What the model knows after a tick.
 struct Figures {
   std::vector<Duration> windows;
@@ -87,7 +72,6 @@ struct Figures {
   std::vector<SeriesFigures> processes;
   std::vector<SeriesFigures> programs;  // Of their labels, only `comm` has a meaning.
   std::vector<CacheFigures> caches;
-  std::vector<Victim> victims;
   std::vector<WorkloadPtr> workloads;  // of the series above, and of recently evicted series
 
   CpuList exact_cpus() const {

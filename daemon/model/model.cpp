@@ -60,7 +60,7 @@ void Model::revise_workloads(const ReviseWorkload& revise, Time now) {
   for (SeriesTable* table : {&cgroups_, &processes_, &programs_}) table->revise(revise_once, now);
 }
 
-void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
+std::optional<Interval> Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
   counting_ = std::ranges::any_of(tick.cpus, &CpuTick::reliable);
   method_changes_ = tick.method_changes;
   health_.add(tick, settings_.interval);
@@ -73,10 +73,10 @@ void Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {
 
   add_host(tick, gaps);
   add_tasks(tick, workloads);
-  suspects_.close_tick(tick, gaps);
   cgroups_.close_tick(tick, gaps, settings_);
   processes_.close_tick(tick, gaps, settings_);
   programs_.close_tick(tick, gaps, settings_);
+  return usage_.close_tick(tick, gaps);
 }
 
 // The host's figures come from the counters themselves, so it does not matter which task got what.
@@ -117,7 +117,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   cgroups.reserve(workloads.size());
   for (const SeriesKey& key : keys) cgroups.push_back(&cgroups_.find(key));
   cache_use_.open_tick(tick, settings_.l2_prefetch_event);
-  suspects_.open_tick(tick, cgroups_.entries(), cgroups, settings_.l2_prefetch_event);
+  usage_.open_tick(tick, settings_);
   std::vector<double> counts(tick.events);
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
@@ -131,7 +131,7 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     programs.series_of(i).charge(cpu.cpu, counts, sums);
     cgroups[task.cgroup_index]->series.charge(cpu.cpu, counts, sums);
     cache_use_.charge(cpu, cgroups[task.cgroup_index]->id, sums, tallies);
-    suspects_.charge(task, cpu, sums, tallies);
+    usage_.charge(*cgroups[task.cgroup_index], task, cpu, sums, tallies);
   }
 }
 
@@ -161,7 +161,6 @@ Figures Model::figures() const {
   if (settings_.limits.cgroups > 0) {
     const auto entries = cgroups_.entries();
     figures.cgroups = figures_of(entries, settings_, max_sample_errors_);
-    figures.victims = suspects_.victims();
     if (settings_.limits.cgroups_per_cache > 0) {
       figures.caches = cache_use_.figures(entries, settings_.limits.cgroups_per_cache);
     }

@@ -8,8 +8,8 @@
 #include "model/figures.h"
 #include "model/series_table.h"
 #include "model/settings.h"
-#include "model/suspects.h"
 #include "model/tick.h"
+#include "model/usage_sums.h"
 
 namespace llc {
 
@@ -25,7 +25,8 @@ class Model {
   void revise_workloads(const ReviseWorkload& revise, Time now);
 
   // `workloads` are the owners of tick.cgroups.
-  void add(const Tick& tick, std::span<const WorkloadPtr> workloads);
+  // Returns the tick's sums for each cgroup's series and cache, unless some CPU was not measured.
+  std::optional<Interval> add(const Tick& tick, std::span<const WorkloadPtr> workloads);
 
   Figures figures() const;
 
@@ -49,7 +50,7 @@ class Model {
   SeriesTable processes_;
   SeriesTable programs_;
   CacheUse cache_use_;
-  SuspectSearch suspects_;
+  UsageSums usage_;
 };
 
 }  // namespace llc

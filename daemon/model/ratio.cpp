@@ -14,8 +14,6 @@ constexpr double kMaxUnseenPeriods = 3;
 // The kernel rotates multiplexed counters at each of its ticks, which is every 4 ms on most hosts.
 constexpr Duration kRotation = std::chrono::milliseconds(4);
 
-double square(double value) { return value * value; }
-
 void add_estimate(Estimate& sum, const Estimate& more, double factor) {
   sum.count += more.count * factor;
   sum.variance += more.variance * factor;
@@ -23,16 +21,10 @@ void add_estimate(Estimate& sum, const Estimate& more, double factor) {
   sum.in_doubt += more.in_doubt * factor;
 }
 
-// The number of a CPU's samples that fall on one task is binomial. So its count is exact at period
-// 1, and the more certain the more the task has the CPU to itself.
 Estimate estimate_event(const Tally& tally, const EventTick& event, double scale,
                         double references) {
-  const auto count = static_cast<double>(tally.count);
-  if (event.sample_error() == 0) return {count * scale};
-  const double own_share = (static_cast<double>(tally.samples) - 1) /
-                           static_cast<double>(std::max(event.samples, std::uint64_t{1}));
-  const double variance = count * event.sample_error() * std::clamp(1 - own_share, 0.0, 1.0);
-  return {count * scale, variance * square(scale), event.sample_error() * scale * references};
+  const auto [count, variance] = estimate_count(tally, event, scale);
+  return {count, variance, event.sample_error() * scale * references};
 }
 
 // Multiplexed counters see only some slices of the time. This is the variance of the misses in the
@@ -68,6 +60,17 @@ void Sums::add(const Sums& more, double factor) {
 void Sums::add_doubt(const Counts& events) {
   references.in_doubt += events.references;
   misses.in_doubt += events.misses;
+}
+
+// The number of a CPU's samples that fall on one task is binomial. So its count is exact at period
+// 1, and the more certain the more the task has the CPU to itself.
+Count estimate_count(const Tally& tally, const EventTick& event, double scale) {
+  const auto count = static_cast<double>(tally.count);
+  if (event.sample_error() == 0) return {count * scale};
+  const double own_share = (static_cast<double>(tally.samples) - 1) /
+                           static_cast<double>(std::max(event.samples, std::uint64_t{1}));
+  const double variance = count * event.sample_error() * std::clamp(1 - own_share, 0.0, 1.0);
+  return {count * scale, variance * square(scale)};
 }
 
 Sums estimate_task(const Tally& references, const Tally& misses, const CpuTick& cpu) {

@@ -3,9 +3,12 @@
 #include <optional>
 
 #include "model/tick.h"
+#include "model/usage.h"
 
 // Hit ratios and their margins. docs/metrics.md gives the formula.
 namespace llc {
+
+inline double square(double value) { return value * value; }
 
 // A count, and what is known of its error. The estimates of separate ticks or tasks add up.
 struct Estimate {
@@ -25,6 +28,9 @@ struct Sums {
   void add(const Sums& more, double factor = 1);
   void add_doubt(const Counts& events);
 };
+
+// Estimates a task's count of one event. `scale` corrects for multiplexing.
+Count estimate_count(const Tally& tally, const EventTick& event, double scale);
 
 // Turns a task's tallies on a reliable CPU into estimates.
 Sums estimate_task(const Tally& references, const Tally& misses, const CpuTick& cpu);

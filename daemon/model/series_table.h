@@ -13,8 +13,6 @@
 namespace llc {
 
 using HasExited = std::function<bool(std::uint32_t pid)>;
-// Returns what the settings after a reload make of a workload.
-using ReviseWorkload = std::function<WorkloadPtr(const WorkloadPtr&)>;
 
 // Decides which workloads of one scope have a series of their own. All others share the series
 // `other`. In each tick, the caller does these in order:

@@ -28,6 +28,8 @@ struct ModelSettings {
   Limits limits;
   // Where the L2 prefetch misses are among a tick's events, on CPUs whose misses leave them out.
   std::optional<std::size_t> l2_prefetch_event;
+  // Where the instructions are, if they are counted. The cycles come next.
+  std::optional<std::size_t> instructions_event;
 
   Duration longest_window() const { return windows.empty() ? Duration{} : windows.back(); }
   bool operator==(const ModelSettings&) const = default;

@@ -121,6 +121,9 @@ struct Tally {
 struct Tick {
   Time end;
   Duration length{};
+  double unix_end = 0;
+  // Some ticks tell how long the CPUs have been busy, all together, since the last that did.
+  std::optional<double> busy_seconds;
   std::size_t events = 0;
   std::vector<CpuTick> cpus;  // in ascending order
   bool lacks_a_cpu = false;   // A CPU is online and not measured, for all or part of the tick.

@@ -31,13 +31,18 @@ struct Usage {
   Count cycles;
   double l2_prefetch_misses = 0;      // on CPUs whose `misses` leave them out
   std::optional<double> cpu_seconds;  // an estimate
+
+  void operator+=(const Usage& more);
 };
 
 // A stretch of time that was measured on every CPU. A workload without a row was idle.
 struct Interval {
   double end = 0;  // in Unix seconds
   double seconds = 0;
-  std::vector<Usage> rows;  // Rows with the same workload's path and cache add up.
+  std::vector<Usage> rows;  // at most one for each workload's path and cache
+
+  // Extends this interval by a later one.
+  void operator+=(const Interval& later);
 };
 
 }  // namespace llc

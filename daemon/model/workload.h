@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -49,6 +50,9 @@ struct Workload {
 };
 
 using WorkloadPtr = std::shared_ptr<const Workload>;
+
+// Returns what the settings after a reload make of a workload.
+using ReviseWorkload = std::function<WorkloadPtr(const WorkloadPtr&)>;
 
 constexpr const char* kOther = "other";
 

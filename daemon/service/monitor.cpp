@@ -34,6 +34,7 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
       open_group_(open_group),
       collector_(start_collector(loop)),
       resolver_(config.cgroups, config.paths, std::move(read_name), std::move(list_logs)),
+      detector_(config.incidents),
       uncore_(plan.uncore, open_group, config.paths),
       assign_(std::move(assign)) {
   start_resctrl();
@@ -80,8 +81,10 @@ ModelSettings Monitor::model_settings() const {
   ModelSettings settings = config_.model;
   // Without a cgroup2 mount, no cgroup can be named.
   if (resolver_.mount().empty()) settings.limits.cgroups = 0;
-  if (collector_)
-    settings.l2_prefetch_event = l2_prefetch_position((*collector_)->counters().events());
+  if (!collector_) return settings;
+  const std::vector<Event>& events = (*collector_)->counters().events();
+  settings.l2_prefetch_event = l2_prefetch_position(events);
+  settings.instructions_event = instructions_position(events);
   return settings;
 }
 
@@ -91,18 +94,23 @@ void Monitor::reconfigure(const Config& config) {
   resctrl_->forget_owners();
   if (!model_) return;
   model_->reconfigure(model_settings());
-  model_->revise_workloads(std::bind_front(&WorkloadResolver::revise, &resolver_), Clock::now());
+  const ReviseWorkload revise = std::bind_front(&WorkloadResolver::revise, &resolver_);
+  model_->revise_workloads(revise, Clock::now());
+  detector_.reconfigure(config.incidents);
+  detector_.revise_workloads(revise);
 }
 
-void Monitor::tick() {
-  if (!collector_) return;
+std::optional<Interval> Monitor::tick() {
+  if (!collector_) return std::nullopt;
   const Tick tick = (*collector_)->collect();
   if (resolver_.find_mount(tick.end)) {
     model_->reconfigure(model_settings());
     start_resctrl();
   }
   tick_problems_ = problems_in(tick);
-  model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
+  std::optional<Interval> sums = model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
+  if (sums) detector_.add(*sums);
+  return sums;
 }
 
 void Monitor::add_figures(Snapshot& snapshot) const {
@@ -133,6 +141,7 @@ void Monitor::add_figures(Snapshot& snapshot) const {
       snapshot.events, {figures.host.totals[kReferences], figures.host.totals[kMisses]});
   if (silent) mark_pair_missing(snapshot, *silent);
   snapshot.measuring = !silent;
+  snapshot.findings = detector_.findings();
 }
 
 void Monitor::add_resctrl(Snapshot& snapshot) {

@@ -5,6 +5,7 @@
 
 #include "config/config.h"
 #include "export/snapshot.h"
+#include "incidents/detector.h"
 #include "kernel/collector.h"
 #include "kernel/uncore_reader.h"
 #include "model/model.h"
@@ -26,8 +27,9 @@ class Monitor {
 
   void reconfigure(const Config& config);
 
-  // Moves the kernel's counts into the model. Call it at least once every kMaxTick.
-  void tick();
+  // Moves the kernel's counts into the model. Call it at least once every kMaxTick. Returns the
+  // sums in which the detector has looked for incidents, unless some CPU was not measured.
+  std::optional<Interval> tick();
 
   Snapshot snapshot();
 
@@ -54,6 +56,7 @@ class Monitor {
   WorkloadResolver resolver_;
   std::optional<Model> model_;                       // It exists if the collector has started.
   std::optional<std::vector<Error>> tick_problems_;  // It is empty until the first tick.
+  Detector detector_;
   UncoreReader uncore_;
   ResctrlManager::Assign assign_;
   std::optional<ResctrlReader> resctrl_;

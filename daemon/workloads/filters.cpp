@@ -20,7 +20,8 @@ bool Filters::CompiledSelector::selects(const Workload& workload) const {
 Filters::Filters(const CgroupSettings& settings)
     : include_(settings.include.begin(), settings.include.end()),
       exclude_(settings.exclude.begin(), settings.exclude.end()),
-      keep_(settings.keep.begin(), settings.keep.end()) {}
+      keep_(settings.keep.begin(), settings.keep.end()),
+      ignore_(settings.ignore.begin(), settings.ignore.end()) {}
 
 bool Filters::excludes(const Workload& workload) const {
   return std::ranges::any_of(exclude_,
@@ -32,6 +33,7 @@ void Filters::apply(Workload& workload) const {
   const bool included = include_.empty() || std::ranges::any_of(include_, selects);
   workload.excluded = !included || excludes(workload);
   workload.keep = std::ranges::any_of(keep_, selects);
+  workload.ignored = std::ranges::any_of(ignore_, selects);
 }
 
 }  // namespace llc

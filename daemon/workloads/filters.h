@@ -11,12 +11,12 @@
 
 namespace llc {
 
-// Applies cgroups.include, cgroups.exclude and cgroups.keep.
+// Applies cgroups.include, cgroups.exclude, cgroups.keep and incidents.ignore.
 class Filters {
  public:
   explicit Filters(const CgroupSettings& settings);
 
-  // Sets the workload's `excluded` and `keep` from its labels.
+  // Sets the workload's `excluded`, `keep` and `ignored` from its labels.
   void apply(Workload& workload) const;
 
   // Tells whether cgroups.exclude selects the workload.
@@ -36,6 +36,7 @@ class Filters {
   std::deque<CompiledSelector> include_;
   std::deque<CompiledSelector> exclude_;
   std::deque<CompiledSelector> keep_;
+  std::deque<CompiledSelector> ignore_;
 };
 
 }  // namespace llc

@@ -24,8 +24,8 @@ struct CgroupRule {
   bool operator==(const CgroupRule&) const = default;
 };
 
-// One item of include, exclude or keep. It selects a workload if all of its patterns match. `path`
-// may match anywhere in the `cgroup` label, and the others must match their labels in full.
+// One item of include, exclude, keep or ignore. It selects a workload if all of its patterns match.
+// `path` may match anywhere in the `cgroup` label, and the others must match their labels in full.
 struct Selector {
   std::string path;
   std::optional<std::string> pod_namespace;
@@ -58,6 +58,7 @@ struct CgroupSettings {
   std::vector<Selector> include;
   std::vector<Selector> exclude;
   std::vector<Selector> keep;
+  std::vector<Selector> ignore;  // incidents.ignore
   bool container_names = false;
 
   bool operator==(const CgroupSettings&) const = default;

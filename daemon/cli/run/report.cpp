@@ -11,15 +11,17 @@ namespace llc {
 namespace {
 
 // A count is empty if its event was not counted.
-using Count = std::optional<double>;
+using MaybeCount = std::optional<double>;
 
-Json quotient(Count above, Count below, double factor = 1) {
+Json quotient(MaybeCount above, MaybeCount below, double factor = 1) {
   return above && below && *below > 0 ? Json(*above / *below * factor) : Json();
 }
 
-Count sum_of(Count one, Count other) { return one && other ? Count(*one + *other) : std::nullopt; }
+MaybeCount sum_of(MaybeCount one, MaybeCount other) {
+  return one && other ? MaybeCount(*one + *other) : std::nullopt;
+}
 
-Count count_of(Role role, const RunCounts& counts) {
+MaybeCount count_of(Role role, const RunCounts& counts) {
   for (const RunCounts::Counted& counted : counts.events) {
     if (counted.event.name == name_of(role)) return counted.count;
   }
@@ -33,7 +35,7 @@ Json bytes_per_second(std::string_view family, const RunCounts& counts) {
   for (const RunCounts::Counted& counted : counts.events) events.push_back(counted.event);
   const std::vector<std::size_t> parts = events_in_bytes_family(family, events);
   if (parts.empty() || !counts.line_bytes) return {};
-  Count lines = 0;
+  MaybeCount lines = 0;
   for (const std::size_t part : parts) lines = sum_of(lines, counts.events[part].count);
   return quotient(lines, counts.seconds, static_cast<double>(*counts.line_bytes));
 }
@@ -64,8 +66,8 @@ constexpr std::array<FigureLine, 9> kFigureLines{{
 }};
 
 struct Spread {
-  Count mean;
-  Count stddev;
+  MaybeCount mean;
+  MaybeCount stddev;
 };
 
 // It is empty unless every run has a number at that place.
@@ -93,10 +95,11 @@ Json run_figures(const RunCounts& counts) {
                           {"running_ratio", running_ratio}};
   }
   const auto of = [&](Role role) { return count_of(role, counts); };
-  const Count references = of(Role::references);
-  const Count misses = of(Role::misses);
-  const Count demand_references = sum_of(of(Role::load_references), of(Role::store_references));
-  const Count demand_misses = sum_of(of(Role::load_misses), of(Role::store_misses));
+  const MaybeCount references = of(Role::references);
+  const MaybeCount misses = of(Role::misses);
+  const MaybeCount demand_references =
+      sum_of(of(Role::load_references), of(Role::store_references));
+  const MaybeCount demand_misses = sum_of(of(Role::load_misses), of(Role::store_misses));
   const Level level = pair_level(counts.events[kReferences].event, counts.events[kMisses].event);
   return {
       {"seconds", counts.seconds},

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "model/usage.h"
+
+namespace llc {
+
+// The rows of one interval, arranged by workload and by cache.
+class Crowd {
+ public:
+  // Only this many of a cache's heaviest missers can become suspects, which keeps the search linear
+  // in the number of workloads.
+  static constexpr std::size_t kHeaviest = 12;
+
+  struct Member {
+    std::uint64_t id = 0;
+    std::span<const Usage* const> rows;  // one for each cache
+    Usage total;
+  };
+  struct Cache {
+    double misses = 0;
+    std::vector<const Usage*> heaviest;  // in descending order
+  };
+
+  // The interval has at most one row for each workload and cache, and must outlive the crowd.
+  explicit Crowd(const Interval& interval);
+  Crowd(const Crowd&) = delete;
+  Crowd& operator=(const Crowd&) = delete;
+
+  static std::uint64_t id_of(const Workload& workload);
+
+  double end() const { return end_; }
+  double seconds() const { return seconds_; }
+  const std::vector<Member>& members() const { return members_; }
+  const Member* find(std::uint64_t id) const;
+  const Cache& cache(std::optional<int> id) const { return caches_.at(id); }
+
+ private:
+  double end_;
+  double seconds_;
+  std::vector<const Usage*> rows_;
+  std::vector<Member> members_;
+  std::unordered_map<std::uint64_t, std::size_t> positions_;  // in `members_`
+  std::map<std::optional<int>, Cache> caches_;
+};
+
+// A prefetched line takes as much room and bandwidth as one that was asked for.
+inline double lines_fetched(const Usage& row) { return row.misses.value + row.l2_prefetch_misses; }
+inline double lines_used(const Usage& row) { return row.references.value + row.l2_prefetch_misses; }
+
+}  // namespace llc

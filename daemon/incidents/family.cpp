@@ -1,0 +1,40 @@
+#include "incidents/family.h"
+
+#include <algorithm>
+#include <cctype>
+#include <optional>
+
+namespace llc {
+namespace {
+
+// An id is a run of hex digits that is too long for a word, or that has three decimal digits.
+std::string without_ids(std::string_view path) {
+  const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
+  std::string rest;
+  while (!path.empty()) {
+    const std::string_view run =
+        path.substr(0, std::max<std::size_t>(path.find_first_not_of("0123456789abcdef"), 1));
+    if (run.size() < 8 && std::ranges::count_if(run, is_digit) < 3) rest += run;
+    path.remove_prefix(run.size());
+  }
+  return rest;
+}
+
+std::optional<std::string> family_of(const Workload& workload) {
+  if (!workload.pod.empty()) {
+    const std::string& owner = workload.owner.empty() ? workload.pod : workload.owner;
+    return workload.pod_namespace + "/" + owner + "/" + workload.container + workload.subgroup;
+  }
+  const bool unnamed = !workload.container_id.empty() && workload.container.empty();
+  if (unnamed || workload.runtime == "slurm" || workload.runtime == "proxmox") return std::nullopt;
+  return without_ids(workload.path) + workload.container;
+}
+
+}  // namespace
+
+bool are_related(const Workload& one, const Workload& another) {
+  const auto family = family_of(one);
+  return family && family == family_of(another);
+}
+
+}  // namespace llc

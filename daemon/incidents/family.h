@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/workload.h"
+
+namespace llc {
+
+// Tells whether two workloads differ only in an id, as two runs of one job do. A workload that is
+// known only by an id is related to none, because the next id may be anything else.
+bool are_related(const Workload& one, const Workload& another);
+
+}  // namespace llc

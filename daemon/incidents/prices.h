@@ -1,0 +1,106 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "incidents/baseline.h"
+#include "incidents/settings.h"
+#include "model/usage.h"
+
+namespace llc {
+
+// Compares one workload's latest prices with its calm ones, and learns the calm ones.
+class Prices {
+ public:
+  // A window is long enough to average out a program's rhythm, and short enough that an incident
+  // opens within a minute.
+  static constexpr std::size_t kWindowSeconds = 40;
+  // A slowdown that is shorter than this is a blip, and so is a recovery.
+  static constexpr double kBlipSeconds = 10;
+
+  struct Stretch {
+    double seconds = 0;
+    Excess excess;
+  };
+
+  explicit Prices(bool by_cycles) : by_cycles_(by_cycles) {}
+
+  bool by_cycles() const { return by_cycles_; }
+
+  // Adds a step of about a second or more. If `may_learn` is false, it never becomes usual.
+  void add(const Usage& usage, double seconds, const IncidentSettings& settings, bool may_learn);
+
+  // Forgets the steps before the last `seconds`.
+  void keep_last(double seconds);
+
+  // Widens the usual scatter by a slowdown that came and went by itself.
+  void learn_mood(double cost, double seconds);
+
+  bool is_busy() const { return busy_; }
+  bool is_judged() const;
+  // No slowdown is under way, not even one that is too young or too small to be an incident.
+  bool is_well() const { return well_; }
+
+  double calm_seconds() const { return calm_seconds_; }
+  double threshold() const { return threshold_; }
+  const Excess& latest() const { return latest_; }
+  const Work& latest_usual() const { return latest_usual_; }
+  Excess excess_of(const Work& work) const;
+
+  // Returns the end of the window in which the workload has been slow, if that is an incident.
+  std::optional<Stretch> slowdown() const;
+
+  struct Now {
+    double cost = 0;
+    double noise = 0;
+  };
+  // Returns the cost over the fewest seconds that can tell a cost of `size` from none. It is empty
+  // if most of the work in them was in unknown phases.
+  std::optional<Now> now(double size) const;
+
+ private:
+  struct Step {
+    Work work;
+    float cpu_seconds = 0;
+    float lost = 0;
+    float variance = 0;
+    float window_cost = 0;  // of the window that ended with this step
+    Baseline::Phase phase = 0;
+    bool priced = false;   // Its phase was known, so `lost` has a meaning.
+    bool pending = false;  // It has yet to be learned.
+  };
+  struct Sum : Stretch {
+    double all = 0;  // Excess::whole, with the work in unknown phases
+    bool is_known() const { return excess.whole > all / 2; }
+  };
+
+  const Step& step_at(std::size_t age) const { return steps_[(newest_ + age) % steps_.size()]; }
+  Step& step_at(std::size_t age) { return steps_[(newest_ + age) % steps_.size()]; }
+  double whole(const Work& work) const { return by_cycles_ ? work.cycles : work.references; }
+  Excess excess_of(const Step& step) const;
+  Baseline::Phase follow_phase(const Usage& usage);
+  void price(Step& step, const Usage& usage);
+  void learn(Step& step);
+  Sum last(double seconds) const;
+  Stretch worst_end(double tolerated_cost) const;
+  double sampling_or_step_noise(const Sum& sum) const;
+  double scatter() const;
+
+  bool by_cycles_;
+  bool busy_ = false;
+  bool well_ = true;
+  Baseline baseline_;
+  std::array<Step, kWindowSeconds> steps_{};
+  std::size_t newest_ = 0;
+  std::size_t size_ = 0;
+  Work phase_work_;
+  Excess latest_;
+  Work latest_usual_;
+  double threshold_ = 1;
+  double calm_seconds_ = 0;
+  double step_variance_ = 0;  // of the cost of one calm second
+  double step_weight_ = 0;
+  double window_variance_ = 0;  // of the cost of a calm window
+};
+
+}  // namespace llc

@@ -1,0 +1,39 @@
+#pragma once
+
+namespace llc {
+
+// What a workload did in some time. Its price is cycles per instruction, or else misses per
+// reference. The members are floats because each workload keeps about a hundred of these.
+struct Work {
+  float seconds = 0;
+  float references = 0;
+  float misses = 0;
+  float instructions = 0;  // These two are 0 where they are not counted.
+  float cycles = 0;
+
+  void add(const Work& more, double share = 1) {
+    const auto factor = static_cast<float>(share);
+    seconds += more.seconds * factor;
+    references += more.references * factor;
+    misses += more.misses * factor;
+    instructions += more.instructions * factor;
+    cycles += more.cycles * factor;
+  }
+};
+
+// What some work cost beyond its usual price: cycles out of all cycles, or else misses out of all
+// references. Work whose usual price is unknown is left out.
+struct Excess {
+  double lost = 0;
+  double whole = 0;
+  double variance = 0;  // of `lost`, from sampling
+
+  void operator+=(const Excess& more) {
+    lost += more.lost;
+    whole += more.whole;
+    variance += more.variance;
+  }
+  double cost() const { return whole > 0 ? lost / whole : 0; }
+};
+
+}  // namespace llc

@@ -1,0 +1,117 @@
+#include "model/usage_sums.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace llc {
+namespace {
+
+// Each reading of the busy time leaves the earlier ones this much of their weight.
+constexpr double kOlderReadingsWeight = 0.9;
+
+bool counted_everywhere(const Tick& tick, std::size_t event) {
+  return std::ranges::all_of(tick.cpus, [&](const CpuTick& cpu) { return cpu.scale(event) > 0; });
+}
+
+// A recording holds whole counts and microseconds, and must give what the daemon gave.
+double in_microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+
+void round_counts(Usage& usage) {
+  for (Count* count : {&usage.references, &usage.misses, &usage.instructions, &usage.cycles}) {
+    *count = {std::round(count->value), std::round(count->variance)};
+  }
+  usage.l2_prefetch_misses = std::round(usage.l2_prefetch_misses);
+}
+
+}  // namespace
+
+void UsageSums::open_tick(const Tick& tick, const ModelSettings& settings) {
+  l2_prefetch_event_ = settings.l2_prefetch_event;
+  instructions_event_ = settings.instructions_event;
+  if (instructions_event_ && !counted_everywhere(tick, *instructions_event_)) {
+    instructions_event_.reset();
+  }
+  rows_.clear();
+  positions_.clear();
+}
+
+void UsageSums::charge(const SeriesTable::Entry& cgroup, const Task& task, const CpuTick& cpu,
+                       const Sums& sums, std::span<const Tally> tallies) {
+  const auto cache = static_cast<std::uint16_t>(cpu.cache_id.value_or(-1));
+  const auto [position, is_new] = positions_.try_emplace(cgroup.id << 16 | cache, rows_.size());
+  if (is_new) {
+    rows_.push_back({.usage = {.workload = cgroup.key.workload,
+                               .cache_id = cpu.cache_id,
+                               .has_cycles = instructions_event_.has_value()}});
+  }
+  Row& row = rows_[position->second];
+  Usage& usage = row.usage;
+  const auto estimate = [&](std::size_t event) {
+    return estimate_count(tallies[event], cpu.events[event], cpu.scale(event));
+  };
+  usage.references += {sums.references.count, sums.references.variance};
+  usage.misses += {sums.misses.count, sums.misses.variance};
+  if (l2_prefetch_event_) usage.l2_prefetch_misses += estimate(*l2_prefetch_event_).value;
+  double effort = sums.references.count;
+  if (instructions_event_) {
+    const Count cycles = estimate(*instructions_event_ + 1);
+    usage.instructions += estimate(*instructions_event_);
+    usage.cycles += cycles;
+    effort = cycles.value;
+  }
+  if (task.pid != 0) row.effort += effort;
+  if (std::exchange(row.last_cpu, cpu.cpu) != cpu.cpu) add_unseen(usage, cpu);
+}
+
+// A workload that got no sample on a CPU may still have made a period's worth of events there.
+void UsageSums::add_unseen(Usage& usage, const CpuTick& cpu) const {
+  const auto widen = [&](Count& count, std::size_t event) {
+    count.variance += square(cpu.events[event].sample_error() * cpu.scale(event));
+  };
+  widen(usage.references, kReferences);
+  widen(usage.misses, kMisses);
+  if (!instructions_event_) return;
+  widen(usage.instructions, *instructions_event_);
+  widen(usage.cycles, *instructions_event_ + 1);
+}
+
+std::optional<double> UsageSums::cpu_seconds_per_effort(const Tick& tick) {
+  if (tick.busy_seconds) {
+    if (effort_is_whole_) {
+      effort_ = effort_ * kOlderReadingsWeight + unmatched_effort_;
+      busy_seconds_ = busy_seconds_ * kOlderReadingsWeight + *tick.busy_seconds;
+    }
+    unmatched_effort_ = 0;
+    effort_is_whole_ = true;
+  }
+  return effort_ > 0 ? std::optional(busy_seconds_ / effort_) : std::nullopt;
+}
+
+std::optional<Interval> UsageSums::close_tick(const Tick& tick, const Gaps& gaps) {
+  const bool whole = !gaps.unmeasured_cpu && !gaps.any_throttled() && tick.length > Duration{} &&
+                     counted_everywhere(tick, l2_prefetch_event_.value_or(kReferences));
+  if (whole &&
+      std::exchange(effort_is_cycles_, instructions_event_.has_value()) != effort_is_cycles_) {
+    effort_is_whole_ = effort_ == 0 && unmatched_effort_ == 0;
+    effort_ = busy_seconds_ = 0;
+  }
+  effort_is_whole_ &= whole;
+  for (const Row& row : rows_) unmatched_effort_ += row.effort;
+  const std::optional<double> pace = cpu_seconds_per_effort(tick);
+  if (!whole) return std::nullopt;
+
+  Interval interval{in_microseconds(tick.unix_end), in_microseconds(to_seconds(tick.length))};
+  interval.rows.reserve(rows_.size());
+  for (Row& row : rows_) {
+    Usage& usage = interval.rows.emplace_back(std::move(row.usage));
+    // Events that found no room in the table may have been any workload's.
+    usage.references.variance += square(gaps.in_doubt.references);
+    usage.misses.variance += square(gaps.in_doubt.misses);
+    if (pace) usage.cpu_seconds = in_microseconds(row.effort * *pace);
+    round_counts(usage);
+  }
+  return interval;
+}
+
+}  // namespace llc

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "model/series_table.h"
+#include "model/usage.h"
+
+namespace llc {
+
+// Adds up a tick's tasks for each cgroup's series and each cache. In each tick, the caller uses
+// open_tick(), then charge() for each task, and then close_tick().
+class UsageSums {
+ public:
+  void open_tick(const Tick& tick, const ModelSettings& settings);
+  void charge(const SeriesTable::Entry& cgroup, const Task& task, const CpuTick& cpu,
+              const Sums& sums, std::span<const Tally> tallies);
+
+  // A tick is left out unless all its CPUs counted, because the culprit may have run on any.
+  std::optional<Interval> close_tick(const Tick& tick, const Gaps& gaps);
+
+ private:
+  struct Row {
+    Usage usage;
+    double effort = 0;  // its cycles, or else its references, without those of the idle task
+    int last_cpu = -1;
+  };
+
+  void add_unseen(Usage& usage, const CpuTick& cpu) const;
+  std::optional<double> cpu_seconds_per_effort(const Tick& tick);
+
+  std::optional<std::size_t> l2_prefetch_event_;
+  std::optional<std::size_t> instructions_event_;  // It is empty in a tick that lacks them.
+  std::vector<Row> rows_;
+  std::unordered_map<std::uint64_t, std::size_t> positions_;  // by series and cache
+
+  // The counters do not tell time, so the CPUs' busy time is divided by effort.
+  double unmatched_effort_ = 0;  // since the last tick that told the busy time
+  bool effort_is_whole_ = true;
+  bool effort_is_cycles_ = false;
+  double effort_ = 0;
+  double busy_seconds_ = 0;
+};
+
+}  // namespace llc
