@@ -8,11 +8,29 @@
 namespace llc {
 namespace {
 
-// A single second may be the one in which two phases met.
-const double kMinPhaseSeconds = knob("PHASE_S", 2);
+// A phase is known once it has done this many seconds' worth of the work that is to be priced. The
+// price of a trickle says little about that of a flood.
+const double kMinKnownSeconds = knob("WORK", 10);
 
-double amount(const Work& work, bool by_cycles) {
-  return by_cycles ? work.instructions : work.references;
+// After this long in one phase alone, a neighbour is likelier than a phase that was never seen, if
+// the references have no more than doubled.
+const double kSettledSeconds = knob("SETTLED", 300);
+constexpr int kMaxShift = 4;
+
+// Returns how many times `calm` holds the instructions, or else the references, of `work`.
+double times_seen(const Work& calm, const Work& work) {
+  if (calm.seconds == 0) return 0;
+  return calm.cycles > 0 ? calm.instructions / work.instructions : calm.references / work.references;
+}
+
+bool is_known(const Work& calm, const Work& work) {
+  return times_seen(calm, work) * work.seconds >= kMinKnownSeconds;
+}
+
+Work at_price_of(const Work& calm, const Work& work) {
+  Work same;
+  if (const double times = times_seen(calm, work); times > 0) same.add(calm, 1 / times);
+  return same;
 }
 
 }  // namespace
@@ -24,16 +42,32 @@ Baseline::Phase Baseline::phase_of(double references, double instructions) {
 }
 
 std::optional<Work> Baseline::usual(const Work& work, Phase phase) const {
-  Work calm = phases_[phase];
-  if (calm.seconds < kMinPhaseSeconds) {
-    if (phase > 0) calm.add(phases_[phase - 1]);
-    if (phase < kPhases - 1) calm.add(phases_[phase + 1]);
+  const Work own = at_price_of(phases_[phase], work);
+  if (is_known(phases_[phase], work)) return own;
+
+  // A phase's borders are arbitrary. But if it has shown itself dearer than the next, believe it.
+  if (const Work around = sum_of(phase - 1, phase + 1); is_known(around, work)) {
+    const Work borrowed = at_price_of(around, work);
+    return own.cycles > borrowed.cycles ? own : borrowed;
   }
-  const bool by_cycles = calm.cycles > 0;
-  if (calm.seconds < kMinPhaseSeconds || amount(calm, by_cycles) <= 0) return std::nullopt;
-  Work same;
-  same.add(calm, amount(work, by_cycles) / amount(calm, by_cycles));
+
+  // An inclusive cache takes an evicted line out of the inner caches too. So a neighbour can add
+  // references after all, but each of them is a miss.
+  const Work calmer = sum_of(phase, phase + kMaxShift);
+  const bool is_settled =
+      calmer.seconds >= std::max(kSettledSeconds, 0.99 * sum_of(0, kPhases).seconds);
+  if (!is_settled || !is_known(calmer, work)) return std::nullopt;
+  const Work same = at_price_of(calmer, work);
+  if (work.references - same.references > work.misses - same.misses) return std::nullopt;
   return same;
+}
+
+Work Baseline::sum_of(int first, int last) const {
+  Work sum;
+  for (int phase = std::max(first, 0); phase <= std::min(last, kPhases - 1); ++phase) {
+    sum.add(phases_[phase]);
+  }
+  return sum;
 }
 
 void Baseline::learn(const Work& work, Phase phase) {

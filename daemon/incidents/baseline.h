@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <optional>
 
+#include "incidents/knob.h"
 #include "incidents/work.h"
 
 namespace llc {
 
 // How long the calm times are remembered, for prices and for neighbours alike.
-constexpr double kCalmMemorySeconds = 1800;
+inline const double kCalmMemorySeconds = knob("MEM", 1800);
 
 // What a workload's work costs in calm times, in each of its phases. A program's own phases change
 // its price as much as a neighbour does. But they also change its references per instruction, which
@@ -29,7 +30,9 @@ class Baseline {
   // Phases are steps of about 20%, from one reference per instruction down to one in 10,000.
   // Below that, the cache has no part in the price.
   static constexpr double kPhaseWidth = 0.2;
-  static constexpr std::size_t kPhases = 47;
+  static constexpr int kPhases = 47;
+
+  Work sum_of(int first, int last) const;
 
   std::array<Work, kPhases> phases_{};
 };

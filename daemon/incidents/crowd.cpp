@@ -5,15 +5,15 @@
 namespace llc {
 
 Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.seconds) {
-  std::vector<std::pair<std::uint64_t, const Usage*>> by_id;
+  std::vector<Row> by_id;
   by_id.reserve(interval.rows.size());
   for (const Usage& row : interval.rows) {
-    by_id.emplace_back(id_of(*row.workload), &row);
+    by_id.push_back({id_of(*row.workload), &row});
     Cache& cache = caches_[row.cache_id];
     cache.misses += lines_fetched(row);
-    cache.heaviest.push_back(&row);
+    cache.heaviest.push_back(by_id.back());
   }
-  std::ranges::sort(by_id);
+  std::ranges::sort(by_id, {}, [](const Row& row) { return std::pair(row.id, row.usage->cache_id); });
   rows_.reserve(by_id.size());
   members_.reserve(by_id.size());
   positions_.reserve(by_id.size());
@@ -32,7 +32,7 @@ Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.s
     auto& rows = cache.heaviest;
     const std::size_t kept = std::min(rows.size(), kHeaviest);
     std::ranges::partial_sort(rows, rows.begin() + kept, std::greater{},
-                              [](const Usage* row) { return lines_fetched(*row); });
+                              [](const Row& row) { return std::pair(lines_fetched(*row.usage), row.id); });
     rows.resize(kept);
   }
 }

@@ -23,9 +23,13 @@ class Crowd {
     std::span<const Usage* const> rows;  // one for each cache
     Usage total;
   };
+  struct Row {
+    std::uint64_t id = 0;
+    const Usage* usage = nullptr;
+  };
   struct Cache {
     double misses = 0;
-    std::vector<const Usage*> heaviest;  // in descending order
+    std::vector<Row> heaviest;  // in descending order
   };
 
   // The interval has at most one row for each workload and cache, and must outlive the crowd.

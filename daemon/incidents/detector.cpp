@@ -1,6 +1,7 @@
 #include "incidents/detector.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace llc {
 namespace {
@@ -9,12 +10,14 @@ namespace {
 constexpr double kMinStepSeconds = 0.95;
 constexpr std::size_t kEndedKept = 100;
 
-}  // namespace
+// This bounds the memory on a host where workloads come and go.
+constexpr double kForgetAfterIdleSeconds = 600;
 
-void Detector::revise_workloads(const ReviseWorkload& /*revise*/) {}
+}  // namespace
 
 std::vector<Incident> Detector::add(const Interval& interval) {
   if (step_.seconds == 0 && interval.seconds >= kMinStepSeconds) return judge(interval);
+  if (interval.end - step_.end > kBlipSeconds) step_ = {};
   step_ += interval;
   if (step_.seconds < kMinStepSeconds) return {};
   return judge(std::exchange(step_, {}));
@@ -23,25 +26,68 @@ std::vector<Incident> Detector::add(const Interval& interval) {
 std::vector<Incident> Detector::judge(const Interval& step) {
   const Crowd crowd(step);
   for (const Crowd::Member& member : crowd.members()) {
-    const WorkloadPtr& workload = member.total.workload;
-    if (workload->ignored || workload->path == kOther) continue;
-    watches_.try_emplace(member.id, workload, member.total.has_cycles);
+    const Workload& workload = *member.total.workload;
+    if (!workload.ignored && workload.path != kOther) watches_.try_emplace(member.id, member.total);
   }
   std::vector<Incident> ended;
-  for (auto next = watches_.begin(); next != watches_.end();) {
-    auto& [id, watch] = *next;
+  for (auto& [id, watch] : watches_) {
     if (auto incident = watch.add(crowd, crowd.find(id), settings_)) ended.push_back(*incident);
-    next = step.end - watch.last_seen() > 600 ? watches_.erase(next) : std::next(next);
   }
-  ended_.insert(ended_.begin(), ended.begin(), ended.end());
+  stop_watching_if(ended, [&](const Watch& watch) {
+    return watch.workload()->ignored || step.end - watch.last_active() > kForgetAfterIdleSeconds;
+  });
+  return remember(std::move(ended));
+}
+
+std::vector<Incident> Detector::skip_to(double now) {
+  std::vector<Incident> ended;
+  for (auto& [id, watch] : watches_) {
+    if (auto incident = watch.skip_to(now)) ended.push_back(*incident);
+  }
+  return remember(std::move(ended));
+}
+
+void Detector::stop_watching_if(std::vector<Incident>& ended,
+                                const std::function<bool(const Watch&)>& is_over) {
+  for (auto next = watches_.begin(); next != watches_.end();) {
+    if (!is_over(next->second)) {
+      ++next;
+      continue;
+    }
+    if (auto incident = next->second.end_incident()) ended.push_back(*incident);
+    next = watches_.erase(next);
+  }
+}
+
+std::vector<Incident> Detector::remember(std::vector<Incident> ended) {
+  std::ranges::sort(ended, {}, [](const Incident& one) { return std::tie(one.end, one.workload->path); });
+  for (const Incident& incident : ended) ended_.push_front(incident);
   if (ended_.size() > kEndedKept) ended_.resize(kEndedKept);
   return ended;
+}
+
+void Detector::revise_workloads(const ReviseWorkload& revise) {
+  const auto is_excluded = [&](const WorkloadPtr& old) { return revise(old)->excluded; };
+  const auto is_outdated = [&](const WorkloadPtr& old) {
+    return is_excluded(old) || revise(old)->path != old->path;
+  };
+  std::vector<Incident> ended;
+  stop_watching_if(ended, [&](const Watch& watch) {
+    return is_outdated(watch.workload()) || revise(watch.workload())->ignored;
+  });
+  remember(std::move(ended));
+  for (auto& [id, watch] : watches_) watch.forget_neighbours_if(is_outdated);
+  std::erase_if(ended_, [&](const Incident& incident) { return is_excluded(incident.workload); });
+  for (Incident& incident : ended_) incident.forget_neighbours_if(is_excluded);
 }
 
 Findings Detector::findings() const {
   Findings findings{.ended = {ended_.begin(), ended_.end()}};
   for (const auto& [id, watch] : watches_) watch.report(findings);
-  std::ranges::sort(findings.open, std::greater{}, &Incident::cost);
+  std::ranges::sort(findings.open, std::greater{}, [](const Incident& one) {
+    const double fall = one.usual_hit_ratio.value_or(0) - one.hit_ratio.value_or(HitRatio{}).value;
+    return std::tuple(!one.recovered, one.cost, fall, std::string_view(one.workload->path));
+  });
   return findings;
 }
 

@@ -27,10 +27,16 @@ class Detector {
   // Returns the incidents that have ended with this one.
   std::vector<Incident> add(const Interval& interval);
 
+  // Tells it that nothing has been measured until now, so that it reports nothing stale. What it
+  // finds in later intervals is the same without this call.
+  std::vector<Incident> skip_to(double now);
+
   Findings findings() const;
 
  private:
   std::vector<Incident> judge(const Interval& step);
+  void stop_watching_if(std::vector<Incident>& ended, const std::function<bool(const Watch&)>& is_over);
+  std::vector<Incident> remember(std::vector<Incident> ended);
 
   IncidentSettings settings_;
   Interval step_;  // Short intervals are added up here.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -44,7 +45,18 @@ struct Incident {
   std::vector<Suspect> suspects;  // the best first; empty unless the cause is `neighbor`
   std::vector<TopMisser> top_missers;
   std::optional<double> usual_hit_ratio;
-  std::optional<HitRatio> hit_ratio;  // over the incident
+  std::optional<HitRatio> hit_ratio;  // in about the last minute in which the victim suffered
+
+  // Without its first suspect the cause is unknown, because the next must not take the blame.
+  void forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
+    const auto outdated = [&](const auto& neighbour) { return is_outdated(neighbour.workload); };
+    if (!suspects.empty() && outdated(suspects.front())) {
+      suspects.clear();
+      cause = Cause::unknown;
+    }
+    std::erase_if(suspects, outdated);
+    std::erase_if(top_missers, outdated);
+  }
 };
 
 // What a workload that is judged by its cycles has lost.

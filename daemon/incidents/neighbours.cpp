@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "incidents/baseline.h"
 #include "incidents/family.h"
 #include "incidents/knob.h"
 #include "incidents/prices.h"
@@ -13,178 +12,250 @@ namespace {
 
 constexpr std::size_t kListed = 3;
 constexpr double kMinScore = 0.5;
-const double kMinShare = knob("SHARE", 0.03);
+
+// A load wanders by less than this factor, so a neighbour that exceeds it has really changed.
+const double kClearlyMore = knob("MORE", 1.5);
+
+// A suspect's new misses are at least these shares of all the misses in the cache, and of the
+// victim's own new misses. A smaller neighbour cannot have evicted that much.
+const double kMinShareOfCache = knob("SHARE", 0.03);
 const double kMinShareOfHarm = knob("HARM", 0.1);
+
+// This is a few times the latency of memory.
 const double kMaxCyclesPerMiss = knob("CPM", 1000);
-const double kAlibiSeconds = knob("ALIBI", 10);
-const double kFirst = knob("FIRST", 0.25);
 const double kRestless = knob("RESTLESS", 90);
+const double kHold = knob("HOLD", 1);
 
 void move_towards(float& mean, double value, double share) {
   mean += static_cast<float>(share * (value - mean));
 }
 
+void decay_and_add(float& sum, double keep, double more) {
+  sum = static_cast<float>(sum * keep + more);
+}
+
 }  // namespace
+
+bool Harm::may_come_from(double more_misses) const {
+  return lost_cycles <= kMaxCyclesPerMiss * more_misses;
+}
+
+void Neighbours::measure(Neighbour& neighbour, const Crowd& crowd,
+                         std::span<const CacheShare> caches) {
+  const double seconds = crowd.seconds();
+  // The victim takes a moment to fetch its data again, so a neighbour's activity lingers.
+  const auto lingering = static_cast<float>(kHold / (kHold + seconds));
+  Activity& latest = neighbour.latest;
+  latest = {latest.references * lingering, latest.misses * lingering};
+  const Crowd::Member* member = crowd.find(neighbour.id);
+  if (member == nullptr) {
+    neighbour.silent_seconds += static_cast<float>(seconds);
+    neighbour.in_first_run = false;
+    return;
+  }
+  if (std::exchange(neighbour.silent_seconds, 0) > 0) neighbour.run_seconds = 0;
+  neighbour.run_seconds += static_cast<float>(seconds);
+  if (neighbour.workload != member->total.workload) neighbour.workload = member->total.workload;
+
+  Counts shared;
+  double most = 0;
+  for (const Usage* row : member->rows) {
+    const auto cache = std::ranges::find(caches, row->cache_id, &CacheShare::cache_id);
+    if (cache == caches.end()) continue;
+    const Counts here{cache->share * lines_used(*row), cache->share * lines_fetched(*row)};
+    shared += here;
+    if (here.misses > most) neighbour.cache_id = row->cache_id;
+    most = std::max(most, here.misses);
+  }
+  latest.references = std::max(latest.references, static_cast<float>(shared.references / seconds));
+  latest.misses = std::max(latest.misses, static_cast<float>(shared.misses / seconds));
+}
 
 void Neighbours::follow(const Crowd& crowd, std::uint64_t own_id,
                         std::span<const CacheShare> caches) {
-  const double seconds = crowd.seconds();
-  const auto measure = [&](Neighbour& neighbour) {
-    neighbour.latest = {};
-    const Crowd::Member* member = neighbour.workload ? crowd.find(neighbour.id) : nullptr;
-    if (member == nullptr) return false;
-    if (neighbour.workload != member->total.workload) neighbour.workload = member->total.workload;
-    double most = 0;
-    for (const Usage* row : member->rows) {
-      const auto shared = std::ranges::find(caches, row->cache_id, &CacheShare::cache_id);
-      if (shared == caches.end()) continue;
-      const double misses = shared->share * lines_fetched(*row) / seconds;
-      neighbour.latest.misses += static_cast<float>(misses);
-      neighbour.latest.references += static_cast<float>(shared->share * lines_used(*row) / seconds);
-      if (misses > most) neighbour.cache_id = row->cache_id;
-      most = std::max(most, misses);
-    }
-    return true;
-  };
-  for (Neighbour& neighbour : neighbours_) {
-    if (measure(neighbour)) {
-      if (std::exchange(neighbour.silent_seconds, 0) > 0) neighbour.run_seconds = 0;
-      const bool young = neighbour.run_seconds < 5;
-      neighbour.run_seconds += static_cast<float>(seconds);
-      if (young && neighbour.run_seconds >= 5 && neighbour.first_rise < 0) take_over(neighbour);
-    } else {
-      neighbour.silent_seconds += static_cast<float>(seconds);
-    }
+  for (Neighbour& one : neighbours_) {
+    if (one.workload) measure(one, crowd, caches);
   }
-
-  latest_misses_ = 0;
+  for (Neighbour& one : neighbours_) {
+    const bool has_ended = one.silent_seconds >= kBlipSeconds &&
+                           one.silent_seconds < kBlipSeconds + crowd.seconds();
+    if (has_ended && one.run_seconds >= kMinCalmSeconds) hand_over(one);
+  }
+  all_latest_ = 0;
+  double floor = importance(lightest());
   for (const auto& [cache_id, share] : caches) {
     const Crowd::Cache& cache = crowd.cache(cache_id);
-    latest_misses_ += share * cache.misses / seconds;
-    Neighbour* lightest = &*std::ranges::min_element(neighbours_, {}, &Neighbour::weight);
-    for (const Usage* row : cache.heaviest) {
-      if (share * lines_fetched(*row) / seconds <= 1.5 * lightest->weight()) break;
-      const std::uint64_t id = Crowd::id_of(*row->workload);
+    all_latest_ += share * cache.misses / crowd.seconds();
+    for (const auto& [id, row] : cache.heaviest) {
+      if (share * lines_fetched(*row) / crowd.seconds() <= kClearlyMore * floor) break;
       if (id == own_id || std::ranges::count(neighbours_, id, &Neighbour::id) > 0) continue;
-      const auto floor = static_cast<float>(lightest->weight());
-      Neighbour* place = lightest;
-      Neighbour fresh{.tolerated = {floor, floor}, .first_rise = -1};
-      for (Neighbour& old : neighbours_) {
-        if (!old.workload || old.silent_seconds == 0 || !are_related(*old.workload, *row->workload))
-          continue;
-        place = &old;
-        fresh = old;
-      }
-      *place = fresh;
-      place->workload = row->workload;
-      place->id = id;
-      place->silent_seconds = place->run_seconds = 0;
-      measure(*place);
-      lightest = &*std::ranges::min_element(neighbours_, {}, &Neighbour::weight);
+      Neighbour& place = place_for(*row->workload);
+      place.id = id;
+      measure(place, crowd, caches);
+      floor = importance(lightest());
     }
   }
 }
 
-void Neighbours::take_over(Neighbour& newcomer) {
-  newcomer.first_rise = 0;
+Neighbours::Neighbour& Neighbours::lightest() {
+  return *std::ranges::min_element(neighbours_, {},
+                                   [&](const Neighbour& one) { return importance(one); });
+}
+
+// The next run of a job continues the record of the last. Any other newcomer may, unseen, have been
+// as busy as the neighbour that it replaces.
+Neighbours::Neighbour& Neighbours::place_for(const Workload& newcomer) {
   for (Neighbour& old : neighbours_) {
-    const double pause = old.silent_seconds - newcomer.run_seconds;
-    if (!old.workload || old.run_seconds < 30 || pause < -2 || pause > 10) continue;
-    if (old.weight() < newcomer.latest.misses / 4 || old.weight() > newcomer.latest.misses * 4)
-      continue;
-    old.workload = newcomer.workload;
-    old.id = newcomer.id;
-    old.latest = newcomer.latest;
-    old.run_seconds = newcomer.run_seconds;
-    old.silent_seconds = 0;
-    newcomer = {};
+    if (old.silent_seconds > 0 && are_related(*old.workload, newcomer)) return old;
+  }
+  Neighbour& place = lightest();
+  const auto unseen = static_cast<float>(importance(place));
+  return place = {.tolerated = {unseen, unseen}, .in_first_run = true};
+}
+
+// In a chain of unrelated jobs, each continues the record of the one that ended as it began.
+void Neighbours::hand_over(Neighbour& old) {
+  for (Neighbour& next : neighbours_) {
+    const bool followed = next.in_first_run && next.run_seconds < old.silent_seconds + kBlipSeconds / 2;
+    const double size = importance(next) / importance(old);
+    if (!followed || size < 1.0 / 4 || size > 4) continue;
+    next.tolerated = old.tolerated;
+    next.calm = old.calm;
+    next.bad = {next.bad.references + old.bad.references, next.bad.misses + old.bad.misses};
+    next.bad_squared_misses += old.bad_squared_misses;
+    next.first_misses += old.first_misses;
+    old = {};
     return;
   }
 }
 
-void Neighbours::note_well(double seconds) {
+void Neighbours::note_unharmed(double seconds) {
   calm_seconds_ = std::min(calm_seconds_ + seconds, kCalmMemorySeconds);
-  const double share = std::min(seconds / std::min(calm_seconds_, kAlibiSeconds), 1.0);
-  const auto fading = static_cast<float>(1 - seconds / (seconds + 4 * kCalmMemorySeconds));
+  const double share = std::min(seconds / std::min(calm_seconds_, kBlipSeconds), 1.0);
+  // An alibi halves in about an hour and a half, so that an hourly job keeps its own.
+  const auto keep = static_cast<float>(1 - seconds / (seconds + 4 * kCalmMemorySeconds));
   for (Neighbour& one : neighbours_) {
     move_towards(one.calm.references, one.latest.references, share);
     move_towards(one.calm.misses, one.latest.misses, share);
-    one.tolerated.references = std::max(one.tolerated.references * fading, one.calm.references);
-    one.tolerated.misses = std::max(one.tolerated.misses * fading, one.calm.misses);
-    one.bad = {};
+    one.tolerated = {std::max(one.tolerated.references * keep, one.calm.references),
+                     std::max(one.tolerated.misses * keep, one.calm.misses)};
   }
-  const double deviation = latest_misses_ - calm_mean_;
-  const double slow = seconds / calm_seconds_;
-  calm_mean_ += deviation * slow;
-  calm_variance_ += (deviation * (latest_misses_ - calm_mean_) - calm_variance_) * slow;
+  const double weight = std::min(seconds / calm_seconds_, 1.0);
+  const double deviation = all_latest_ - all_calm_;
+  all_calm_ += weight * deviation;
+  all_calm_variance_ += weight * (deviation * (all_latest_ - all_calm_) - all_calm_variance_);
 }
 
-void Neighbours::note_suffering(double share) {
-  bad_misses_ += share * (latest_misses_ - bad_misses_);
+void Neighbours::note_loss(double lost, double keep) {
+  lost_ = lost_ * keep + lost;
+  all_bad_ = all_bad_ * keep + lost * all_latest_;
   for (Neighbour& one : neighbours_) {
-    move_towards(one.bad.references, one.latest.references, share);
-    move_towards(one.bad.misses, one.latest.misses, share);
-    move_towards(one.bad_squared_misses, square(one.latest.misses), share);
+    decay_and_add(one.bad.references, keep, lost * one.latest.references);
+    decay_and_add(one.bad.misses, keep, lost * one.latest.misses);
+    decay_and_add(one.bad_squared_misses, keep, lost * square(one.latest.misses));
   }
+}
+
+void Neighbours::forget_losses() {
+  if (lost_ != 0) note_loss(0, 0);
 }
 
 void Neighbours::note_opening(const Harm& harm) {
-  for (Neighbour& one : neighbours_) {
-    one.first_rise = static_cast<float>(
-        std::max(one.bad.misses - std::min(one.calm.misses, one.tolerated.misses), 0.0F) /
-        harm.cost);
-  }
+  first_cost_ = harm.cost;
+  for (Neighbour& one : neighbours_) one.first_misses = static_cast<float>(bad_misses(one));
 }
 
-double Neighbours::score(const Neighbour& one, const Harm& harm) const {
-  const double rise = one.rise();
-  if (rise <= 0 || one.bad.references <= 0) return 0;
-  const double share = rise / bad_misses_;
-  if (share < kMinShare || rise < kMinShareOfHarm * harm.extra_misses) return 0;
-  if (harm.lost_cycles > kMaxCyclesPerMiss * (harm.extra_misses + share * harm.misses)) return 0;
-  if (one.first_rise < kFirst * rise / harm.cost) return 0;
-  if (rise < std::sqrt(calm_variance_) * kRestless / calm_seconds_) return 0;
-  const double alibi = std::max(one.tolerated.misses / one.bad.misses,
-                                one.tolerated.references / one.bad.references);
-  const double presence = square(one.bad.misses) / one.bad_squared_misses;
-  return std::min(square(presence), 1.0) * (1 - square(alibi));
+double Neighbours::importance(const Neighbour& neighbour) const {
+  return std::max<double>(std::max(neighbour.tolerated.misses, neighbour.latest.misses),
+                          bad_misses(neighbour));
+}
+
+// Returns its misses per second while the victim suffered.
+double Neighbours::bad_misses(const Neighbour& neighbour) const {
+  return lost_ > 0 ? neighbour.bad.misses / lost_ : 0;
+}
+
+double Neighbours::rise(const Neighbour& neighbour) const {
+  return std::max(bad_misses(neighbour) - neighbour.tolerated.misses, 0.0);
+}
+
+double Neighbours::rise() const {
+  double sum = 0;
+  for (const Neighbour& one : neighbours_) sum += rise(one);
+  return sum;
+}
+
+// A neighbour harms in two ways: it evicts the victim's data, and it makes each of the victim's
+// misses wait longer, by about its share of the traffic to memory.
+bool Neighbours::is_big_enough(const Neighbour& neighbour, const Harm& harm) const {
+  const double more = rise(neighbour);
+  const double share = more * lost_ / all_bad_;
+  // After a short calm most neighbours have had no chance of an alibi. On a restless cache one of
+  // them is then bound to start as the victim falls, so a suspect must also stand out from that.
+  const double restlessness = std::sqrt(all_calm_variance_) * kRestless / calm_seconds_;
+  return share >= kMinShareOfCache && more >= kMinShareOfHarm * harm.extra_misses &&
+         more >= restlessness && harm.may_come_from(harm.extra_misses + share * harm.misses);
+}
+
+// Either it had risen when the incident opened, or it has grown along with the cost since.
+bool Neighbours::came_in_time(const Neighbour& neighbour, const Harm& harm) const {
+  const double first = neighbour.first_misses;
+  const double now = bad_misses(neighbour);
+  const bool had_risen = first > neighbour.tolerated.misses && first > now / 10;
+  return had_risen || now * first_cost_ < kClearlyMore * first * harm.cost;
+}
+
+double Neighbours::score(const Neighbour& neighbour) const {
+  const Activity& bad = neighbour.bad;
+  if (bad.references <= 0 || bad.misses <= 0 || bad.misses <= neighbour.tolerated.misses * lost_) return 0;
+  // A fellow victim misses more too, but it makes no more references.
+  const double alibi = lost_ * std::max(neighbour.tolerated.misses / bad.misses,
+                                        neighbour.tolerated.references / bad.references);
+  // For a neighbour that is either on or off, this is the share of the loss for which it was on.
+  const double presence = bad.misses * bad_misses(neighbour) / neighbour.bad_squared_misses;
+  return square(std::clamp(presence, 0.0, 1.0)) * (1 - square(alibi));
 }
 
 std::vector<Suspect> Neighbours::suspects(const Harm& harm) const {
+  std::vector<const Neighbour*> likely;
   double largest_rise = 0;
   for (const Neighbour& one : neighbours_) {
-    if (score(one, harm) >= kMinScore) largest_rise = std::max(largest_rise, one.rise());
+    if (getenv("DBN") && one.workload && (one.workload->path == getenv("DBN"))) printf("  n score=%.2f big=%d time=%d bad=%.3g tol=%.3g first=%.3g pres=%.2f cost=%.2f first=%.2f\n", score(one), is_big_enough(one,harm), came_in_time(one,harm), bad_misses(one), one.tolerated.misses, one.first_misses, one.bad.misses * bad_misses(one) / one.bad_squared_misses, harm.cost, first_cost_);
+    if (score(one) < kMinScore || !is_big_enough(one, harm) || !came_in_time(one, harm)) continue;
+    likely.push_back(&one);
+    largest_rise = std::max(largest_rise, rise(one));
   }
+  // Neighbours that rose together fit equally well, and the one that rose most did most.
   std::vector<Suspect> all;
-  for (const Neighbour& one : neighbours_) {
-    if (largest_rise == 0 || !one.workload || one.workload->path == kOther) continue;
-    const double weighed = score(one, harm) * std::sqrt(std::min(one.rise() / largest_rise, 1.0));
-    if (weighed >= kMinScore) all.push_back({one.workload, one.cache_id, weighed});
+  for (const Neighbour* one : likely) {
+    const double weighed = score(*one) * std::sqrt(rise(*one) / largest_rise);
+    if (weighed >= kMinScore) all.push_back({one->workload, one->cache_id, weighed});
   }
   std::ranges::stable_sort(all, std::greater{}, &Suspect::score);
-  return {all.begin(), all.begin() + std::min(all.size(), kListed)};
+  // If the likeliest has no name, the next must not take the blame.
+  const auto nameless = std::ranges::find_if(
+      all, [](const Suspect& suspect) { return suspect.workload->path == kOther; });
+  return {all.begin(), all.begin() + std::min<std::size_t>(nameless - all.begin(), kListed)};
 }
 
 std::vector<TopMisser> Neighbours::top_missers() const {
   std::vector<TopMisser> all;
   for (const Neighbour& one : neighbours_) {
-    const double share = std::min(one.bad.misses / bad_misses_, 1.0);
-    if (share >= kMinShare) all.push_back({one.workload, one.cache_id, share});
+    const double share = all_bad_ > 0 ? std::min(one.bad.misses / all_bad_, 1.0) : 0;
+    if (share >= kMinShareOfCache) all.push_back({one.workload, one.cache_id, share});
   }
   std::ranges::stable_sort(all, std::greater{}, &TopMisser::share);
   return {all.begin(), all.begin() + std::min(all.size(), kListed)};
 }
 
-double Neighbours::rise() const {
-  double sum = 0;
-  for (const Neighbour& one : neighbours_) sum += one.rise();
-  return sum;
+bool Neighbours::is_pressing(const Workload& neighbour) const {
+  const auto found = std::ranges::find(neighbours_, Crowd::id_of(neighbour), &Neighbour::id);
+  return found != neighbours_.end() && found->latest.misses > found->tolerated.misses + rise(*found) / 10;
 }
 
-void Neighbours::revise(const std::function<WorkloadPtr(const WorkloadPtr&)>& revised) {
+void Neighbours::forget_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
   for (Neighbour& one : neighbours_) {
-    if (one.workload) one.workload = revised(one.workload);
-    if (!one.workload) one = {};
+    if (one.workload && is_outdated(one.workload)) one = {};
   }
 }
 

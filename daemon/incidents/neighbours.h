@@ -2,49 +2,54 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
 #include "incidents/crowd.h"
 #include "incidents/incident.h"
+#include "incidents/usual_caches.h"
 
 namespace llc {
 
-// How much of a workload's work ran on one cache.
-struct CacheShare {
-  std::optional<int> cache_id;
-  double share = 0;
+// What a victim has gone through lately. The misses and cycles are per second.
+struct Harm {
+  double cost = 0;
+  double misses = 0;
+  double extra_misses = 0;
+  double lost_cycles = 0;  // 0 without cycles
+
+  // Tells whether that many more, or slower, misses could have cost as much.
+  bool may_come_from(double more_misses) const;
 };
 
 // What one workload's heaviest neighbours did while it was well, and while it suffered. A
 // neighbour's activity counts by the share of the workload's work that ran on the same cache.
 class Neighbours {
  public:
-  // What the victim went through in its latest bad moments, per second.
-  struct Harm {
-    double cost = 0;
-    double misses = 0;
-    double extra_misses = 0;
-    double lost_cycles = 0;  // 0 without cycles
-  };
-
-  // Call this for each step in which the workload ran, and then one of the next two, or neither.
+  // Call this for each step in which the workload ran, before the notes on that step.
   void follow(const Crowd& crowd, std::uint64_t own_id, std::span<const CacheShare> caches);
-  void note_well(double seconds);
-  // `share` is the weight of this step among the bad moments.
-  void note_suffering(double share);
 
-  // Remembers who was there when the incident opened. A later arrival did not begin it.
+  // The workload is unharmed, so it tolerates whatever its neighbours are doing.
+  void note_unharmed(double seconds);
+
+  // Adds a step of a slowdown, and leaves the earlier ones `keep` of their weight. A step weighs as
+  // much as it lost. That may be negative, so that noise cancels out.
+  void note_loss(double lost, double keep);
+  void forget_losses();
+
+  // Remembers who was there when the incident opened.
   void note_opening(const Harm& harm);
 
   std::vector<Suspect> suspects(const Harm& harm) const;
   std::vector<TopMisser> top_missers() const;
 
-  // By how many misses a second all of them together exceed what the workload has tolerated.
+  // Tells whether the neighbour is busier in this step than the workload has ever tolerated.
+  bool is_pressing(const Workload& neighbour) const;
+
+  // By how many misses a second all of them together have exceeded what it tolerates.
   double rise() const;
 
-  void revise(const std::function<WorkloadPtr(const WorkloadPtr&)>& revised);
+  void forget_if(const std::function<bool(const WorkloadPtr&)>& is_outdated);
 
  private:
   struct Activity {  // per second
@@ -56,28 +61,37 @@ class Neighbours {
     std::uint64_t id = 0;
     std::optional<int> cache_id;
     Activity latest;
-    Activity calm;       // in the victim's latest calm seconds
+    Activity calm;       // in the workload's latest unharmed seconds
     Activity tolerated;  // the peak of `calm`
-    Activity bad;        // in the victim's latest bad moments
+    Activity bad;        // the sum over the steps of the slowdown, each times its loss
     float bad_squared_misses = 0;
-    float first_rise = 0;  // rise() per unit of cost, when the incident opened
-    float run_seconds = 0;
+    float first_misses = 0;  // when the incident opened
+    float run_seconds = 0;   // of its latest run without a pause
     float silent_seconds = 0;
-
-    double rise() const { return std::max(bad.misses - tolerated.misses, 0.0F); }
-    double weight() const { return std::max({tolerated.misses, bad.misses, latest.misses}); }
+    bool in_first_run = false;
   };
 
-  void admit(const Usage& row, double misses, std::uint64_t own_id);
-  void take_over(Neighbour& newcomer);
-  double score(const Neighbour& neighbour, const Harm& harm) const;
+  void measure(Neighbour& neighbour, const Crowd& crowd, std::span<const CacheShare> caches);
+  Neighbour& lightest();
+  Neighbour& place_for(const Workload& newcomer);
+  void hand_over(Neighbour& old);
+  double importance(const Neighbour& neighbour) const;
+  double bad_misses(const Neighbour& neighbour) const;
+  double rise(const Neighbour& neighbour) const;
+  bool is_big_enough(const Neighbour& neighbour, const Harm& harm) const;
+  bool came_in_time(const Neighbour& neighbour, const Harm& harm) const;
+  double score(const Neighbour& neighbour) const;
 
   std::array<Neighbour, Crowd::kHeaviest> neighbours_{};
-  double latest_misses_ = 0;  // of everyone in the workload's caches, per second
-  double bad_misses_ = 0;
+  double lost_ = 0;
+  double first_cost_ = 0;
+
+  // These are of the misses of everyone in the workload's caches, per second.
+  double all_latest_ = 0;
+  double all_bad_ = 0;
+  double all_calm_ = 0;
+  double all_calm_variance_ = 0;
   double calm_seconds_ = 0;
-  double calm_mean_ = 0;
-  double calm_variance_ = 0;
 };
 
 }  // namespace llc

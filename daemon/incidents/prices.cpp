@@ -9,7 +9,7 @@
 namespace llc {
 namespace {
 
-const double kMinCalmSeconds = 28;
+const bool kDebug = getenv("DBG");
 const double kSigmas = knob("SIG", 3);
 const double kPrior = knob("PRIOR", 15);
 const double kYoung = knob("YOUNG", 0);
@@ -28,7 +28,7 @@ double relative_variance(const Count& count) {
 
 }  // namespace
 
-void Prices::add(const Usage& usage, double seconds, const IncidentSettings& settings,
+void Prices::add(const Usage* usage, double seconds, const IncidentSettings& settings,
                  bool may_learn) {
   // What leaves the window without having become an incident was usual after all.
   double kept_seconds = seconds;
@@ -43,20 +43,23 @@ void Prices::add(const Usage& usage, double seconds, const IncidentSettings& set
   ++size_;
 
   Step& step = step_at(0) = {.work = {.seconds = static_cast<float>(seconds)}};
-  step.cpu_seconds = static_cast<float>(usage.cpu_seconds.value_or(
-      by_cycles_ ? usage.cycles.value / kTypicalCyclesPerSecond
-                 : usage.references.value / kTypicalReferencesPerSecond));
+  if (usage != nullptr) {
+    const double pace = by_cycles_ ? kTypicalCyclesPerSecond : kTypicalReferencesPerSecond;
+    step.cpu_seconds = static_cast<float>(usage->cpu_seconds.value_or(whole(*usage) / pace));
+  }
   double cpu_seconds = 0;
   for (std::size_t age = 0; age < size_; ++age) cpu_seconds += step_at(age).cpu_seconds;
   busy_ = cpu_seconds >= settings.min_cpu * kept_seconds;
   latest_ = {};
-  if (busy_ && usage.workload) price(step, usage);
+  latest_usual_.reset();
+  if (busy_ && usage != nullptr) price(step, *usage);
 
   const Sum window = last(kWindowSeconds);
   step.window_cost = static_cast<float>(window.excess.cost());
   threshold_ =
       std::max(settings.min_cost, kSigmas * std::max(scatter(), sampling_or_step_noise(window)));
-  well_ = may_learn && (calm_seconds_ < kMinCalmSeconds || worst_end(threshold_ / 2).seconds == 0);
+  well_ = may_learn && (!has_learned() || worst_end(threshold_ / 2).seconds == 0);
+  if (kDebug && usage && usage->workload->path == getenv("DBG")) printf("t ph=%d cpi=%.2f rpk=%.1f cyc=%.1f usual=%.2f urpk=%.1f win=%.2f thr=%.2f well=%d learn=%d calm=%.0f\n", step.phase, step.work.cycles/step.work.instructions, 1000*step.work.references/step.work.instructions, step.work.cycles/1e9, latest_usual_?latest_usual_->cycles/latest_usual_->instructions:0, latest_usual_?1000*latest_usual_->references/latest_usual_->instructions:0, step.window_cost, threshold_, well_, may_learn, calm_seconds_);
   if (!well_) return;
   for (std::size_t age = size_; age-- > 0;) learn(step_at(age));
 }
@@ -106,15 +109,15 @@ void Prices::learn(Step& step) {
   const double share = std::min(seconds / calm_seconds_, 1.0);
   // A step weighs as much as its work, because a nearly idle one says little.
   step_weight_ += excess.whole - step_weight_ * seconds / kCalmMemorySeconds;
-  step_variance_ += (std::min(square(excess.cost()), 1.0) * seconds - step_variance_) *
+  step_variance_ += (std::clamp((square(excess.lost) - excess.variance) / square(excess.whole), -1.0, 1.0) * seconds - step_variance_) *
                     std::min(excess.whole / step_weight_, 1.0);
   double cost = std::min<double>(std::abs(step.window_cost), kClip * threshold_);
   if (kOneSided > 0) cost = step.window_cost > 0 ? cost * 1.41 : 0;
   window_variance_ += (square(cost) - window_variance_) * share;
 }
 
-void Prices::learn_mood(double cost, double seconds) {
-  window_variance_ += (square(cost) - window_variance_) * seconds / (seconds + calm_seconds_);
+void Prices::learn_mood(double cost) {
+  window_variance_ += (square(cost) - window_variance_) * kWindowSeconds / (kWindowSeconds + calm_seconds_);
 }
 
 void Prices::keep_last(double seconds) {
@@ -123,18 +126,22 @@ void Prices::keep_last(double seconds) {
   size_ = kept;
 }
 
-bool Prices::is_judged() const { return busy_ && calm_seconds_ >= kMinCalmSeconds; }
+double Prices::lost_in(const Usage& part) const {
+  if (!latest_usual_) return 0;
+  const Work& usual = *latest_usual_;
+  return by_cycles_ ? part.cycles.value - part.instructions.value * usual.cycles / usual.instructions
+                    : part.misses.value - part.references.value * usual.misses / usual.references;
+}
 
 // Until many windows have been seen, a window is taken to scatter almost as much as one second.
 double Prices::scatter() const {
   const double doubt = kPrior / (kPrior + calm_seconds_);
-  return std::sqrt(window_variance_ + doubt * step_variance_ + square(kYoung * doubt));
+  return std::sqrt(window_variance_ + doubt * std::max(step_variance_, 0.0) + square(kYoung * doubt));
 }
 
 double Prices::sampling_or_step_noise(const Sum& sum) const {
   if (sum.excess.whole <= 0) return 0;
-  return std::max(std::sqrt(sum.excess.variance) / sum.excess.whole,
-                  std::sqrt(step_variance_ / sum.seconds));
+  return std::sqrt(sum.excess.variance / square(sum.excess.whole) + std::max(step_variance_, 0.0) / sum.seconds);
 }
 
 Prices::Sum Prices::last(double seconds) const {
@@ -165,17 +172,20 @@ Prices::Stretch Prices::worst_end(double tolerated_cost) const {
 
 std::optional<Prices::Stretch> Prices::slowdown() const {
   if (well_ || !is_judged() || step_at(0).window_cost <= threshold_) return std::nullopt;
+  const Stretch slow = worst_end(threshold_ / 2);
   double slow_seconds = 0;
-  for (std::size_t age = 0; age < size_; ++age) {
+  double seconds = 0;
+  for (std::size_t age = 0; seconds < slow.seconds; ++age) {
+    seconds += step_at(age).work.seconds;
     if (excess_of(step_at(age)).cost() > threshold_) slow_seconds += step_at(age).work.seconds;
   }
-  if (slow_seconds < kBlipSeconds || !last(kWindowSeconds).is_known()) return std::nullopt;
-  return worst_end(step_at(0).window_cost * 0.75);
+  if (slow_seconds < kBlipSeconds - 0.5 || !last(kWindowSeconds).is_known()) return std::nullopt;
+  return worst_end(std::max(threshold_, slow.excess.cost()) / 2);
 }
 
 std::optional<Prices::Now> Prices::now(double size) const {
   Sum sum = last(kNowSeconds);
-  while (sum.seconds < kWindowSeconds && 4 * sampling_or_step_noise(sum) > size) {
+  while (sum.seconds < kWindowSeconds && 4 * sampling_or_step_noise(sum) > std::max(size, threshold_)) {
     const Sum longer = last(2 * sum.seconds);
     if (longer.seconds == sum.seconds) break;
     sum = longer;

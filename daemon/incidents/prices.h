@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -9,15 +10,17 @@
 
 namespace llc {
 
+// A window is long enough to average out a program's rhythm, and short enough that an incident opens
+// within a minute.
+constexpr std::size_t kWindowSeconds = 40;
+// A slowdown that is shorter than this is a blip, and so is a recovery.
+constexpr double kBlipSeconds = 10;
+// A workload is judged after half a minute of calm, of which the first and last ticks may be partial.
+constexpr double kMinCalmSeconds = 28;
+
 // Compares one workload's latest prices with its calm ones, and learns the calm ones.
 class Prices {
  public:
-  // A window is long enough to average out a program's rhythm, and short enough that an incident
-  // opens within a minute.
-  static constexpr std::size_t kWindowSeconds = 40;
-  // A slowdown that is shorter than this is a blip, and so is a recovery.
-  static constexpr double kBlipSeconds = 10;
-
   struct Stretch {
     double seconds = 0;
     Excess excess;
@@ -27,32 +30,42 @@ class Prices {
 
   bool by_cycles() const { return by_cycles_; }
 
-  // Adds a step of about a second or more. If `may_learn` is false, it never becomes usual.
-  void add(const Usage& usage, double seconds, const IncidentSettings& settings, bool may_learn);
+  // Adds a step of about a second or more. `usage` is null if the workload was idle. If `may_learn`
+  // is false, nothing becomes usual.
+  void add(const Usage* usage, double seconds, const IncidentSettings& settings, bool may_learn);
 
   // Forgets the steps before the last `seconds`.
   void keep_last(double seconds);
 
   // Widens the usual scatter by a slowdown that came and went by itself.
-  void learn_mood(double cost, double seconds);
+  void learn_mood(double cost);
 
   bool is_busy() const { return busy_; }
-  bool is_judged() const;
+  bool has_learned() const { return calm_seconds_ >= kMinCalmSeconds; }
+  bool is_judged() const { return busy_ && has_learned(); }
   // No slowdown is under way, not even one that is too young or too small to be an incident.
   bool is_well() const { return well_; }
 
   double calm_seconds() const { return calm_seconds_; }
   double threshold() const { return threshold_; }
+
+  // These are of the latest step. The usual work is empty if the step's phase is not known.
   const Excess& latest() const { return latest_; }
-  const Work& latest_usual() const { return latest_usual_; }
-  Excess excess_of(const Work& work) const;
+  const std::optional<Work>& latest_usual() const { return latest_usual_; }
+  double lost_in(const Usage& part) const;
+
+  // Returns what a cost is a share of.
+  double whole(const Usage& usage) const { return (by_cycles_ ? usage.cycles : usage.references).value; }
 
   // Returns the end of the window in which the workload has been slow, if that is an incident.
   std::optional<Stretch> slowdown() const;
 
   struct Now {
     double cost = 0;
-    double noise = 0;
+    double noise = 0;  // its standard deviation
+
+    // It is right to within a few points, or at least clearly above 0.
+    bool is_telling() const { return noise < std::max(0.05, cost / 3); }
   };
   // Returns the cost over the fewest seconds that can tell a cost of `size` from none. It is empty
   // if most of the work in them was in unknown phases.
@@ -95,7 +108,7 @@ class Prices {
   std::size_t size_ = 0;
   Work phase_work_;
   Excess latest_;
-  Work latest_usual_;
+  std::optional<Work> latest_usual_;
   double threshold_ = 1;
   double calm_seconds_ = 0;
   double step_variance_ = 0;  // of the cost of one calm second

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
+#include <functional>
+#include <limits>
 #include <optional>
 
 #include "incidents/crowd.h"
+#include "incidents/evidence.h"
 #include "incidents/incident.h"
-#include "incidents/neighbours.h"
 #include "incidents/prices.h"
 
 namespace llc {
@@ -13,57 +14,52 @@ namespace llc {
 // Follows one workload, and opens and ends its incidents.
 class Watch {
  public:
-  Watch(WorkloadPtr workload, bool by_cycles)
-      : workload_(std::move(workload)), prices_(by_cycles) {}
+  // No incident stays open for longer than this without a sign that the victim suffers.
+  static constexpr double kMaxPauseSeconds = 120;
+
+  explicit Watch(const Usage& first) : workload_(first.workload), prices_(first.has_cycles) {}
 
   // `own` is null if the workload was idle. Returns the incident that this step ends.
   std::optional<Incident> add(const Crowd& crowd, const Crowd::Member* own,
                               const IncidentSettings& settings);
 
+  // Nothing has been measured since the last step. Returns the incident that this ends.
+  std::optional<Incident> skip_to(double now);
+
   // Ends the open incident, if there is one, at the last moment at which the victim suffered.
   std::optional<Incident> end_incident();
 
-  // Returns false if the workload itself is gone.
-  bool revise(const std::function<WorkloadPtr(const WorkloadPtr&)>& revised);
-
+  void forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated);
   void report(Findings& findings) const;
 
-  double last_seen() const { return last_seen_; }
+  const WorkloadPtr& workload() const { return workload_; }
+  double last_active() const { return last_active_; }
 
  private:
   struct Open {
     Incident incident;
-    Excess so_far;
-    Excess until_pause;  // up to the last moment at which the victim suffered
+    Excess excess;  // since the start
     double counted_cycles = 0;
-    double pause = 0;  // the seconds since then in which it was well
-    double patience = 0;
-    double explained_at = 0;
-    double explained_balance = 0;
-    std::vector<Suspect> last_suspects;
-  };
-  struct Suffering {
-    double weight = 0;
-    Sums actual;
-    Counts usual;
-    Excess excess;
-    double familiarity = 0;
+    double pause = 0;     // the seconds for which the victim has been well
+    double patience = 0;  // the pause that ends the incident
+    double apart = 0;  // the seconds for which it has been slow again, but not by its suspects
+    double last_suspected = 0;
   };
 
-  void note_step(const Crowd& crowd, const Crowd::Member& own);
-  Neighbours::Harm harm() const;
+  std::optional<Incident> start_anew(bool by_cycles);
   void open(const Prices::Stretch& slow, double now);
-  bool go_on(const Crowd& crowd);
-  void explain(double now);
+  std::optional<Incident> go_on(const Crowd& crowd);
+  void note_suffering(double now);
+  std::optional<Prices::Now> cost_now() const;
 
   WorkloadPtr workload_;
   Prices prices_;
-  Neighbours neighbours_;
-  std::array<float, 32> usual_caches_{};
-  Suffering suffering_;
+  Evidence evidence_;
   std::optional<Open> open_;
-  double last_seen_ = 0;
-  double last_end_ = -1e9;
+  bool is_current_ = false;  // The latest step was measured.
+  double last_step_ = 0;
+  double last_active_ = 0;
+  double last_end_ = -std::numeric_limits<double>::infinity();  // of an incident
   double lost_cycles_ = 0;
 };
 

@@ -5,16 +5,18 @@
 #include <array>
 #include <cmath>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "incidents/detector.h"
 #include "model/model.h"
 
-// Simulated incidents on a host with two caches. No real cache is involved: the victim's hit ratio
-// is a formula of the culprit's activity, with a lag, saturation and noise.
+// Simulated incidents on a host with two caches. No real cache is involved: the victim's misses
+// and cycles are formulas of the culprit's activity, with a lag, saturation and noise.
 namespace llc {
 
-class Incident {
+class SimulatedIncident {
  public:
   enum Kind { step, periodic, chain, ramp, heavy_bystander, other_period, self_inflicted, kinds };
   static constexpr std::array kKindNames{"step",
@@ -31,27 +33,42 @@ class Incident {
   static constexpr unsigned kSetSize = 240;
 
   // A quarter of the incidents have no culprit.
-  explicit Incident(unsigned seed)
-      : kind(static_cast<Kind>(std::min<unsigned>(seed % 8, self_inflicted))), random_(seed) {
+  SimulatedIncident(unsigned seed, bool sampled)
+      : kind(static_cast<Kind>(std::min<unsigned>(seed % 8, self_inflicted))),
+        random_(seed),
+        sampled_(sampled) {
     onset_ = between(2400, 2460);
     usual_ratio_ = between(0.7, 0.98);
     depth_ = between(0.2, 0.55);
     lag_ = between(0.3, 3);
     scatter_ = between(0.005, 0.04);
-    // A third of the hosts sample instead of counting.
-    sampled_ = between(0, 3) < 1;
     actors_.push_back({.name = kVictim, .references = spread(1e6, 2e7)});
+    choose_prices();
     add_culprit();
+    add_sibling();
     add_bystanders();
   }
 
-  // Feeds the incident to a model. Calls `each_minute(minute, figures)` as a scrape would.
-  void run(auto each_minute) {
-    Model model({.limits = {.processes = 0}}, 2, {});
+  struct Verdict {
+    std::string last_suspect;  // the victim's first suspect at the end
+    bool ever_named = false;   // The victim had a suspect in some minute, or in an ended incident.
+  };
+
+  // Feeds the incident to a model and a detector, and looks each minute as a scrape would.
+  Verdict judge() {
+    Model model({.limits = {.processes = 0, .programs = 0}, .instructions_event = kInstructions},
+                kEvents, {});
+    Detector detector({});
+    Verdict verdict;
     for (int second = 1; second <= minutes_ * 60; ++second) {
-      add_tick(model, second);
-      if (second % 60 == 0) each_minute(second / 60, model.figures());
+      for (const Incident& ended : detector.add(add_tick(model, second))) {
+        verdict.ever_named |= !first_suspect({&ended, 1}).empty();
+      }
+      if (second % 60 != 0) continue;
+      verdict.last_suspect = first_suspect(detector.findings().open);
+      verdict.ever_named |= !verdict.last_suspect.empty();
     }
+    return verdict;
   }
 
   // The culprit's cgroup at the end, or nothing if the victim changed by itself.
@@ -61,6 +78,15 @@ class Incident {
 
  private:
   static constexpr double kForever = 1e9;
+  static constexpr std::size_t kInstructions = 2;
+  static constexpr std::size_t kCycles = 3;
+  static constexpr std::size_t kEvents = 4;
+
+  // A phase multiplies the victim's references per instruction, and its cycles per instruction.
+  struct Phase {
+    double references = 1;
+    double cycles = 1;
+  };
 
   struct Actor {
     std::string name;
@@ -95,6 +121,45 @@ class Incident {
     double sum = 0;
     for (int i = 0; i < 3; ++i) sum += between(-1, 1);
     return sum;
+  }
+
+  static std::string first_suspect(std::span<const Incident> incidents) {
+    for (const Incident& incident : incidents) {
+      if (incident.workload->path != kVictim || incident.suspects.empty()) continue;
+      return incident.suspects.front().workload->path;
+    }
+    return "";
+  }
+
+  // At full harm the victim loses 15 to 50% of its time. Half of the victims have three phases.
+  void choose_prices() {
+    base_cycles_ = between(0.4, 1.5);
+    miss_cycles_ = between(20, 90);
+    const double cost = between(0.15, 0.5);
+    references_per_instruction_ = base_cycles_ * cost / (1 - cost) / (depth_ * miss_cycles_);
+    if (coin()) return;
+    phases_.push_back({spread(0.3, 0.6), spread(0.6, 1.8)});
+    phases_.push_back({spread(1.6, 3), spread(0.6, 1.8)});
+    phase_seconds_ = spread(3, 120);
+  }
+
+  // The sibling shares the victim's core, and slows it down without missing much. It comes and goes
+  // on a third of the hosts. It is also the true cause of a third of the falls without a culprit.
+  void add_sibling() {
+    Actor sibling{.name = "/sibling.service",
+                  .references = actors_[0].references * spread(0.01, 0.3),
+                  .miss_ratio = between(0.01, 0.1)};
+    if (kind == self_inflicted && between(0, 3) < 1) {
+      sibling.start = onset_;
+      sibling_cost_ = between(0.15, 0.35);
+      depth_ = victim_growth_ = 0;
+    } else if (between(0, 3) < 1) {
+      sibling.period = spread(4, 600);
+      sibling.duty = between(0.2, 0.7);
+      sibling.start = -between(0, sibling.period);
+      sibling_cost_ = between(0.03, 0.15);
+    }
+    actors_.push_back(sibling);
   }
 
   void add_culprit() {
@@ -149,6 +214,12 @@ class Incident {
     far.cache = 1;
     far.start = onset_;
     add("/tiny.service", 0.0005, 0.003).start = onset_;
+    for (const char* name : {"/ps.service", "/logger.service", "/gzip.service"}) {
+      Actor& job = add(name, 0.002, 0.03);
+      job.period = spread(2, 60);
+      job.duty = between(1, 2) / job.period;
+      job.start = -between(0, job.period);
+    }
     if (kind == heavy_bystander || (alone && coin())) add("/heavy.service", 3, 10);
     if (kind == other_period || (alone && coin())) {
       Actor& cron = add("/cron.service", 0.5, 3);
@@ -164,36 +235,58 @@ class Incident {
     if (between(0, 4) < 1) add("/late.service", 0.5, 3).start = onset_ + between(180, 600);
   }
 
-  void add_tick(Model& model, int second) {
+  // Returns the references, misses, instructions and cycles of an actor in one second.
+  std::array<double, kEvents> act(Actor& actor, int second) {
+    // Each load wanders by about 15% over minutes, and by 10% from second to second.
+    actor.wander += 0.02 * noise() - 0.01 * actor.wander;
+    const double load = actor.level(second) * std::exp(actor.wander + 0.1 * noise());
+    const double instructions = actor.references * load / references_per_instruction_;
+    double references = actor.references * load * (1 + 0.02 * noise());
+    double miss_ratio = actor.miss_ratio + actor.suffers * depth_ * harm_;
+    double busy_cycles = instructions * base_cycles_;
+    double miss_cycles = miss_cycles_;
+    double sharing = 1;
+    if (actor.name == kVictim) {
+      if (between(0, phase_seconds_) < 1) phase_ = random_() % phases_.size();
+      const Phase& phase = phases_[phase_];
+      references *= phase.references * (1 + victim_growth_ * harm_);
+      busy_cycles *= phase.cycles;
+      miss_cycles *= phase.cycles / phase.references;  // The harm costs as much in each phase.
+      miss_ratio = 1 - usual_ratio_ + depth_ * harm_ + scatter_ * noise();
+      sharing = 1 / (1 - sibling_cost_ * actors_[2].level(second));
+    }
+    const double misses = references * std::clamp(miss_ratio, 0.001, 1.0);
+    const double cycles = (busy_cycles + misses * miss_cycles) * sharing * (1 + 0.02 * noise());
+    return {references, misses, instructions, cycles};
+  }
+
+  Interval add_tick(Model& model, int second) {
     constexpr Duration kSecond = std::chrono::seconds(1);
     const Actor& culprit = actors_[1];
     const double pressure = (culprit.level(second) - culprit.idle_level) / (1 - culprit.idle_level);
     const double saturated = 1.5 * pressure / (pressure + 0.5);
     harm_ += (saturated - harm_) * (1 - std::exp(-1 / lag_));
 
-    Tick tick{.end = Time{} + second * kSecond, .length = kSecond, .events = 2};
+    Tick tick{.end = Time{} + second * kSecond,
+              .length = kSecond,
+              .unix_end = static_cast<double>(second),
+              .events = kEvents};
     std::vector<WorkloadPtr> workloads;
     for (Actor& actor : actors_) {
       const auto index = static_cast<std::uint32_t>(tick.cpus.size());
       tick.cpus.push_back({static_cast<int>(index), actor.cache,
-                           std::vector(2, EventTick{.enabled = kSecond, .running = kSecond})});
-      // Each load wanders by about 15% over minutes, and by 10% from second to second.
-      actor.wander += 0.02 * noise() - 0.01 * actor.wander;
-      double references = actor.references * actor.level(second);
-      references *= std::exp(actor.wander + 0.1 * noise());
-      double miss_ratio = actor.miss_ratio + actor.suffers * depth_ * harm_;
-      if (index == 0) {
-        references *= 1 + victim_growth_ * harm_;
-        miss_ratio = 1 - usual_ratio_ + depth_ * harm_ + scatter_ * noise();
-      }
-      if (references < 1) continue;
+                           std::vector(kEvents, EventTick{.enabled = kSecond, .running = kSecond})});
+      const auto counts = act(actor, second);
+      // The CPUs' clock is such that the victim keeps about half a CPU busy.
+      if (index == 0 && second == 1) cycles_per_second_ = 2 * counts[kCycles];
+      if (counts[kReferences] < 1) continue;
       name_run(actor, second);
       tick.tasks.push_back({index, static_cast<std::uint32_t>(workloads.size()), index + 1});
       workloads.push_back(actor.workload);
-      count(tick, kReferences, references);
-      count(tick, kMisses, references * std::clamp(miss_ratio, 0.001, 1.0));
+      for (std::size_t event = 0; event < kEvents; ++event) count(tick, event, counts[event]);
+      tick.busy_seconds = tick.busy_seconds.value_or(0) + counts[kCycles] / cycles_per_second_;
     }
-    model.add(tick, workloads);
+    return model.add(tick, workloads).value_or(Interval{});
   }
 
   static void name_run(Actor& actor, int second) {
@@ -220,7 +313,16 @@ class Incident {
   }
 
   std::mt19937 random_;
-  std::vector<Actor> actors_;  // The victim comes first, and then the culprit.
+  bool sampled_;
+  std::vector<Actor> actors_;  // The victim, the culprit and the sibling come first.
+  std::vector<Phase> phases_{Phase{}};
+  std::size_t phase_ = 0;
+  double phase_seconds_ = kForever;
+  double base_cycles_ = 0;  // per instruction, without the misses
+  double miss_cycles_ = 0;
+  double references_per_instruction_ = 0;
+  double cycles_per_second_ = 0;
+  double sibling_cost_ = 0;
   int minutes_ = 0;
   double onset_ = 0;
   double usual_ratio_ = 0;
@@ -229,16 +331,6 @@ class Incident {
   double scatter_ = 0;
   double victim_growth_ = 0;
   double harm_ = 0;
-  bool sampled_ = false;
 };
-
-// Returns the first suspect of the incident's victim, or nothing.
-inline std::string first_suspect(const Figures& figures) {
-  for (const Victim& victim : figures.victims) {
-    if (victim.workload->path != Incident::kVictim || victim.suspects.empty()) continue;
-    return victim.suspects.front().workload->path;
-  }
-  return "";
-}
 
 }  // namespace llc

@@ -1,0 +1,99 @@
+#include "incidents/evidence.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "incidents/knob.h"
+
+namespace llc {
+namespace {
+
+// The cause is judged by about this much of the slowdown, so that it can change.
+const double kRecentSeconds = knob("BADMEM", 60);
+
+// A workload misses more if its misses for the same work are above the usual ones by this factor.
+const double kMoreMisses = knob("MOREMISS", 1.25);
+
+}  // namespace
+
+void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& prices, bool in_pause) {
+  const double whole = prices.whole(own.total);
+  if (whole <= 0) return;
+  std::vector<CacheShare> caches;
+  for (const Usage* row : own.rows) {
+    // The neighbours on a cache where the workload is no slower have not slowed it down.
+    const bool is_spared = !prices.is_well() && own.rows.size() > 1 && prices.lost_in(*row) <= 0;
+    if (!is_spared) caches.push_back({row->cache_id, prices.whole(*row) / whole});
+  }
+  neighbours_.follow(crowd, own.id, caches);
+
+  const double seconds = crowd.seconds();
+  const std::optional<Work>& usual = prices.latest_usual();
+  const Excess& step = prices.latest();
+  const bool is_fast = prices.is_well() || (in_pause && step.cost() < prices.threshold() / 2);
+  // What only makes it miss more now may slow it down at another load.
+  const bool misses_more = usual && own.total.misses.value > kMoreMisses * usual->misses;
+  if (is_fast && !misses_more) neighbours_.note_unharmed(seconds);
+  if (prices.is_well()) usual_caches_.learn(caches, seconds / std::max(prices.calm_seconds(), seconds));
+  if (prices.is_well() || !usual) return;
+
+  const double keep = kRecentSeconds / (kRecentSeconds + seconds);
+  const auto update = [&](double& sum, double more) { sum = sum * keep + more; };
+  neighbours_.note_loss(step.lost, keep);
+  update(recent_.actual.seconds, seconds);
+  update(recent_.actual.references.count, own.total.references.value);
+  update(recent_.actual.references.variance, own.total.references.variance);
+  update(recent_.actual.misses.count, own.total.misses.value);
+  update(recent_.actual.misses.variance, own.total.misses.variance);
+  update(recent_.usual.references, usual->references);
+  update(recent_.usual.misses, usual->misses);
+  update(recent_.excess.lost, step.lost);
+  update(recent_.excess.whole, step.whole);
+  update(recent_.lost_cycles, prices.by_cycles() ? step.lost : 0);
+  update(recent_.lost_at_home, step.lost * usual_caches_.familiarity(caches));
+}
+
+void Evidence::forget_harm() {
+  recent_ = {};
+  neighbours_.forget_losses();
+}
+
+Harm Evidence::harm() const {
+  const double seconds = recent_.actual.seconds;
+  const double misses = recent_.actual.misses.count;
+  if (seconds <= 0) return {};
+  return {.cost = cost(),
+          .misses = misses / seconds,
+          .extra_misses = std::max(misses - recent_.usual.misses, 0.0) / seconds,
+          .lost_cycles = recent_.lost_cycles / seconds};
+}
+
+void Evidence::explain(Incident& incident) const {
+  if (recent_.excess.lost <= 0) return;
+  incident.usual_hit_ratio = hit_ratio(recent_.usual.references, recent_.usual.misses);
+  incident.hit_ratio = hit_ratio(recent_.actual, {});
+  incident.top_missers = neighbours_.top_missers();
+
+  const Harm suffered = harm();
+  const bool has_moved = recent_.lost_at_home < recent_.excess.lost / 2;
+  incident.suspects = has_moved ? std::vector<Suspect>{} : neighbours_.suspects(suffered);
+  const bool misses_more = recent_.actual.misses.count > kMoreMisses * recent_.usual.misses;
+  const bool leads_the_rise = suffered.extra_misses > neighbours_.rise();
+  if (has_moved) {
+    incident.cause = Cause::moved;
+  } else if (!incident.suspects.empty()) {
+    incident.cause = Cause::neighbor;
+  } else if (misses_more && leads_the_rise && suffered.may_come_from(suffered.extra_misses)) {
+    incident.cause = Cause::own;
+  } else {
+    incident.cause = Cause::unknown;
+  }
+}
+
+bool Evidence::may_relapse(std::span<const Suspect> suspects) const {
+  return suspects.empty() || std::ranges::any_of(suspects, [&](const Suspect& suspect) {
+           return neighbours_.is_pressing(*suspect.workload);
+         });
+}
+
+}  // namespace llc

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <numeric>
+#include <optional>
+#include <span>
+
+namespace llc {
+
+// How much of a workload's work ran on one cache.
+struct CacheShare {
+  std::optional<int> cache_id;
+  double share = 0;
+};
+
+// On which caches a workload runs in calm times.
+class UsualCaches {
+ public:
+  // `weight` is this step's share of all the calm times.
+  void learn(std::span<const CacheShare> caches, double weight) {
+    for (float& share : usual_) share *= static_cast<float>(1 - weight);
+    for (const auto& [id, share] : caches) usual_[slot(id)] += static_cast<float>(weight * share);
+  }
+
+  // Returns about 1 for the usual caches, and 0 for ones where the workload has never been.
+  double familiarity(std::span<const CacheShare> caches) const {
+    const double usual = std::inner_product(usual_.begin(), usual_.end(), usual_.begin(), 0.0);
+    double now = 0;
+    for (const auto& [id, share] : caches) now += share * usual_[slot(id)];
+    return usual > 0 ? now / usual : 1;
+  }
+
+ private:
+  // On a host with more caches than this, a move between two that share a slot goes unnoticed.
+  static constexpr std::size_t kSlots = 32;
+  static std::size_t slot(std::optional<int> id) {
+    return static_cast<unsigned>(id.value_or(0)) % kSlots;
+  }
+
+  std::array<float, kSlots> usual_{};
+};
+
+}  // namespace llc
