@@ -16,8 +16,7 @@ TEST_LIBRARIES=(libgtest-dev libgmock-dev librapidcheck-dev python3)
 # shellcheck disable=SC2034
 TEST_TOOLS=(libbpf-tools linux-perf nginx-light openssl prometheus prometheus-alertmanager
   prometheus-node-exporter python3-pytest python3-yaml util-linux)
-# shellcheck disable=SC2034
-MODELLED_GUEST=(busybox-static debian-archive-keyring libbpf-tools linux-perf mmdebstrap python3 qemu-system-x86)
+EMULATOR_TOOLS=(debian-archive-keyring mmdebstrap python3 qemu-system-x86)
 
 say() { printf '== %s\n' "$*" >&2; }
 
@@ -71,6 +70,17 @@ build() {
       -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "${options[@]}" >&2
   CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 \
     flock "$folder" cmake --build "$folder" --parallel "${JOBS:-$(nproc)}" --target "$@" >&2
+}
+
+# prepare_modelled_guest demo|suite: installs and builds what that guest is made from.
+prepare_modelled_guest() {
+  local program use package packages=() targets=()
+  while read -r program use package; do
+    [[ $use == demo || $use == "$1" ]] || continue
+    if [[ $package == built ]]; then targets+=("$program"); else packages+=("$package"); fi
+  done < <(grep -v '^#' tests/cache/programs)
+  need "${EMULATOR_TOOLS[@]}" "${packages[@]}"
+  build release "${targets[@]}"
 }
 
 # pytest_as_root ARGUMENT...: runs tests that need root to load BPF programs.

@@ -7,8 +7,7 @@ set -euo pipefail
 sudo=()
 ((EUID == 0)) || sudo=(sudo)
 if [[ ${1:-} == --modelled ]]; then
-  need "${MODELLED_GUEST[@]}"
-  build release llc-exporter llc-traffic
+  prepare_modelled_guest demo
   exec "${sudo[@]}" env PYTHONDONTWRITEBYTECODE=1 PYTHONPATH=tests "PATH=$PATH" \
     "$PYTHON" tests/cache/demo.py "${@:2}"
 fi

@@ -50,7 +50,8 @@ def booted():
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--short"):
         items[:] = [item for item in items if not item.get_closest_marker("long")]
-    items.sort(key=lambda item: item.callspec.params["machine_name"])
+    items.sort(key=lambda item: item.callspec.params["machine_name"]
+               if item.get_closest_marker("on") else "")
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import time
 from modelled.guest import Guest
 from modelled.machine import EXPORTER_PORT, Machine
 
+MACHINE = Machine(port=EXPORTER_PORT, real_time=True, use="demo")
 NEIGHBOUR_SECONDS = 30
 
 
@@ -42,7 +43,7 @@ def main():
     say("starting a guest with a modelled cache; the first time, its kernel takes some minutes")
     # Nothing in the guest needs undoing, since it ends with the machine.
     with contextlib.suppress(KeyboardInterrupt):
-        with Machine(port=EXPORTER_PORT, real_time=True) as machine:
+        with MACHINE as machine:
             show(Guest(machine), shlex.join(sys.argv[1:]))
 
 

@@ -45,10 +45,10 @@ for part in stdout stderr; do [ ! -s /run/$part ] || cat /run/$part; printf {END
 class Machine(contextlib.ExitStack):
     """The guest's port 10047 is forwarded to `port` on loopback. It can reach nothing itself."""
 
-    def __init__(self, cpu="intel", kernel="6.1", port=None, real_time=False):
+    def __init__(self, cpu="intel", kernel="6.1", port=None, real_time=False, use="suite"):
         super().__init__()
         self.cpu, self.kernel, self.real_time = cpu, kernel, real_time
-        self.port = port
+        self.port, self.use = port, use
 
     def __enter__(self):
         try:
@@ -64,7 +64,7 @@ class Machine(contextlib.ExitStack):
     def _boot(self):
         kernel, plugin = parts.kernel(self.kernel), parts.plugin()
         memory, tasks, initramfs = map(self._memory_file, ("memory", "ledger", "initramfs"))
-        parts.write_initramfs(initramfs, parts.files(kernel))
+        parts.write_initramfs(initramfs, parts.files(kernel, self.use))
         memory.truncate(MEMORY)
         self.ledger = Ledger(memory, tasks)
         self.restore_caches()

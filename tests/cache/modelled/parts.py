@@ -2,11 +2,10 @@
 
 import re
 import shutil
-import sys
 import sysconfig
 from pathlib import Path
 
-from harness import BUILD, EXPORTER, ROOT, output, run
+from harness import BUILD, ROOT, output, run
 from harness.roots import cached, root, run_in
 
 from . import FOLDER
@@ -14,8 +13,7 @@ from . import FOLDER
 QEMU = "qemu-system-x86_64"
 # The Debian release that each kernel comes from.
 KERNELS = {"6.1": "bookworm", "6.12": "trixie"}
-PROGRAMS = [EXPORTER, BUILD / "llc-functions", BUILD / "llc-reader", BUILD / "llc-traffic", "perf",
-            "llcstat", "sort", "gzip"]
+SYSTEM_PATH = "/usr/bin:/usr/sbin:/bin:/sbin"
 UNUSED_PYTHON = {"test", "dist-packages", "distutils", "lib2to3", "pydoc_data", "idlelib", "venv"}
 
 # The image has to be the very build that the headers describe.
@@ -63,20 +61,36 @@ def kernel(version):
     return cached(f"cache-kernel-{version}", recipe, make)
 
 
-def files(kernel_folder):
+def programs(use):
+    """Maps the name of each program for the "demo" or the "suite" to the host's file."""
+    lines = (FOLDER / "programs").read_text().splitlines()
+    found = {}
+    for name, needed_for, package in (line.split() for line in lines if not line.startswith("#")):
+        if needed_for in ("demo", use):
+            found[name] = shutil.which(name, path=BUILD if package == "built" else SYSTEM_PATH)
+            if not found[name]:
+                raise FileNotFoundError(f"the guest needs {name}; ./dev builds or installs it")
+    return found
+
+
+def python_files():
+    """Python's library, and those of the tests' own modules that run in the guest."""
+    library = [file for file in Path(sysconfig.get_path("stdlib")).rglob("*")
+               if file.suffix in (".py", ".pyc", ".so") and file.exists()
+               and not UNUSED_PYTHON & set(file.parts)]
+    own = [file for name in ("harness", "hardware")
+           for file in (ROOT / "tests" / name).glob("*.py")]
+    return {**{str(file): file for file in library},
+            **{f"/{file.relative_to(ROOT)}": file for file in own}}
+
+
+def files(kernel_folder, use):
     """Maps each path in the guest to the host's file. The programs are the host's own."""
-    programs = {f"/usr/bin/{Path(name).name}": shutil.which(name) or name for name in PROGRAMS}
-    programs["/usr/bin/python3"] = sys.executable
-    python = Path(sysconfig.get_path("stdlib"))
-    shared = [file for file in python.rglob("*") if file.suffix in (".py", ".pyc", ".so")
-              and file.exists() and not UNUSED_PYTHON & set(file.parts)]
-    linked = run("ldd", *programs.values(), *python.glob("lib-dynload/*.so")).stdout
-    shared += re.findall(r"(/\S+) \(0x", linked)
-    suites = [file for name in ("harness", "hardware")
-              for file in (ROOT / "tests" / name).glob("*.py")]
-    return {"/init": FOLDER / "init", "/bin/busybox": shutil.which("busybox"), **programs,
-            **{str(file): file for file in shared},
-            **{f"/{file.relative_to(ROOT)}": file for file in suites},
+    binaries = {f"/usr/bin/{name}": file for name, file in programs(use).items()}
+    python = python_files() if "/usr/bin/python3" in binaries else {}
+    linked = run("ldd", *binaries.values(), *(name for name in python if name.endswith(".so")))
+    return {"/init": FOLDER / "init", **binaries, **python,
+            **{file: file for file in re.findall(r"(/\S+) \(0x", linked.stdout)},
             **{f"/{file.relative_to(kernel_folder)}": file for file in kernel_folder.rglob("*.ko")}}
 
 
