@@ -7,6 +7,8 @@ set_target_properties(llc-preload PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY 
 add_executable(llc-traffic traffic.cpp)
 target_link_libraries(llc-traffic PRIVATE Threads::Threads)
 
+add_executable(llc-search search.c)
+
 # tests/harness/profile.py compiles it with the same options.
 add_executable(llc-functions functions.cpp)
 target_compile_options(llc-functions PRIVATE -O1 -g -fno-omit-frame-pointer -fno-sanitize=all)

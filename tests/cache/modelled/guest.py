@@ -78,6 +78,11 @@ class Daemon(Listener):
     def _page_after(self, old):
         return self.await_page(lambda page: page.value(STAMP) != old.value(STAMP))
 
+    def incidents(self):
+        status, text = self.get("/api/v1/incidents")
+        assert status == 200, text
+        return json.loads(text)["incidents"]
+
     def log(self):
         return self.process.text()
 
@@ -91,6 +96,7 @@ class Guest(contextlib.ExitStack):
         super().__init__()
         self.machine, self.ledger = machine, machine.ledger
         self.run, self.output, self.sleep = machine.run, machine.output, machine.sleep
+        self.now = machine.now
         self._cgroups = set()
         self.callback(machine.restore_caches)
 

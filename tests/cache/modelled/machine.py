@@ -139,6 +139,10 @@ class Machine(contextlib.ExitStack):
         self._channel.sendall(f'printf "%s{END}" "{word}"\n'.encode())
         return self._read_until(END)
 
+    def now(self):
+        """The Unix time by the guest's clock."""
+        return float(self.value("$EPOCHREALTIME"))
+
     def sleep(self, seconds):
         """Waits by the guest's clock."""
         self.run(f"read -t {seconds} _ <>/run/silence")

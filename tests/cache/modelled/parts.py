@@ -78,7 +78,7 @@ def python_files():
     library = [file for file in Path(sysconfig.get_path("stdlib")).rglob("*")
                if file.suffix in (".py", ".pyc", ".so") and file.exists()
                and not UNUSED_PYTHON & set(file.parts)]
-    own = [file for name in ("harness", "hardware")
+    own = [file for name in ("harness", "hardware", "cache/services")
            for file in (ROOT / "tests" / name).glob("*.py")]
     return {**{str(file): file for file in library},
             **{f"/{file.relative_to(ROOT)}": file for file in own}}
