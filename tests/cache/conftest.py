@@ -14,7 +14,7 @@ from modelled.machine import Machine  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--short", action="store_true",
-                     help="run each test on its first machine only, and leave out the long ones")
+                     help="use each test's first machine only, and shorten or leave out long tests")
 
 
 def pytest_configure(config):

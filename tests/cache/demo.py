@@ -11,7 +11,8 @@ from modelled.guest import Guest
 from modelled.machine import EXPORTER_PORT, Machine
 
 MACHINE = Machine(port=EXPORTER_PORT, real_time=True, use="demo")
-NEIGHBOUR_SECONDS = 30
+# A service is judged after 30 seconds of calm, and an incident opens within 30 more.
+CALM_SECONDS, NEIGHBOUR_SECONDS = 45, 60
 
 
 def say(text):
@@ -26,7 +27,7 @@ def show(guest, flags):
     say(f"serving on http://127.0.0.1:{EXPORTER_PORT} until Ctrl-C")
     while True:
         say("web.service runs alone, and its 10 MiB fit the cache")
-        time.sleep(NEIGHBOUR_SECONDS)
+        time.sleep(CALM_SECONDS)
         say("batch.service streams through 64 MiB on the other CPU, and evicts them")
         batch = guest.spawn("llc-traffic -n batch -k 65536 stream", "batch.service", cpu=1)
         time.sleep(NEIGHBOUR_SECONDS)

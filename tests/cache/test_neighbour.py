@@ -11,6 +11,13 @@ from modelled.machine import INSTRUCTIONS_PER_SECOND
 
 # Each duration in the shipped rules becomes this many of the guest's seconds.
 SHORTER = {"1m": 2, "2m": 3, "3m": 3, "5m": 3, "10m": 8, "15m": 8, "30m": 8, "1h": 40}
+# A steady service is judged after 30 seconds of calm. The rest is for the daemon's first interval.
+CALM_SECONDS = 32
+
+
+def assert_judged(daemon, service):
+    assert daemon.page().value("llc_cgroup_slowdown_ratio", cgroup=service.cgroup) is not None
+    assert daemon.incidents() == []
 
 
 def host_seconds_per_guest_second(guest):
@@ -36,6 +43,7 @@ def test_a_streaming_neighbour_raises_the_alerts_and_is_named(guest, host_rig):
     web = guest.spawn("llc-traffic -n web -k 10240 chase", "web.service", cpu=0)
     web.await_instructions(5e7)
     daemon = guest.daemon()
+    calm_until = guest.now() + CALM_SECONDS
     pace = host_seconds_per_guest_second(guest)
     scraping = job(daemon.port, scrape_interval=f"{pace}s", scrape_timeout=f"{pace}s")
     prometheus = Prometheus(host_rig, [scraping], rule_files=[shortened_rules(host_rig, pace)])
@@ -56,7 +64,8 @@ def test_a_streaming_neighbour_raises_the_alerts_and_is_named(guest, host_rig):
         return daemon.page().value("llc_cgroup_hit_ratio", cgroup=web.cgroup, window="10s")
 
     soon(lambda: prometheus.values(f'llc:workload:baseline{{cgroup="{web.cgroup}"}}'))
-    guest.sleep(2)
+    guest.sleep(max(2, math.ceil(calm_until - guest.now())))
+    assert_judged(daemon, web)
     alone = hit_ratio()
     assert alone > 0.97 and prometheus.query("ALERTS") == []
 
@@ -82,11 +91,13 @@ def test_a_periodic_neighbour_that_evicts_is_named_and_one_that_fits_its_l2_is_n
     web = guest.spawn("llc-traffic -n web -k 10240 chase", "web.service", cpu=0)
     web.await_instructions(5e7)
     daemon = guest.daemon()
-    guest.sleep(8)
+    guest.sleep(CALM_SECONDS)
+    assert_judged(daemon, web)
     # Both start together and keep the same rhythm, so only their use of the cache tells them apart.
     batch = guest.spawn("llc-traffic -n batch -k 65536 -b 2 -p 2 stream", "batch.service", cpu=1)
     small = guest.spawn("llc-traffic -n small -k 256 -b 2 -p 2 chase", "small.service", cpu=1)
-    page = daemon.await_page(lambda page: page.series("llc_cgroup_suspect_score"), seconds=5 * 4)
+    # An incident opens after at most 30 seconds.
+    page = daemon.await_page(lambda page: page.series("llc_cgroup_suspect_score"), seconds=30)
     score = page.value("llc_cgroup_suspect_score", cgroup=web.cgroup, suspect=batch.cgroup)
     print(f"the score is {score}")
     assert len(page.series("llc_cgroup_suspect_score", cgroup=web.cgroup)) == 1

@@ -1,0 +1,246 @@
+"""The incidents on a host with ordinary programs, held against the ledger's cycles.
+
+The host is quiet, a backup job starts, is frozen, thawed and stopped, and then search gets a bad
+release. It all takes long, so one test plays it through, and the checks read what was seen.
+"""
+
+import json
+from collections import namedtuple
+
+import pytest
+from harness import EXPORTER, output
+from modelled.realistic import RealisticHost
+
+# Each act and its length in the guest's seconds.
+FULL = {"quiet": 600, "backup": 120, "frozen": 28, "thawed": 60, "stopped": 60, "release": 120}
+SHORT = {"quiet": 60, "backup": 50, "frozen": 10, "stopped": 14, "release": 36}
+SECONDS_BETWEEN_LOOKS = 2
+BACKUP, SEARCH = "/backup.service", "/search.service"
+
+# A loss of this much must be reported, so soon, and so nearly right.
+SERIOUS_COST, SECONDS_TO_NAME, COST_ERROR = 0.08, 60, 0.04
+SECONDS_TO_RECOVER = 10
+MIN_COST = 0.05  # the default of incidents.min_cost
+# The recorder has counters of its own, and its intervals do not begin with the daemon's.
+REPLAY_SECONDS_ERROR, REPLAY_COST_ERROR = 5, 0.015
+
+Look = namedtuple("Look", "time truth incidents")
+# The page is from the end of the act.
+Act = namedtuple("Act", "looks page")
+
+
+def play(host, daemon, lengths):
+    guest = host.guest
+    beginnings = {"quiet": lambda: None, "backup": host.start_backup, "frozen": host.freeze_backup,
+                  "thawed": host.thaw_backup, "stopped": host.stop_backup,
+                  "release": host.release_bad_search}
+
+    def look():
+        return Look(guest.now(), host.truth(), daemon.incidents())
+
+    acts = {}
+    for name, seconds in lengths.items():
+        beginnings[name]()
+        looks = [look()]
+        while (left := looks[0].time + seconds - guest.now()) > 0.1:
+            guest.sleep(round(min(SECONDS_BETWEEN_LOOKS, left), 2))
+            looks.append(look())
+        acts[name] = Act(looks, daemon.page())
+    return acts
+
+
+def spent(cgroup, looks):
+    return looks[-1].truth[cgroup] - looks[0].truth[cgroup]
+
+
+def ten_second_spans(looks):
+    steps = 10 // SECONDS_BETWEEN_LOOKS
+    return [looks[first:first + steps + 1] for first in range(len(looks) - steps)]
+
+
+def true_cost(acts, cgroup, looks):
+    """The share of its cycles that the service would not have needed on the quiet host."""
+    usual, actual = spent(cgroup, acts["quiet"].looks), spent(cgroup, looks)
+    return 1 - actual.instructions * usual.cycles / usual.instructions / actual.cycles
+
+
+def looks_during(acts, incident, now):
+    looks = [look for act in acts.values() for look in act.looks]
+    first, last = (min(range(len(looks)), key=lambda index: abs(looks[index].time - time))
+                   for time in (incident["start"], incident["end"] or now))
+    return looks[first:last + 1]
+
+
+def services(acts):
+    return sorted(acts["quiet"].looks[0].truth)
+
+
+def steady_victims(acts, act):
+    """Some services suffer only while their load is low. These suffer all the time."""
+    spans = ten_second_spans(acts[act].looks)
+    victims = [cgroup for cgroup in services(acts)
+               if all(true_cost(acts, cgroup, span) >= SERIOUS_COST for span in spans)]
+    assert victims
+    return victims
+
+
+def open_incidents(look):
+    return {incident["cgroup"]: incident for incident in look.incidents if incident["end"] is None}
+
+
+def first_suspect(incident):
+    return incident["suspects"][0]["cgroup"] if incident["suspects"] else None
+
+
+def blames_backup(look, cgroup):
+    incident = open_incidents(look).get(cgroup)
+    return bool(incident) and (incident["cause"], first_suspect(incident)) == ("neighbor", BACKUP)
+
+
+def check_that_the_load_rises_and_falls(acts):
+    """Each service's instructions follow its requests, whether or not a neighbour runs."""
+    looks = [look for name, act in acts.items() if name != "release" for look in act.looks]
+    for cgroup in services(acts):
+        rates = [spent(cgroup, span).instructions / (span[-1].time - span[0].time)
+                 for span in ten_second_spans(looks)]
+        print(f"{cgroup}: the highest load is {max(rates) / min(rates):.1f} times the lowest")
+        assert max(rates) > 2 * min(rates)
+
+
+def check_that_a_quiet_host_has_no_incident(acts):
+    looks, page = acts["quiet"]
+    assert [incident for look in looks for incident in look.incidents] == []
+    assert page.series("llc_cgroup_incident") == []
+    assert page.total("llc_cgroup_lost_cycles_total") == 0
+    # A daemon that judges nobody would have no incident either.
+    judged = {labels["cgroup"] for labels, _ in page.series("llc_cgroup_slowdown_ratio")}
+    assert judged >= set(services(acts))
+
+
+def check_that_each_serious_loss_names_the_neighbour_in_time(acts):
+    looks = acts["backup"].looks
+    delays = {}
+    for cgroup in services(acts):
+        cost = true_cost(acts, cgroup, looks)
+        delay = next((round(look.time - looks[0].time) for look in looks
+                      if blames_backup(look, cgroup)), None)
+        print(f"{cgroup} truly loses {cost:.1%} beside backup; seconds to name it: {delay}")
+        if cost >= SERIOUS_COST:
+            delays[cgroup] = delay
+    assert len(delays) >= 2
+    assert all(delay is not None and delay <= SECONDS_TO_NAME for delay in delays.values()), delays
+
+
+def check_that_only_busy_services_are_victims_and_only_backup_is_a_suspect(acts):
+    incidents = [incident for act in acts.values() for look in act.looks
+                 for incident in look.incidents]
+    assert {incident["cgroup"] for incident in incidents} <= set(services(acts))
+    assert {suspect["cgroup"] for incident in incidents
+            for suspect in incident["suspects"]} == {BACKUP}
+
+
+def check_the_costs(acts):
+    errors = []
+    for name in ("backup", "release"):
+        last = acts[name].looks[-1]
+        for incident in last.incidents:
+            cgroup, cost = incident["cgroup"], incident["cost"]
+            truth = true_cost(acts, cgroup, looks_during(acts, incident, last.time))
+            print(f"after {name}: {cgroup} has lost {cost:.1%}, and truly {truth:.1%}")
+            errors.append(abs(cost - truth))
+    assert max(errors) <= COST_ERROR
+    costs = [incident["cost"] for incident in open_incidents(acts["backup"].looks[-1]).values()]
+    assert costs == sorted(costs, reverse=True)
+
+
+def check_the_metrics(acts):
+    looks, page = acts["backup"]
+    for cgroup in steady_victims(acts, "backup"):
+        assert page.value("llc_cgroup_incident", cgroup=cgroup, cause="neighbor") == 1
+        assert page.value("llc_cgroup_slowdown_ratio", cgroup=cgroup) > MIN_COST
+        during = looks_during(acts, open_incidents(looks[-1])[cgroup], looks[-1].time)
+        lost = page.value("llc_cgroup_lost_cycles_total", cgroup=cgroup)
+        assert lost / spent(cgroup, during).cycles == pytest.approx(
+            true_cost(acts, cgroup, during), abs=COST_ERROR)
+
+
+def check_that_a_service_stays_a_victim_while_it_pays(acts):
+    looks = acts["backup"].looks
+    for cgroup in steady_victims(acts, "backup"):
+        named = [blames_backup(look, cgroup) for look in looks]
+        assert all(named[named.index(True):]), cgroup
+        assert [incident["cgroup"] for incident in looks[-1].incidents].count(cgroup) == 1
+    if "thawed" in acts:
+        last = acts["thawed"].looks[-1]
+        for cgroup in steady_victims(acts, "thawed"):
+            assert blames_backup(last, cgroup) and not open_incidents(last)[cgroup]["recovered"]
+
+
+def check_that_the_recovery_shows_within_seconds(acts):
+    looks, page = acts["frozen"]
+
+    def still_slow(look):
+        return [cgroup for cgroup, incident in open_incidents(look).items()
+                if not incident["recovered"] or (incident["slowdown"] or 0) >= MIN_COST]
+
+    assert still_slow(looks[0])
+    delay = next((round(look.time - looks[0].time) for look in looks if not still_slow(look)), None)
+    print(f"seconds until every service has recovered: {delay}")
+    assert delay is not None and delay <= SECONDS_TO_RECOVER
+    assert still_slow(looks[-1]) == []
+    for cgroup in services(acts):
+        assert page.value("llc_cgroup_slowdown_ratio", cgroup=cgroup) < MIN_COST, cgroup
+    assert open_incidents(acts["stopped"].looks[-1]) == {}
+    assert acts["stopped"].page.series("llc_cgroup_incident") == []
+
+
+def check_that_the_bad_release_names_nobody(acts):
+    looks = acts["release"].looks
+    cost = true_cost(acts, SEARCH, looks)
+    print(f"the bad release truly costs {cost:.1%}")
+    assert cost >= SERIOUS_COST
+    assert SEARCH in open_incidents(looks[-1])
+    for look in looks:
+        for incident in open_incidents(look).values():
+            assert incident["suspects"] == [] and incident["cause"] != "neighbor", incident
+
+
+def check_the_replay(live, replayed):
+    def essence(incidents):
+        return [(incident["cgroup"], incident["cause"], first_suspect(incident))
+                for incident in incidents]
+
+    live, replayed = (sorted(incidents, key=lambda one: (one["cgroup"], one["start"]))
+                      for incidents in (live, replayed))
+    assert essence(replayed) == essence(live)
+    for ours, theirs in zip(live, replayed):
+        for field, error in (("start", REPLAY_SECONDS_ERROR), ("end", REPLAY_SECONDS_ERROR),
+                             ("cost", REPLAY_COST_ERROR)):
+            assert theirs[field] == pytest.approx(ours[field], abs=error), (field, ours, theirs)
+
+
+@pytest.mark.on("intel-6.1")
+def test_incidents_follow_the_ledger_and_a_replay_finds_the_same(guest, request, tmp_path):
+    host = RealisticHost(guest)
+    daemon = guest.daemon("mode: count")
+    recorder = guest.spawn("sh -c 'exec llc-exporter record --by cgroup --mode count >/tmp/rows'",
+                           "record.service")
+    acts = play(host, daemon, SHORT if request.config.getoption("--short") else FULL)
+    recorder.signal("TERM")
+    recorder.wait()
+    assert host.stopped_services() == {}
+    recording = tmp_path / "recording.csv"
+    recording.write_text(guest.output("cat /tmp/rows"))
+    print(f"the recording is {recording}")
+
+    check_that_the_load_rises_and_falls(acts)
+    check_that_a_quiet_host_has_no_incident(acts)
+    check_that_each_serious_loss_names_the_neighbour_in_time(acts)
+    check_that_only_busy_services_are_victims_and_only_backup_is_a_suspect(acts)
+    check_the_costs(acts)
+    check_the_metrics(acts)
+    check_that_a_service_stays_a_victim_while_it_pays(acts)
+    check_that_the_recovery_shows_within_seconds(acts)
+    check_that_the_bad_release_names_nobody(acts)
+    replayed = json.loads(output(EXPORTER, "replay", "--json", recording))["incidents"]
+    check_the_replay(acts["release"].looks[-1].incidents, replayed)
