@@ -32,6 +32,7 @@ struct SeriesFigures {
   std::vector<double> totals;  // by event
   bool complete = true;        // If not, the last tick missed some of its events.
   std::vector<WindowFigures> windows;
+  std::vector<std::optional<double>> instructions_per_cycle;  // by window
   Trend::Points trend;
 };
 

@@ -26,12 +26,12 @@ double score_of(std::span<const Tally> tallies, const CpuTick& cpu) {
 }
 
 std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Entry*>& entries,
-                                      const ModelSettings& settings,
-                                      const MaxSampleErrors& errors) {
+                                      const ModelSettings& settings, const MaxSampleErrors& errors,
+                                      bool has_cycles) {
   std::vector<SeriesFigures> all;
   all.reserve(entries.size());
   for (const auto* entry : entries) {
-    SeriesFigures& figures = all.emplace_back(entry->series.figures(settings, errors));
+    SeriesFigures& figures = all.emplace_back(entry->series.figures(settings, errors, has_cycles));
     figures.workload = entry->key.workload;
     const bool named = entry->key.pid != kNoPid;
     figures.pid = named ? std::to_string(entry->key.pid) : kOther;
@@ -70,6 +70,7 @@ std::optional<Interval> Model::add(const Tick& tick, std::span<const WorkloadPtr
   const Duration reach = 2 * settings_.longest_window();
   max_sample_errors_.references.add(tick.end, gaps.max_sample_errors.references, reach);
   max_sample_errors_.misses.add(tick.end, gaps.max_sample_errors.misses, reach);
+  note_cycles(tick, reach);
 
   add_host(tick, gaps);
   add_tasks(tick, workloads);
@@ -79,6 +80,35 @@ std::optional<Interval> Model::add(const Tick& tick, std::span<const WorkloadPtr
   return usage_.close_tick(tick, gaps);
 }
 
+void Model::note_cycles(const Tick& tick, Duration reach) {
+  instructions_event_ = settings_.instructions_event;
+  if (!instructions_event_) return;
+  const std::size_t instructions = *instructions_event_;
+  const std::size_t cycles = instructions + 1;
+  for (const CpuTick& cpu : tick.cpus) {
+    if (cpu.reliable() && cpu.scale(instructions) * cpu.scale(cycles) == 0) {
+      instructions_event_.reset();
+    }
+  }
+  const auto max_error = [&](std::size_t event) {
+    double error = 0;
+    for (const CpuTick& cpu : tick.cpus) {
+      error = std::max(error, cpu.events[event].sample_error() * cpu.scale(event));
+    }
+    return error;
+  };
+  max_sample_errors_.instructions.add(tick.end, max_error(instructions), reach);
+  max_sample_errors_.cycles.add(tick.end, max_error(cycles), reach);
+}
+
+Sums Model::with_cycles(Sums sums, std::span<const double> counts) const {
+  if (instructions_event_) {
+    sums.instructions = counts[*instructions_event_];
+    sums.cycles = counts[*instructions_event_ + 1];
+  }
+  return sums;
+}
+
 // The host's figures come from the counters themselves, so it does not matter which task got what.
 void Model::add_host(const Tick& tick, const Gaps& gaps) {
   std::vector<double> counts(tick.events);
@@ -86,7 +116,7 @@ void Model::add_host(const Tick& tick, const Gaps& gaps) {
     for (std::size_t event = 0; event < tick.events; ++event) {
       counts[event] = static_cast<double>(cpu.events[event].count) * cpu.scale(event);
     }
-    host_.charge(cpu.cpu, counts, estimate_cpu(cpu));
+    host_.charge(cpu.cpu, counts, with_cycles(estimate_cpu(cpu), counts));
   }
   host_.close_tick(tick, {.unmeasured_cpu = gaps.unmeasured_cpu || gaps.any_throttled()},
                    settings_);
@@ -123,10 +153,11 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     const auto tallies = tick.tallies_of(i);
-    const Sums sums = estimate_task(tallies[kReferences], tallies[kMisses], cpu);
     for (std::size_t event = 0; event < tick.events; ++event) {
       counts[event] = static_cast<double>(tallies[event].count) * cpu.scale(event);
     }
+    const Sums sums =
+        with_cycles(estimate_task(tallies[kReferences], tallies[kMisses], cpu), counts);
     processes_.find(process_key(task, keys)).series.charge(cpu.cpu, counts, sums);
     programs.series_of(i).charge(cpu.cpu, counts, sums);
     cgroups[task.cgroup_index]->series.charge(cpu.cpu, counts, sums);
@@ -151,25 +182,26 @@ std::vector<WorkloadPtr> Model::workloads() const {
 }
 
 Figures Model::figures() const {
+  const bool has_cycles = instructions_event_.has_value();
   Figures figures{.windows = settings_.windows,
                   .trend_step = trend_step(settings_),
                   .counting = counting_,
                   .events = health_.events(),
                   .cpus = health_.cpus(),
                   .method_changes = static_cast<double>(method_changes_),
-                  .host = host_.figures(settings_, {})};
+                  .host = host_.figures(settings_, {}, has_cycles)};
   if (settings_.limits.cgroups > 0) {
     const auto entries = cgroups_.entries();
-    figures.cgroups = figures_of(entries, settings_, max_sample_errors_);
+    figures.cgroups = figures_of(entries, settings_, max_sample_errors_, has_cycles);
     if (settings_.limits.cgroups_per_cache > 0) {
       figures.caches = cache_use_.figures(entries, settings_.limits.cgroups_per_cache);
     }
   }
   if (settings_.limits.processes > 0) {
-    figures.processes = figures_of(processes_.entries(), settings_, max_sample_errors_);
+    figures.processes = figures_of(processes_.entries(), settings_, max_sample_errors_, has_cycles);
   }
   if (settings_.limits.programs > 0) {
-    figures.programs = figures_of(programs_.entries(), settings_, max_sample_errors_);
+    figures.programs = figures_of(programs_.entries(), settings_, max_sample_errors_, has_cycles);
   }
   figures.workloads = workloads();
   return figures;

@@ -36,12 +36,16 @@ class Model {
   std::size_t size() const { return cgroups_.size() + processes_.size() + programs_.size(); }
 
  private:
+  void note_cycles(const Tick& tick, Duration reach);
+  Sums with_cycles(Sums sums, std::span<const double> counts) const;
   void add_host(const Tick& tick, const Gaps& gaps);
   void add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads);
   std::vector<WorkloadPtr> workloads() const;
 
   ModelSettings settings_;
   bool counting_ = false;
+  // As in the settings, but only if every CPU counted instructions and cycles in the last tick.
+  std::optional<std::size_t> instructions_event_;
   std::uint64_t method_changes_ = 0;
   CounterHealth health_;
   MaxSampleErrors max_sample_errors_;

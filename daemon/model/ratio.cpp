@@ -11,6 +11,9 @@ constexpr double kZ95 = 1.96;
 // A task that makes three periods' worth of events gets no sample at all one time in twenty.
 constexpr double kMaxUnseenPeriods = 3;
 
+// With this many samples of each of two events, their ratio has a 95% margin of about a fifth.
+constexpr double kMinSamplesForRatio = 200;
+
 // The kernel rotates multiplexed counters at each of its ticks, which is every 4 ms on most hosts.
 constexpr Duration kRotation = std::chrono::milliseconds(4);
 
@@ -53,6 +56,8 @@ double widened_variance(const Estimate& event, double references) {
 void Sums::add(const Sums& more, double factor) {
   seconds += more.seconds * factor;
   sampled_ticks += more.sampled_ticks * factor;
+  instructions += more.instructions * factor;
+  cycles += more.cycles * factor;
   add_estimate(references, more.references, factor);
   add_estimate(misses, more.misses, factor);
 }
@@ -113,6 +118,14 @@ std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_err
   // std::hypot would make the program need glibc 2.35.
   const double error = std::sqrt(square(of_sampling) + square(in_doubt));
   return HitRatio{*value, std::min(error / references, 1.0)};
+}
+
+std::optional<double> instructions_per_cycle(const Sums& sums, double max_instructions_error,
+                                             double max_cycles_error) {
+  const bool too_few = sums.instructions < kMinSamplesForRatio * max_instructions_error ||
+                       sums.cycles < kMinSamplesForRatio * max_cycles_error;
+  if (sums.cycles <= 0 || (sums.sampled_ticks > 0 && too_few)) return std::nullopt;
+  return sums.instructions / sums.cycles;
 }
 
 }  // namespace llc

@@ -18,12 +18,14 @@ struct Estimate {
   double in_doubt = 0;  // events of unknown owner, any number of which may belong in `count`
 };
 
-// The references and misses of a stretch of time.
+// The events of a stretch of time.
 struct Sums {
   double seconds = 0;  // that were measured
   Estimate references;
   Estimate misses;
   double sampled_ticks = 0;  // It is above 0 if the workload may have run on a CPU that sampled.
+  double instructions = 0;   // Both are of the ticks in which every CPU counted them.
+  double cycles = 0;
 
   void add(const Sums& more, double factor = 1);
   void add_doubt(const Counts& events);
@@ -49,5 +51,10 @@ std::optional<double> hit_ratio(double references, double misses);
 // `max_sample_errors` are the largest on any CPU of the host during the same time. They bound the
 // events that a workload may have made on a sampled CPU without getting a sample.
 std::optional<HitRatio> hit_ratio(const Sums& sums, const Counts& max_sample_errors);
+
+// The arguments after `sums` are as `max_sample_errors` above. The result is empty if it would rest
+// on too few samples.
+std::optional<double> instructions_per_cycle(const Sums& sums, double max_instructions_error,
+                                             double max_cycles_error);
 
 }  // namespace llc

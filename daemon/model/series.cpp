@@ -40,15 +40,22 @@ void Series::close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings&
   charged_ = false;
 }
 
-SeriesFigures Series::figures(const ModelSettings& settings, const MaxSampleErrors& errors) const {
+SeriesFigures Series::figures(const ModelSettings& settings, const MaxSampleErrors& errors,
+                              bool has_cycles) const {
   SeriesFigures figures{.totals = totals_, .complete = complete_, .trend = trend_.points()};
   figures.windows.reserve(settings.windows.size());
+  figures.instructions_per_cycle.reserve(settings.windows.size());
   for (const Duration length : settings.windows) {
     const auto [start, sums] = history_.last(length);
     WindowFigures& window = figures.windows.emplace_back();
+    std::optional<double>& ipc = figures.instructions_per_cycle.emplace_back();
     if (sums.seconds <= 0) continue;
     window.rates = {sums.references.count / sums.seconds, sums.misses.count / sums.seconds};
-    if (complete_) window.ratio = hit_ratio(sums, errors.after(start));
+    if (!complete_) continue;
+    window.ratio = hit_ratio(sums, errors.after(start));
+    if (!has_cycles) continue;
+    ipc =
+        instructions_per_cycle(sums, errors.instructions.after(start), errors.cycles.after(start));
   }
   return figures;
 }

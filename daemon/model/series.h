@@ -17,6 +17,8 @@ namespace llc {
 struct MaxSampleErrors {
   RunningMax references;
   RunningMax misses;
+  RunningMax instructions;
+  RunningMax cycles;
 
   Counts after(Time start) const { return {references.after(start), misses.after(start)}; }
 };
@@ -27,7 +29,7 @@ class Series {
   Series(std::vector<double> totals, Time start);
 
   // Adds what was counted on one CPU to the open tick. `counts` are by event, and are scaled
-  // already. `sums` are the references and misses among them. The calls of a tick come in the order
+  // already. `sums` are those among them that windows show. The calls of a tick come in the order
   // of their CPUs.
   void charge(int cpu, std::span<const double> counts, const Sums& sums);
 
@@ -36,7 +38,9 @@ class Series {
   void close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings& settings);
 
   const std::vector<double>& totals() const { return totals_; }
-  SeriesFigures figures(const ModelSettings& settings, const MaxSampleErrors& errors) const;
+  // `has_cycles` tells whether every CPU counted instructions and cycles in the last tick.
+  SeriesFigures figures(const ModelSettings& settings, const MaxSampleErrors& errors,
+                        bool has_cycles) const;
 
  private:
   std::vector<double> totals_;
