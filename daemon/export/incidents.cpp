@@ -1,30 +1,71 @@
 #include "export/incidents.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
 namespace llc {
 namespace {
 
+constexpr std::size_t kMaxVictims = 50;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string rough_duration(double seconds) {
-  if (seconds < 120) return fmt::format("{:.0f} seconds", seconds);
-  if (seconds < 7200) return fmt::format("{:.0f} minutes", seconds / 60);
-  return fmt::format("{:.0f} hours", seconds / 3600);
+  if (seconds < 120) return counted(std::lround(seconds), "second");
+  if (seconds < 7200) return counted(std::lround(seconds / 60), "minute");
+  return counted(std::lround(seconds / 3600), "hour");
 }
 
 std::string reason(const Incident& incident) {
-  switch (incident.cause) {
-    case Cause::neighbor:
-      return "because of " + incident.suspects.front().workload->name();
-    case Cause::own:
-      return "because of a change of its own";
-    case Cause::moved:
-      return "because it moved to another cache";
-    case Cause::unknown:
-      break;
-  }
+  if (!incident.suspects.empty()) return "because of " + incident.suspects.front().workload->name();
+  if (incident.cause == Cause::own) return "because its own work changed";
+  if (incident.cause == Cause::moved) return "because it moved to another cache";
   return "for an unknown reason";
+}
+
+std::optional<std::string> hit_ratio_change(const Incident& incident) {
+  if (!incident.hit_ratio || !incident.usual_hit_ratio) return std::nullopt;
+  return fmt::format("{:.1f}% instead of {:.1f}%", incident.hit_ratio->value * 100,
+                     *incident.usual_hit_ratio * 100);
+}
+
+// Says what the victim suffers, such as "is 18% slower".
+std::string harm_done(const Incident& incident, bool past) {
+  if (incident.cost) {
+    const long percent = std::lround(*incident.cost * 100);
+    return fmt::format("{} {}% slower", past ? "was" : "is",
+                       percent > 0 ? std::to_string(percent) : "less than 1");
+  }
+  const auto change = hit_ratio_change(incident);
+  return fmt::format("{} {}", past ? "had" : "has",
+                     change ? "a hit ratio of " + *change : "a lower hit ratio than usual");
+}
+
+std::string on_cache(std::optional<int> cache_id) {
+  return cache_id ? fmt::format(" on cache {}", *cache_id) : "";
+}
+
+// Lists the suspects or, if there are none, the neighbours that missed most.
+std::string neighbours_text(const Incident& incident) {
+  std::vector<std::string> items;
+  for (const auto& [workload, cache_id, score] : incident.suspects) {
+    items.push_back(
+        fmt::format("{}{} (score {:.2f})", workload->name(), on_cache(cache_id), score));
+  }
+  if (!items.empty()) {
+    return fmt::format("Suspect{}: {}.", items.size() == 1 ? "" : "s", fmt::join(items, ", "));
+  }
+  for (const auto& [workload, cache_id, share] : incident.top_missers) {
+    if (share < 0.01) continue;
+    items.push_back(fmt::format("{}{} ({:.0f}% of the misses)", workload->name(),
+                                on_cache(cache_id), share * 100));
+  }
+  if (items.empty()) return "";
+  return fmt::format("No neighbour is suspected. Those that missed most: {}.",
+                     fmt::join(items, ", "));
 }
 
 Json neighbour_json(const Workload& workload, std::optional<int> cache_id) {
@@ -34,13 +75,67 @@ Json neighbour_json(const Workload& workload, std::optional<int> cache_id) {
 }  // namespace
 
 std::string incident_summary(const Incident& incident) {
-  const bool over = incident.end || incident.recovered;
-  const std::string harm =
-      incident.cost ? fmt::format("{} {:.0f}% slower", over ? "was" : "is", *incident.cost * 100)
-                    : fmt::format("{} more, at an unknown cost", over ? "missed" : "misses");
-  return fmt::format("{} {}, for {}, {}{}.", incident.workload->name(), harm,
-                     rough_duration(incident.seconds), reason(incident),
-                     over && !incident.end ? ", and has recovered" : "");
+  const bool recovering = incident.recovered && !incident.end;
+  return fmt::format(
+      "{} {}{}, for {}, {}{}.", incident.workload->name(), recovering ? "has recovered: it " : "",
+      harm_done(incident, recovering || incident.end), rough_duration(incident.seconds),
+      reason(incident), incident.cost ? "" : "; the cost is unknown");
+}
+
+std::string incident_detail(const Incident& incident) {
+  std::string neighbours = neighbours_text(incident);
+  const auto change = hit_ratio_change(incident);
+  // Without a cost, the summary gives the hit ratio already.
+  if (!change || !incident.cost) return neighbours;
+  return fmt::format("Its hit ratio {} {}.{}{}", incident.recovered ? "was" : "is", *change,
+                     neighbours.empty() ? "" : " ", neighbours);
+}
+
+std::span<const Incident> open_incidents(const Snapshot& snapshot) {
+  if (!snapshot.is_judging()) return {};
+  return snapshot.findings.open;
+}
+
+std::span<const Incident> victims(const Snapshot& snapshot) {
+  const auto open = open_incidents(snapshot);
+  return open.first(std::min(open.size(), kMaxVictims));
+}
+
+Verdict verdict_on(const Snapshot& snapshot) {
+  const Findings& findings = snapshot.findings;
+  if (!snapshot.is_judging()) {
+    return {"unknown", fmt::format("Incidents cannot be found while {} measured.",
+                                   snapshot.not_ready ? "nothing is" : "some CPU is not")};
+  }
+  if (!findings.open.empty()) {
+    return {"incidents", counted(findings.open.size(), "open incident") + "."};
+  }
+  if (snapshot.figures.cgroups.empty()) {
+    return {"off", "Incidents cannot be found, because no cgroup is tracked."};
+  }
+  if (findings.judged > 0) {
+    std::string summary =
+        fmt::format("All is well: no incident in {}.", counted(findings.judged, "busy workload"));
+    if (findings.learning > 0)
+      summary += fmt::format(" Still learning {} more.", findings.learning);
+    return {"well", summary};
+  }
+  if (findings.learning > 0) {
+    return {"learning", fmt::format("Still learning what is usual for {}.",
+                                    counted(findings.learning, "busy workload"))};
+  }
+  return {"idle", "Nothing is judged now, because every workload is nearly idle or ignored."};
+}
+
+Json verdict_json(const Snapshot& snapshot) {
+  const auto [state, summary] = verdict_on(snapshot);
+  const auto if_known = [&](std::size_t count) {
+    return snapshot.is_judging() ? Json(count) : Json();
+  };
+  return {{"state", state},
+          {"summary", summary},
+          {"judged", if_known(snapshot.findings.judged)},
+          {"learning", if_known(snapshot.findings.learning)}};
 }
 
 Json suspects_json(const Incident& incident) {
@@ -71,6 +166,13 @@ Json incident_json(const Incident& incident) {
           {"slowdown", or_null(incident.slowdown)},
           {"recovered", incident.recovered},
           {"summary", incident_summary(incident)}};
+}
+
+std::string render_incidents(const Snapshot& snapshot) {
+  Json incidents = Json::array();
+  for (const Incident& open : open_incidents(snapshot)) incidents.push_back(incident_json(open));
+  for (const Incident& ended : snapshot.findings.ended) incidents.push_back(incident_json(ended));
+  return json_line({{"incidents", std::move(incidents)}, {"verdict", verdict_json(snapshot)}});
 }
 
 }  // namespace llc

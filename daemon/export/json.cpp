@@ -21,7 +21,8 @@ Json series_json(Json object, const SeriesFigures& series, const Figures& figure
         {"references_per_second", rates ? Json(rates->references) : Json()},
         {"misses_per_second", rates ? Json(rates->misses) : Json()},
         {"hit_ratio", ratio ? Json(ratio->value) : Json()},
-        {"hit_ratio_margin", ratio ? Json(ratio->margin) : Json()}};
+        {"hit_ratio_margin", ratio ? Json(ratio->margin) : Json()},
+        {"instructions_per_cycle", or_null(series.instructions_per_cycle[i])}};
   }
   Json& trend = object["trend"] = Json::array();
   for (const auto point : series.trend) {
@@ -112,6 +113,8 @@ std::string render_json(const Snapshot& snapshot) {
             {"windows", Json::array()},
             {"events", events_json(snapshot)},
             {"host", nullptr},
+            {"verdict", verdict_json(snapshot)},
+            {"incidents", Json::array()},
             {"victims", Json::array()},
             {"caches", Json::array()},
             {"cgroups", Json::array()},
@@ -123,7 +126,10 @@ std::string render_json(const Snapshot& snapshot) {
     json["windows"].push_back(format_duration(window));
   }
   if (snapshot.measuring) add_figures(json, snapshot.figures);
-  for (const Incident& open : snapshot.findings.open) json["victims"].push_back(victim_json(open));
+  for (const Incident& open : open_incidents(snapshot)) {
+    json["incidents"].push_back(incident_json(open));
+  }
+  for (const Incident& open : victims(snapshot)) json["victims"].push_back(victim_json(open));
   return json_line(json);
 }
 

@@ -2,6 +2,9 @@
 
 #include <cmath>
 #include <map>
+#include <set>
+
+#include "export/incidents.h"
 
 namespace llc {
 namespace {
@@ -32,13 +35,30 @@ void add_cpus_and_caches(Page& page, const Figures& figures) {
   }
 }
 
-void add_findings(Page& page, const Findings& findings) {
-  page.begin("llc_cgroup_suspect_score");
-  for (const Incident& incident : findings.open) {
-    for (const auto& [suspect, cache_id, score] : incident.suspects) {
-      page.add(score, {incident.workload->path, suspect->path, id_text(cache_id)});
+// The detector remembers a workload for longer than its series last. So that limits.cgroups bounds
+// the page, only the cgroups that have a series now are served.
+void add_findings(Page& page, const Snapshot& snapshot) {
+  std::set<std::string_view> paths;
+  for (const SeriesFigures& series : snapshot.figures.cgroups) paths.insert(series.workload->path);
+  const auto each = [&](families::Name family, const auto& items, auto add) {
+    page.begin(family);
+    for (const auto& item : items) {
+      if (paths.contains(item.workload->path)) add(item, item.workload->path);
     }
-  }
+  };
+  using Path = std::string_view;
+  each("llc_cgroup_slowdown_ratio", snapshot.findings.losses,
+       [&](const Loss& loss, Path path) { page.add(loss.slowdown, {path}); });
+  each("llc_cgroup_lost_cycles_total", snapshot.findings.losses,
+       [&](const Loss& loss, Path path) { page.add(std::round(loss.lost_cycles), {path}); });
+  each("llc_cgroup_incident", open_incidents(snapshot), [&](const Incident& incident, Path path) {
+    page.add(1, {path, cause_name(incident.cause)});
+  });
+  each("llc_cgroup_suspect_score", victims(snapshot), [&](const Incident& incident, Path path) {
+    for (const auto& [suspect, cache_id, score] : incident.suspects) {
+      page.add(score, {path, suspect->path, id_text(cache_id)});
+    }
+  });
 }
 
 void add_topology(Page& page, const Topology& topology) {
@@ -58,6 +78,13 @@ void add_workloads(Page& page, const Snapshot& snapshot) {
   if (snapshot.measuring) {
     for (const WorkloadPtr& workload : snapshot.figures.workloads) {
       workloads.emplace(workload->path, workload.get());
+    }
+  }
+  // A suspect may have lost its series since it did the harm.
+  for (const Incident& incident : victims(snapshot)) {
+    workloads.emplace(incident.workload->path, incident.workload.get());
+    for (const Suspect& suspect : incident.suspects) {
+      workloads.emplace(suspect.workload->path, suspect.workload.get());
     }
   }
   for (const ResctrlRow& row : snapshot.resctrl.rows) {
@@ -173,8 +200,8 @@ std::string render_metrics(const Snapshot& snapshot) {
   if (snapshot.measuring) {
     add_scope_metrics(page, snapshot);
     add_cpus_and_caches(page, snapshot.figures);
-    add_findings(page, snapshot.findings);
   }
+  if (snapshot.is_judging()) add_findings(page, snapshot);
   add_workloads(page, snapshot);
   add_topology(page, snapshot.topology);
   add_resctrl(page, snapshot.resctrl);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/gzip.h"
+#include "export/incidents.h"
 #include "export/json.h"
 #include "export/metrics.h"
 #include "export/status_page.h"
@@ -25,6 +26,11 @@ class Site::Pages {
   Response json(bool gzipped) {
     return {200, "application/json", json_.get(gzipped, [&] { return render_json(snapshot_); }),
             gzipped};
+  }
+
+  Response incidents(bool gzipped) {
+    return {200, "application/json",
+            incidents_.get(gzipped, [&] { return render_incidents(snapshot_); }), gzipped};
   }
 
   Response status(bool gzipped, const std::string& telemetry_path) {
@@ -63,6 +69,7 @@ class Site::Pages {
   const Snapshot snapshot_;
   CachedPage metrics_;
   CachedPage json_;
+  CachedPage incidents_;
   CachedPage status_;
 };
 
@@ -114,6 +121,9 @@ Response Site::respond(std::string_view method, std::string_view path, Time now,
   }
   if (path == "/api/v1/snapshot") {
     return serve_page(now, [&](Pages& pages) { return pages.json(accepts_gzip); });
+  }
+  if (path == "/api/v1/incidents") {
+    return serve_page(now, [&](Pages& pages) { return pages.incidents(accepts_gzip); });
   }
   if (path == "/") {
     return serve_page(now,

@@ -35,13 +35,16 @@ struct Snapshot {
   // If this is false, only the events' health may be shown from `figures`.
   bool measuring = false;
   Figures figures;
-  Findings findings;
+  Findings findings;            // Only its ended incidents may be shown unless is_judging().
+  bool detector_waits = false;  // Lately no interval has been measured on every CPU.
   std::vector<UncoreFigures> uncore;
   ResctrlFigures resctrl;
 
   std::optional<Error> not_ready;
   std::vector<Error> problems;
   bool reload_succeeded = true;
+
+  bool is_judging() const { return measuring && !not_ready && !detector_waits; }
 
   // A snapshot is stale once three more should have followed it, but not within a second.
   Time stale_after() const {

@@ -10,6 +10,9 @@ namespace {
 constexpr Duration kGroupUpdateInterval = std::chrono::seconds(2);
 // While resctrl is not mounted, the daemon looks for it this often.
 constexpr Duration kResctrlSearchInterval = std::chrono::seconds(10);
+// The detector skips a tick in which some CPU was not measured. Its findings outlast a few of
+// those, so that one throttled tick does not make an incident's series flap.
+constexpr Duration kFindingsLifetime = std::chrono::seconds(5);
 
 template <typename T>
 void append(std::vector<T>& list, const std::vector<T>& more) {
@@ -109,7 +112,10 @@ std::optional<Interval> Monitor::tick() {
   }
   tick_problems_ = problems_in(tick);
   std::optional<Interval> sums = model_->add(tick, resolver_.resolve(tick.cgroups, tick.end));
-  if (sums) detector_.add(*sums);
+  if (sums) {
+    detector_.add(*sums);
+    last_judged_ = tick.end;
+  }
   return sums;
 }
 
@@ -120,6 +126,9 @@ void Monitor::add_figures(Snapshot& snapshot) const {
   snapshot.events = counters.events();
   snapshot.missing = counters.missing();
   snapshot.problems = counters.problems();
+  snapshot.findings = detector_.findings();
+  snapshot.detector_waits =
+      !last_judged_ || (*collector_)->last_tick() - *last_judged_ > kFindingsLifetime;
   if (!tick_problems_) {
     snapshot.not_ready = Error{"the first interval has not ended yet"};
     return;
@@ -141,7 +150,6 @@ void Monitor::add_figures(Snapshot& snapshot) const {
       snapshot.events, {figures.host.totals[kReferences], figures.host.totals[kMisses]});
   if (silent) mark_pair_missing(snapshot, *silent);
   snapshot.measuring = !silent;
-  snapshot.findings = detector_.findings();
 }
 
 void Monitor::add_resctrl(Snapshot& snapshot) {

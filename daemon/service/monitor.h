@@ -57,6 +57,7 @@ class Monitor {
   std::optional<Model> model_;                       // It exists if the collector has started.
   std::optional<std::vector<Error>> tick_problems_;  // It is empty until the first tick.
   Detector detector_;
+  std::optional<Time> last_judged_;  // The end of the last tick that the detector got.
   UncoreReader uncore_;
   ResctrlManager::Assign assign_;
   std::optional<ResctrlReader> resctrl_;
