@@ -6,6 +6,8 @@
 #include <span>
 
 #include "base/text.h"
+#include "events/roles.h"
+#include "export/incidents.h"
 #include "export/status_style.h"
 
 namespace llc {
@@ -30,6 +32,32 @@ std::string note(const Error& problem, std::string_view tone) {
                      escape(problem.remedy));
 }
 
+std::string incident_note(const Incident& incident) {
+  const std::string detail = incident_detail(incident);
+  return fmt::format("<p class='note incident {}'><b>{}</b>{}</p>\n",
+                     incident.recovered ? "good" : "bad", escape(incident_summary(incident)),
+                     detail.empty() ? "" : "<small>" + escape(detail) + "</small>");
+}
+
+// Shows the open incidents, or says why there are none.
+std::string incident_notes(const Snapshot& snapshot) {
+  const auto open = open_incidents(snapshot);
+  if (open.empty()) {
+    const auto [state, summary] = verdict_on(snapshot);
+    return fmt::format("<p class='note incident {}'><b>{}</b></p>\n",
+                       state == "well" ? "good" : "soft", escape(summary));
+  }
+  std::string html;
+  const std::size_t shown = std::min(open.size(), kRowsShown);
+  for (const Incident& incident : open.first(shown)) html += incident_note(incident);
+  if (shown < open.size()) {
+    html +=
+        fmt::format("<p class=soft><a href='api/v1/incidents'>The JSON</a> lists {} more.</p>\n",
+                    open.size() - shown);
+  }
+  return html;
+}
+
 // Draws the recent hit ratio on a scale from 0 to 100%, with gaps where it was not measured.
 std::string chart(const SeriesFigures& series) {
   std::string path;
@@ -45,27 +73,30 @@ std::string chart(const SeriesFigures& series) {
       series.trend.size() - 1, path);
 }
 
-std::string series_row(const SeriesFigures& series, std::string_view name,
-                       std::string_view detail) {
+std::string series_row(const SeriesFigures& series, std::string_view name, std::string_view detail,
+                       bool with_ipc) {
   const auto& [rates, ratio] = series.windows.front();
   std::string hit = "–";
   if (ratio) {
     hit = fmt::format("{:.1f}%<small>±{:.1f}</small>", ratio->value * 100, ratio->margin * 100);
   }
+  const std::optional<double> ipc = series.instructions_per_cycle.front();
+  const std::string ipc_cell =
+      "<td class='number ipc'>" + (ipc ? fmt::format("{:.2f}", *ipc) : "–");
   return fmt::format(
       "<tr><td>{}<small>{}</small><td class=number>{}<td class='number wide'>{}"
-      "<td class=number>{}<td class=trend>{}\n",
+      "<td class=number>{}{}<td class=trend>{}\n",
       escape(name), escape(detail == name ? "" : detail), hit,
       rates ? short_number(rates->references) : "–", rates ? short_number(rates->misses) : "–",
-      chart(series));
+      with_ipc ? ipc_cell : "", chart(series));
 }
 
-std::string series_table(std::string_view title, const std::string& rows) {
+std::string series_table(std::string_view title, const std::string& rows, bool with_ipc) {
   if (rows.empty()) return "";
   return fmt::format(
       "<h2>{}</h2>\n<table><tr><th>Name<th class=number>Hit ratio<th class='number wide'>"
-      "References/s<th class=number>Misses/s<th class=trend>Trend\n{}</table>\n",
-      title, rows);
+      "References/s<th class=number>Misses/s{}<th class=trend>Trend\n{}</table>\n",
+      title, with_ipc ? "<th class='number ipc'>IPC" : "", rows);
 }
 
 template <typename Row>
@@ -85,25 +116,27 @@ std::string busiest_rows(std::span<const SeriesFigures> all, Row row) {
   return rows;
 }
 
-std::string figure_tables(const Figures& figures) {
+std::string figure_tables(const Figures& figures, bool with_ipc) {
   if (figures.windows.empty()) {
     return "<p>No window is configured, so there are no ratios to show.</p>\n";
   }
-  const auto cgroup = [](const SeriesFigures& series) {
-    return series_row(series, series.workload->name(), series.workload->path);
+  const auto cgroup = [&](const SeriesFigures& series) {
+    return series_row(series, series.workload->name(), series.workload->path, with_ipc);
   };
-  const auto process = [](const SeriesFigures& series) {
-    if (series.pid == kOther) return series_row(series, kOther, "");
+  const auto process = [&](const SeriesFigures& series) {
+    if (series.pid == kOther) return series_row(series, kOther, "", with_ipc);
     return series_row(series, series.comm,
-                      fmt::format("pid {} in {}", series.pid, series.workload->name()));
+                      fmt::format("pid {} in {}", series.pid, series.workload->name()), with_ipc);
   };
-  return series_table("Host", series_row(figures.host, "All CPUs", "")) +
-         series_table("Busiest cgroups", busiest_rows(figures.cgroups, cgroup)) +
-         series_table("Busiest processes", busiest_rows(figures.processes, process)) +
+  return series_table("Host", series_row(figures.host, "All CPUs", "", with_ipc), with_ipc) +
+         series_table("Busiest cgroups", busiest_rows(figures.cgroups, cgroup), with_ipc) +
+         series_table("Busiest processes", busiest_rows(figures.processes, process), with_ipc) +
          fmt::format(
-             "<p class=soft>Figures are over the last {}, ± their 95% margin. Trends show the hit "
+             "<p class=soft>Figures are over the last {}, ± their 95% margin.{} Trends show the "
+             "hit "
              "ratio from 0 to 100% over the last {}.</p>\n",
              format_duration(figures.windows.front()),
+             with_ipc ? " IPC is instructions per cycle." : "",
              format_duration(figures.trend_step * figures.host.trend.size()));
 }
 
@@ -148,13 +181,15 @@ std::string render_status_page(const Snapshot& snapshot, const std::string& tele
       "<meta name=viewport content='width=device-width, "
       "initial-scale=1'><title>llc-exporter</title>"
       "<style>{}</style>\n<header><h1>llc-exporter</h1>{}<nav><a href='.{}'>Metrics</a>"
-      "<a href='api/v1/snapshot'>JSON</a></nav></header>\n"
+      "<a href='api/v1/incidents'>Incidents</a><a href='api/v1/snapshot'>JSON</a></nav></header>\n"
       "<p class=soft>{} · {} of {} CPUs attached · {} mode{} · version {}</p>\n",
       kStatusStyle, state, escape(telemetry_path), escape(snapshot.cpu_model), snapshot.attached,
       snapshot.topology.cpus.size(), mode_name(snapshot.mode), cpu_methods(snapshot), LLC_VERSION);
   if (snapshot.not_ready) html += note(*snapshot.not_ready, "bad");
+  html += incident_notes(snapshot);
   for (const Error& problem : snapshot.problems) html += note(problem, "warn");
-  if (snapshot.measuring) html += figure_tables(snapshot.figures);
+  const bool with_ipc = instructions_position(snapshot.events).has_value();
+  if (snapshot.measuring) html += figure_tables(snapshot.figures, with_ipc);
   return html + event_table(snapshot) + "</html>\n";
 }
 

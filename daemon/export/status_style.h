@@ -20,12 +20,16 @@ small, th, .soft { color: var(--soft); font-weight: 400 }
 .good { color: var(--good) } .warn { color: var(--warn) } .bad { color: var(--bad) }
 .note { background: var(--card); border-left: 4px solid; padding: .5rem .8rem; overflow-wrap: anywhere }
 .note span { display: block; color: var(--ink) }
+.incident b { color: var(--ink); font-size: 1.07em; font-weight: 600 }
+.incident.soft b { font-size: 1em; font-weight: 400 }
+.incident small { display: block; font-size: .9em }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; background: var(--card);
   border: 1px solid var(--line) }
 th, td { padding: .35rem .6rem; text-align: left; border-top: 1px solid var(--line); overflow-wrap: anywhere }
 th { font-size: .85rem }
 td small { display: block; font-size: .8rem }
 .number { width: 7.2rem; text-align: right; font-variant-numeric: tabular-nums }
+.ipc { width: 4rem }
 .trend { width: 9.5rem }
 .event { width: 11rem }
 svg { display: block; width: 100%; height: 1.9rem; overflow: visible; background: var(--page) }
@@ -33,7 +37,7 @@ path { fill: none; stroke: var(--accent); stroke-width: 2; stroke-linecap: round
   vector-effect: non-scaling-stroke }
 @media (max-width: 40rem) { body { padding: .6rem; font-size: 14px } nav { margin-left: 0 }
   th, td { padding: .3rem .35rem } th { font-size: .75rem } .wide { display: none }
-  .number { width: 4.3rem } .trend { width: 4.2rem } .event { width: 7.5rem } }
+  .number { width: 4.3rem } .ipc { width: 2.9rem } .trend { width: 3.4rem } .event { width: 7.5rem } }
 )css";
 
 }  // namespace llc

@@ -16,6 +16,10 @@ std::string text_at(const Json& object, const char* key) {
   return printable_again(object.value(key, ""));
 }
 
+std::optional<double> number_or_null(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<double>());
+}
+
 Remote::Row parse_row(const Json& series, const Json& windows, const char* name_key) {
   Remote::Row row{text_at(series, name_key), text_at(series, "pid"), text_at(series, "cgroup")};
   for (const Json& name : windows) {
@@ -27,10 +31,10 @@ Remote::Row parse_row(const Json& series, const Json& windows, const char* name_
     if (!window.at("hit_ratio").is_null()) {
       figures.ratio = {window.at("hit_ratio"), window.at("hit_ratio_margin")};
     }
+    row.instructions_per_cycle.push_back(
+        number_or_null(window.value("instructions_per_cycle", Json())));
   }
-  for (const Json& point : series.at("trend")) {
-    row.trend.push_back(point.is_null() ? std::nullopt : std::optional(point.get<double>()));
-  }
+  for (const Json& point : series.at("trend")) row.trend.push_back(number_or_null(point));
   return row;
 }
 
@@ -53,6 +57,26 @@ std::string describe_victim(const Json& victim) {
                         suspect.at("score").get<double>());
   }
   return victim.at("suspects").empty() ? text + " No suspect." : text;
+}
+
+std::vector<Remote::Headline> parse_headlines(const Json& snapshot) {
+  using enum Remote::Headline::Tone;
+  std::vector<Remote::Headline> headlines;
+  // A daemon of version 0.2 knows only victims, and one of version 0.1 not even those.
+  if (!snapshot.contains("verdict")) {
+    for (const Json& victim : snapshot.value("victims", Json::array())) {
+      headlines.push_back({describe_victim(victim), bad});
+    }
+    if (headlines.empty()) headlines.push_back({"This daemon is too old to report incidents."});
+    return headlines;
+  }
+  for (const Json& incident : snapshot.at("incidents")) {
+    headlines.push_back(
+        {text_at(incident, "summary"), incident.at("recovered").get<bool>() ? good : bad});
+  }
+  if (!headlines.empty()) return headlines;
+  const Json& verdict = snapshot.at("verdict");
+  return {{text_at(verdict, "summary"), text_at(verdict, "state") == "well" ? good : plain}};
 }
 
 }  // namespace
@@ -102,13 +126,13 @@ Result<Remote> parse_remote(std::string_view body) try {
   for (const Json& series : json.at("processes")) {
     remote.processes.push_back(parse_row(series, windows, "comm"));
   }
-  // A daemon of version 0.1 sends neither of these lists.
+  // A daemon of version 0.1 does not send this list.
   for (const Json& use : json.value("caches", Json::array())) {
     remote.caches.push_back(parse_cache_row(use));
   }
-  for (const Json& victim : json.value("victims", Json::array())) {
-    remote.victims.push_back(describe_victim(victim));
-  }
+  remote.headlines = parse_headlines(json);
+  remote.counts_cycles =
+      json.at("events").value("cycles", Json::object()).value("available", false);
   return remote;
 } catch (const Json::exception&) {
   return fail("the server's answer is not an llc-exporter snapshot");

@@ -18,8 +18,17 @@ struct Remote {
     std::string pid;
     std::string cgroup;
     std::vector<WindowFigures> windows;
+    std::vector<std::optional<double>> instructions_per_cycle;  // by window
     std::vector<std::optional<double>> trend;
     std::optional<int> cache_id;  // If set, the row is a cgroup's use of that cache.
+  };
+
+  // A sentence on an open incident, or on why there is none.
+  struct Headline {
+    enum class Tone { plain, good, bad };
+
+    std::string text;
+    Tone tone = Tone::plain;
   };
 
   std::string summary;
@@ -28,8 +37,9 @@ struct Remote {
   std::optional<Row> host;
   std::vector<Row> cgroups;
   std::vector<Row> processes;
-  std::vector<Row> caches;           // Each has one window, the last minute.
-  std::vector<std::string> victims;  // Each names a victim, its fall and its suspects.
+  std::vector<Row> caches;  // Each has one window, the last minute.
+  std::vector<Headline> headlines;
+  bool counts_cycles = false;
 };
 
 struct DaemonAccess {

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "cli/top/headlines.h"
 
 namespace llc {
 namespace {
@@ -16,12 +17,14 @@ namespace {
 constexpr Duration kFetchInterval = std::chrono::seconds(1);
 constexpr int kKeyWaitMilliseconds = 100;
 constexpr int kEscape = 27;
-constexpr int kWidthForTrend = 72;
+// The trend gets the columns that the figures and a name of usual length leave.
+constexpr int kWidthBesideTrend = 70;
+constexpr int kMinTrendColumns = 5;
+constexpr int kMaxTrendColumns = 15;
 constexpr double kPoorRatio = 0.5;
 constexpr short kRed = 1;
 constexpr short kYellow = 2;
-
-constexpr std::size_t kVictimsShown = 3;
+constexpr short kGreen = 3;
 
 constexpr const char* kHelp = R"(Keys
   up, down, j, k   move; Page Up and Page Down move further
@@ -35,10 +38,12 @@ constexpr const char* kHelp = R"(Keys
   ?, h             show this help
   q                quit
 
+The sentences at the top are the open incidents, the dearest first.
+"18% slower" means that a workload is losing 18% of its CPU time, against
+its own calm times. Without instructions and cycles, that cost is unknown.
 HIT% is the hit ratio, and +/- is its 95% margin in points.
+IPC is instructions per cycle. A dash stands for a figure that is not known.
 SHARE% is a workload's share of all the misses in one cache.
-A victim is a workload whose hit ratio has fallen below its usual one.
-A suspect's score, from 0 to 1, says how much of that fall it explains.
 The command below the list shows which functions of that workload miss.
 
 Press any key to go back.)";
@@ -55,6 +60,7 @@ class Screen {
       use_default_colors();
       init_pair(kRed, COLOR_RED, -1);
       init_pair(kYellow, COLOR_YELLOW, -1);
+      init_pair(kGreen, COLOR_GREEN, -1);
     }
     cbreak();
     noecho();
@@ -171,26 +177,31 @@ class Screen {
     wrefresh(stdscr);
   }
 
-  void draw_victims(int& y) const {
-    const std::size_t shown = std::min(remote_.victims.size(), kVictimsShown);
-    for (std::size_t i = 0; i < shown; ++i) put(y, remote_.victims[i], A_BOLD, kRed);
-    if (const std::size_t more = remote_.victims.size() - shown; more > 0) {
-      put(y, "Victims not shown: " + std::to_string(more) + ". top --once lists them all.");
+  // They take at most 9 lines of 24, so that the table keeps room.
+  void draw_headlines(int& y) const {
+    using enum Remote::Headline::Tone;
+    for (const auto& [text, tone] : fit_headlines(remote_.headlines, COLS, LINES * 3 / 8)) {
+      if (tone == bad) {
+        put(y, text, A_BOLD, kRed);
+      } else {
+        put(y, text, A_NORMAL, tone == good ? kGreen : short{0});
+      }
     }
   }
 
   void draw() {
-    view_.with_trend = COLS >= kWidthForTrend;
+    const int spare = std::min(COLS - kWidthBesideTrend, kMaxTrendColumns);
+    view_.trend_columns = spare >= kMinTrendColumns ? spare : 0;
     int y = 0;
     put(y, "llc-exporter at " + daemon_.url.address.text() + ": " + remote_.summary, A_BOLD);
+    draw_headlines(y);
     for (const std::string& problem : remote_.problems) {
       put(y, problem, A_NORMAL, remote_.host ? kYellow : kRed);
     }
-    draw_victims(y);
     put(y, "");
     if (remote_.host) {
       put(y, view_.title(remote_), A_BOLD);
-      put(y, view_.header(), A_UNDERLINE);
+      put(y, view_.header(remote_), A_UNDERLINE);
       if (view_.list != List::caches) put(y, view_.host_line(remote_), A_BOLD);
     }
     const auto rows = view_.rows(remote_);

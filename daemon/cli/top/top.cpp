@@ -14,17 +14,14 @@ namespace {
 
 std::string plain_table(const Remote& remote, TopView view) {
   std::string text = remote.summary + "\n";
+  for (const Remote::Headline& headline : remote.headlines) text += headline.text + "\n";
   for (const std::string& problem : remote.problems) text += problem + "\n";
   if (!remote.host) return text;
-  view.with_trend = false;
-  if (!remote.victims.empty()) {
-    text += fmt::format("\nVictims\n{}\n", fmt::join(remote.victims, "\n"));
-  }
   using enum TopView::List;
   for (const TopView::List list : {cgroups, processes, caches}) {
     if (list == caches && remote.caches.empty()) continue;
     view.list = list;
-    text += fmt::format("\n{}\n{}\n", view.title(remote), view.header());
+    text += fmt::format("\n{}\n{}\n", view.title(remote), view.header(remote));
     if (list == cgroups) text += view.host_line(remote) + "\n";
     for (const Remote::Row* row : view.rows(remote)) text += view.line(remote, *row) + "\n";
   }

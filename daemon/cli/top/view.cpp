@@ -12,7 +12,6 @@
 namespace llc {
 namespace {
 
-constexpr std::size_t kTrendColumns = 15;
 constexpr const char* kColumns = "{:>6} {:>6} {:>8} {:>8}  {}{}";
 
 // Rows with a lower key come first. Rows with equal keys are ordered by name.
@@ -90,12 +89,18 @@ std::string TopView::title(const Remote& remote) const {
   return filter.empty() ? text : text + ", matching " + printable(filter);
 }
 
+std::string TopView::ipc(const Remote::Row& row) const {
+  const auto& by_window = row.instructions_per_cycle;
+  const auto value = by_window.empty() ? std::nullopt : by_window[window % by_window.size()];
+  return fmt::format("{:>4}  ", value ? fmt::format("{:.2f}", *value) : "-");
+}
+
 std::string TopView::trend(const Remote::Row& row) const {
   constexpr std::array kBlocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::array kMarks{"_", ".", ",", "-", "~", "=", "*", "#"};
-  if (!with_trend) return "";
-  const std::size_t points = std::min(row.trend.size(), kTrendColumns);
-  std::string text(kTrendColumns - points, ' ');
+  if (trend_columns == 0) return "";
+  const std::size_t points = std::min(row.trend.size(), trend_columns);
+  std::string text(trend_columns - points, ' ');
   for (const auto& point : std::span(row.trend).last(points)) {
     const auto step = static_cast<std::size_t>(std::clamp(point.value_or(0) * 8, 0.0, 7.0));
     text += point ? (unicode ? kBlocks : kMarks).at(step) : " ";
@@ -103,12 +108,13 @@ std::string TopView::trend(const Remote::Row& row) const {
   return text + "  ";
 }
 
-std::string TopView::header() const {
+std::string TopView::header(const Remote& remote) const {
   if (list == List::caches) {
     return fmt::format(fmt::runtime(kColumns), "CACHE", "SHARE%", "REFS/S", "MISSES/S", "", "NAME");
   }
-  return fmt::format(fmt::runtime(kColumns), "HIT%", "+/-", "REFS/S", "MISSES/S",
-                     with_trend ? fmt::format("{:<{}}  ", "TREND", kTrendColumns) : "",
+  std::string optional_columns = remote.counts_cycles ? " IPC  " : "";
+  if (trend_columns > 0) optional_columns += fmt::format("{:<{}}  ", "TREND", trend_columns);
+  return fmt::format(fmt::runtime(kColumns), "HIT%", "+/-", "REFS/S", "MISSES/S", optional_columns,
                      list == List::processes ? "PID      NAME" : "NAME");
 }
 
@@ -119,7 +125,8 @@ std::string TopView::line(const Remote& remote, const Remote::Row& row) const {
   return fmt::format(
       fmt::runtime(kColumns), hits ? percent(hits->value) : "-", hits ? percent(hits->margin) : "-",
       rates ? short_number(rates->references) : "-", rates ? short_number(rates->misses) : "-",
-      trend(row), row.pid.empty() ? row.name : fmt::format("{:<8} {}", row.pid, row.name));
+      (remote.counts_cycles ? ipc(row) : "") + trend(row),
+      row.pid.empty() ? row.name : fmt::format("{:<8} {}", row.pid, row.name));
 }
 
 std::string TopView::host_line(const Remote& remote) const {

@@ -19,13 +19,13 @@ struct TopView {
   List list = List::cgroups;
   std::optional<std::string> cgroup;  // If set, only this cgroup's processes are shown.
   bool unicode = false;
-  bool with_trend = true;
+  std::size_t trend_columns = 0;
 
   // Returns the rows to show, filtered and sorted.
   std::vector<const Remote::Row*> rows(const Remote& remote) const;
 
   std::string title(const Remote& remote) const;
-  std::string header() const;
+  std::string header(const Remote& remote) const;
   std::string line(const Remote& remote, const Remote::Row& row) const;
   std::string host_line(const Remote& remote) const;
 
@@ -33,6 +33,7 @@ struct TopView {
 
  private:
   WindowFigures figures(const Remote::Row& row) const;
+  std::string ipc(const Remote::Row& row) const;
   std::string trend(const Remote::Row& row) const;
 };
 
