@@ -116,9 +116,10 @@ Result<CgroupFolders> find_cgroups(const std::string& name_or_path, const Cgroup
 }
 
 std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver& resolver) {
-  const std::array lists{std::pair("include", &settings.include),
-                         std::pair("exclude", &settings.exclude),
-                         std::pair("keep", &settings.keep)};
+  const std::array lists{std::pair("cgroups.include", &settings.include),
+                         std::pair("cgroups.exclude", &settings.exclude),
+                         std::pair("cgroups.keep", &settings.keep),
+                         std::pair("incidents.ignore", &settings.ignore)};
   const bool has_filters =
       std::ranges::any_of(lists, [](const auto& list) { return !list.second->empty(); });
   if (resolver.mount().empty() || (!has_filters && settings.rules.empty())) return {};
@@ -127,13 +128,13 @@ std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver
   const auto check = [&](const char* key, std::size_t index, const auto& matches) {
     if (std::ranges::any_of(all, matches)) return;
     hints.push_back(
-        {fmt::format("item {} of cgroups.{} matches no cgroup at present", index + 1, key),
+        {fmt::format("item {} of {} matches no cgroup at present", index + 1, key),
          "If it should, compare it with `llc-exporter stat --by cgroup --json`. It is a "
          "regular expression, so letter case matters and .* is the wildcard"});
   };
   for (std::size_t i = 0; i < settings.rules.size(); ++i) {
     const CompiledRule rule(settings.rules[i]);
-    check("rules", i,
+    check("cgroups.rules", i,
           [&](const NamedCgroup& one) { return rule.match(printable(one.path)).has_value(); });
   }
   for (const auto& [key, selectors] : lists) {

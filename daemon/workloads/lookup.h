@@ -27,8 +27,8 @@ struct CgroupFolders {
 Result<CgroupFolders> find_cgroups(const std::string& name_or_path, const CgroupSettings& settings,
                                    const Paths& paths);
 
-// Returns a hint for each rule, and each item of include, exclude and keep, that matches none of
-// the cgroups that exist now.
+// Returns a hint for each rule, and each item of include, exclude, keep and ignore, that matches
+// none of the cgroups that exist now.
 std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver& resolver);
 
 }  // namespace llc

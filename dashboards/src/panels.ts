@@ -24,7 +24,7 @@ export const LACKING = {
   dram: "No data: needs events.bandwidth, on bare-metal Intel or Zen 4 and later.",
   resctrl: "No data: needs resctrl mounted; for a cgroup, resctrl.manage_groups.",
   exporter: "No data: llc-exporter is not being scraped.",
-  suspects: "No neighbour explains a fall of this workload's hit ratio.",
+  suspects: "This workload has had no incident that a neighbour explains.",
   alerts: "None is firing, or the rules are not loaded.",
 };
 

@@ -19,7 +19,7 @@ export function workload(): Dashboard {
     Neighbours: [
       chart({
         title: "Suspects",
-        description: "How much of the fall in its hit ratio each neighbour explains, from 0 to 1.",
+        description: "How well each neighbour explains its open incident, from 0 to 1.",
         unit: "none",
         lacking: LACKING.suspects,
         opens: "workload",

@@ -46,7 +46,8 @@ def start_webhook(rig):
             self.send_response(200)
             self.end_headers()
     config = yaml.safe_load((DEPLOY / "alertmanager.yml").read_text())
-    config["route"]["routes"][0].update(group_wait="6s", group_interval="1s")
+    # The daemon takes ten seconds to open an incident, and that time cannot be shortened.
+    config["route"]["routes"][0].update(group_wait="14s", group_interval="1s")
     config["route"]["receiver"], config["route"]["routes"][0]["receiver"] = "nobody", "team"
     url = f"http://127.0.0.1:{serve(rig, Webhook)}"
     config["receivers"] = [{"name": "nobody"}, {"name": "team", "webhook_configs": [{"url": url}]}]
@@ -104,7 +105,7 @@ def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig)
                          hosts.resctrl_group("mon_groups/web", 2000, 500, 400, tasks=victim.pid))
     (host["flags"][3] / str(victim.pid)).symlink_to(f"/proc/{victim.pid}")
     host["flags"] += ["--path.resctrl", tree]
-    daemon = rig.daemon(EXACT["count"] + "windows: [1s, 2s]\n"
+    daemon = rig.daemon(EXACT["count"] + "windows: [1s, 2s]\nincidents: {min_cpu: 0%}\n"
                         "events: {operations: true, bandwidth: true}", **host)
     port, received = start_webhook(rig)
     prometheus = Prometheus(rig, [job(daemon.port)], rule_files=[shortened_rules(rig)], alerting={
@@ -113,6 +114,9 @@ def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig)
     eventually(lambda: prometheus.values(f'llc:workload:baseline{{cgroup="{web}"}}')
                == [pytest.approx(0.95, abs=0.01)], 60)
     eventually(lambda: check_headlines(prometheus, web, instance))
+    eventually(lambda: daemon.json("incidents")["verdict"]["state"] == "well", 45, pause=0.5)
+    assert prometheus.values("llc_cgroup_incident") == []
+    assert daemon.page().value("llc_cgroup_lost_cycles_total", cgroup=web) == 0
     assert received == []
 
     def alerts(status):
@@ -131,8 +135,15 @@ def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig)
     assert summary.startswith("batch.service is the likely")
     assert [alert["labels"].get("cgroup") for alert in received[0]["alerts"]
             if alert["labels"]["severity"] == "warning"] == [web]
-    assert re.search(r"web.service fell to \d+% from 9\d%. Suspect: batch.service \(cache \d",
-                     output(EXPORTER, "top", "--once", "--url", daemon.url))
+    # An instruction took 0.05 cycles and now takes 0.6, so 11 cycles in 12 are lost.
+    assert re.search(r"web.service is (89|9[0-3])% slower, for \d+ seconds, because of "
+                     r"batch.service.* IPC .* 1\.[5-8]\d  web.service",
+                     output(EXPORTER, "top", "--once", "--url", daemon.url), re.S)
+    assert prometheus.values(f'llc_cgroup_incident{{cgroup="{web}",cause="neighbor"}}') == [1]
+    assert prometheus.values(f'llc_cgroup_slowdown_ratio{{cgroup="{web}"}}') == [
+        pytest.approx(11 / 12, abs=0.02)]
+    assert prometheus.values(f'rate(llc_cgroup_lost_cycles_total{{cgroup="{web}"}}[8s])') == [
+        pytest.approx(165 * 50, rel=0.25)]
     check_every_query_has_data(prometheus, web, instance)
     assert alerts("resolved") == {}
 

@@ -13,9 +13,10 @@ from harness.servers import serve
 
 
 class Terminal:
-    def __init__(self, rig, command):
+    def __init__(self, rig, command, columns=110):
         self.tmux = ["tmux", "-u", "-f", "/dev/null", "-S", rig.folder() / "socket"]
-        output(*self.tmux, "new-session", "-d", "-x", 110, "-y", 24, f"LC_ALL=C.UTF-8 {command}")
+        output(*self.tmux, "new-session", "-d", "-x", columns, "-y", 24,
+               f"LC_ALL=C.UTF-8 {command}")
         rig.callback(run, *self.tmux, "kill-server")
 
     def keys(self, *keys):
@@ -71,7 +72,7 @@ def test_the_view_by_cache_and_the_help(rig, daemon):
     top.shows(r"Users of each cache.*CACHE SHARE%.*batch.service.*web.service",
               without="whole host")
     top.keys("?")
-    top.shows("show who uses each cache", without="MISSES/S")
+    top.shows("show who uses each cache.*open incidents.*Press any key", without="MISSES/S")
     top.keys("x", "/", "web", "Enter", "Enter")
     top.shows("Processes of web.service.*nginx")
 
@@ -92,10 +93,34 @@ def test_no_color(rig, daemon):
 def test_piped_it_prints_a_plain_table(daemon):
     text = output(EXPORTER, "top", "--url", daemon.url + "/metrics", "--window", "60s")
     assert re.search(r"over 1m.*web.service.*Processes.*nginx", text, re.S) and "\x1b" not in text
+    assert re.match(r".*\n(Still learning|Nothing is judged)", text)
     assert "10s, 1m, 5m" in run(EXPORTER, "top", "--url", daemon.url, "--window", "2s").stderr
     daemon.stop()
     done = run(EXPORTER, "top", "--once", "--url", daemon.url)
     assert done.returncode == 1 and f"no daemon at {daemon.url}" in done.stderr
+
+
+def test_at_80_by_24_the_sentences_wrap_and_the_table_keeps_room(rig, daemon):
+    snapshot = daemon.json("snapshot")
+    sentence = ("shop/checkout-7d9f8b6c5d-x2k4p/app is {}% slower, for 4 minutes, because of "
+                "tools/backup-29012345-abcde/tar.")
+    snapshot["incidents"] = [{"summary": sentence.format(cost), "recovered": False}
+                             for cost in range(30, 20, -1)]
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(snapshot).encode())
+    command = f"{EXPORTER} top --url 127.0.0.1:{serve(rig, Handler)}"
+    top = Terminal(rig, command, columns=80)
+    top.shows(r"30% slower, for 4 minutes, because of\n  tools/backup-29012345-abcde/tar\.\n"
+              r".*27% slower.*And 6 more.*whole host.*batch.service.*web.service.*q quit")
+    assert output(*command.split(), "--once").count("% slower") == 10
+    snapshot["incidents"] = [{"summary": "web.service has recovered.", "recovered": True}]
+    top.shows("web.service has recovered", without="slower")
+    del snapshot["incidents"], snapshot["verdict"]
+    top.shows("too old to report incidents.*web.service", without="All is well")
 
 
 def test_another_servers_answer_stays_text(rig, daemon):

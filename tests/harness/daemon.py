@@ -1,6 +1,7 @@
 """A running llc-exporter."""
 
 import http.client
+import json
 import re
 from pathlib import Path
 
@@ -50,6 +51,11 @@ class Listener:
         status, text = self.get("/metrics")
         assert status == 200
         return Page(text)
+
+    def json(self, name):
+        status, text = self.get(f"/api/v1/{name}")
+        assert status == 200
+        return json.loads(text)
 
     def settled(self):
         """A page that holds all that happened before the call."""

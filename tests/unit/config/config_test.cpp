@@ -22,7 +22,8 @@ Result<Config> load(const std::string& text, Flags flags = {}) {
 }
 
 auto fields(const Config& c) {
-  return std::tuple(c.web, c.collection, c.model, c.events, c.cgroups, c.resctrl, c.log_level);
+  return std::tuple(c.web, c.collection, c.model, c.events, c.cgroups, c.incidents, c.resctrl,
+                    c.log_level);
 }
 
 std::string stored() { return read_file(LLC_SOURCE_DIR "/tests/fixtures/config-0.1.yaml").value(); }
@@ -157,6 +158,40 @@ TEST(Config, TheBudgetIsAPercentageWithItsUnit) {
   for (const char* bad : {"0.5", "0%", "101%", "-1%", "nan%", "0,5%"}) {
     EXPECT_THAT(load(fmt::format("counting:\n  budget: {}", bad)).error().message,
                 HasSubstr(":2: counting.budget: expected a percentage"));
+  }
+}
+
+TEST(Config, ReadsTheIncidentKeysAndAReloadTakesThemAll) {
+  const Config wanted =
+      load("incidents: {min_cost: 12.5%, min_cpu: 0%, ignore: [cron, {namespace: ci}]}").value();
+  const Reload reload = plan_reload({}, wanted).value();
+  EXPECT_EQ(reload.config.incidents, (IncidentSettings{.min_cost = 0.125, .min_cpu = 0}));
+  const CgroupSettings expected{.ignore = {{"cron"}, {.pod_namespace = "ci"}}};
+  EXPECT_EQ(reload.config.cgroups, expected);
+  EXPECT_THAT(reload.need_restart, ElementsAre());
+  EXPECT_TRUE(fields(plan_reload(wanted, {}).value().config) == fields(Config{}));
+  EXPECT_DOUBLE_EQ(load("incidents: {min_cpu: 250%}").value().incidents.min_cpu, 2.5);
+}
+
+TEST(Config, ABadIncidentKeyIsNamedWithItsLine) {
+  const char* cost = ":2: incidents.min_cost: expected a percentage from 1% to 100%, such as 5%";
+  const char* cpu = ":2: incidents.min_cpu: expected a percentage from 0%";
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"min_cost: 0.05", cost},
+      {"min_cost: 0%", cost},
+      {"min_cost: 101%", cost},
+      {"min_cpu: 2", cpu},
+      {"min_cpu: -1%", cpu},
+      {"min_cpu: nan%", cpu},
+      {"ignore: cron", ":2: incidents.ignore: expected a list"},
+      {"ignore: ['(']", ":2: incidents.ignore: expected a regular expression"},
+      {"ignore: [{}]", ":2: incidents.ignore: expected at least one label"},
+      {"cost: 5%",
+       ":2: incidents: unknown key \"cost\"; expected one of min_cost, min_cpu, ignore"}};
+  for (const auto& [line, message] : cases) {
+    const auto config = load(fmt::format("incidents:\n  {}", line));
+    ASSERT_FALSE(config) << line;
+    EXPECT_THAT(config.error().message, HasSubstr(message));
   }
 }
 

@@ -82,28 +82,6 @@ TEST(Metrics, TheDocsListExactlyTheFamiliesAndTheirLabels) {
   EXPECT_THAT(documented, testing::UnorderedElementsAreArray(served));
 }
 
-TEST(Site, EveryPageShowsAVictimWithItsSuspect) {
-  Ticker ticker;
-  for (int i = 0; i < 100; ++i) ticker.tick({{1, "web", "/web", 100'000, 5000}});
-  for (int i = 0; i < 60; ++i) {
-    ticker.tick({{1, "web", "/web", 100'000, 60'000}, {2, "job", "/<b>", 200'000, 150'000}});
-  }
-  Snapshot snapshot = sample_snapshot();
-  snapshot.figures = ticker.model.figures();
-  Site site("/metrics", snapshot);
-  const auto page = [&](const char* path) { return *site.respond("GET", path, Time(1s)).body; };
-  EXPECT_THAT(page("/metrics"),
-              testing::ContainsRegex(
-                  R"(suspect_score\{cgroup="/web",suspect="/<b>",cache_id="0"\} (1|0\.9))"));
-  EXPECT_THAT(page("/"), testing::ContainsRegex(
-                             "Victims.*/web.*40.0%.*95.0%<td>/&#60;b&#62;<small>on cache 0"));
-  const auto json = nlohmann::json::parse(page("/api/v1/snapshot"));
-  ASSERT_EQ(json["victims"].size(), 1);
-  EXPECT_NEAR(json["victims"][0]["usual_hit_ratio"], 0.95, 0.001);
-  EXPECT_EQ(json["victims"][0]["suspects"][0]["name"], "/<b>");
-  EXPECT_EQ(json["caches"][0]["name"], "/<b>");
-}
-
 TEST(Site, AfterThreeMissedIntervalsTheMeasurementsAreAbsent) {
   Site site("/metrics", sample_snapshot());
   EXPECT_THAT(*site.respond("GET", "/metrics", Time(3s)).body, HasSubstr("hit_ratio"));
@@ -119,7 +97,7 @@ TEST(Site, AfterThreeMissedIntervalsTheMeasurementsAreAbsent) {
 
 TEST(Site, RendersEachPageOnceForEachSnapshot) {
   Site site("/metrics", sample_snapshot());
-  for (const char* path : {"/metrics", "/api/v1/snapshot", "/"}) {
+  for (const char* path : {"/metrics", "/api/v1/snapshot", "/api/v1/incidents", "/"}) {
     const auto first = site.respond("GET", path, {}).body;
     EXPECT_EQ(site.respond("GET", path, {}).body, first) << path;
     site.publish(sample_snapshot());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 
@@ -15,22 +16,32 @@ struct Activity {
   std::uint64_t references = 0;
   std::uint64_t misses = 0;
   int cpu = 0;
+  std::uint64_t instructions = 0;
+  std::uint64_t cycles = 0;
 };
 
+constexpr std::size_t kInstructions = 2;
+constexpr std::size_t kCycles = 3;
+constexpr double kUnixStart = 1'700'000'000;
+
 // Feeds a model exact ticks of a second each. CPUs 0 and 1 share cache 0, 2 and 3 cache 1, and so
-// on.
+// on. The ticks have instructions and cycles if the settings put them at kInstructions.
 class Ticker {
  public:
-  explicit Ticker(ModelSettings settings = {}, int cpus = 1, HasExited has_exited = {})
-      : model(std::move(settings), 2, {}, std::move(has_exited)), cpus_(cpus) {}
+  explicit Ticker(const ModelSettings& settings = {}, int cpus = 1, HasExited has_exited = {})
+      : model(settings, events_of(settings), {}, std::move(has_exited)),
+        events_(events_of(settings)),
+        cpus_(cpus) {}
 
-  // `spoil` may change the tick before the model sees it.
-  void tick(const std::vector<Activity>& activities, const std::function<void(Tick&)>& spoil = {}) {
+  // `spoil` may change the tick before the model sees it. Returns what a detector would get.
+  std::optional<Interval> tick(const std::vector<Activity>& activities,
+                               const std::function<void(Tick&)>& spoil = {}) {
     constexpr Duration kSecond = std::chrono::seconds(1);
-    Tick tick{.end = now_ + kSecond, .length = kSecond, .events = 2};
+    Tick tick{.end = now_ + kSecond, .length = kSecond, .events = events_};
+    tick.unix_end = kUnixStart + to_seconds(tick.end.time_since_epoch());
     for (int cpu = 0; cpu < cpus_; ++cpu) {
       tick.cpus.push_back(
-          {cpu, cpu / 2, std::vector(2, EventTick{.enabled = kSecond, .running = kSecond})});
+          {cpu, cpu / 2, std::vector(events_, EventTick{.enabled = kSecond, .running = kSecond})});
     }
     std::vector<WorkloadPtr> workloads;
     std::map<std::string, std::uint32_t> indexes;
@@ -45,13 +56,16 @@ class Ticker {
       Task& task = tick.tasks.emplace_back(
           Task{static_cast<std::uint32_t>(activity.cpu), index->second, activity.pid});
       activity.name.copy(task.comm.data(), task.comm.size() - 1);
-      tick.tallies.insert(tick.tallies.end(), {{activity.references, 1}, {activity.misses, 1}});
-      tick.cpus[activity.cpu].events[kReferences].count += activity.references;
-      tick.cpus[activity.cpu].events[kMisses].count += activity.misses;
+      const std::array counts{activity.references, activity.misses, activity.instructions,
+                              activity.cycles};
+      for (std::size_t event = 0; event < events_; ++event) {
+        tick.tallies.push_back({counts.at(event), 1});
+        tick.cpus[activity.cpu].events[event].count += counts.at(event);
+      }
     }
     if (spoil) spoil(tick);
     now_ = tick.end;
-    model.add(tick, workloads);
+    return model.add(tick, workloads);
   }
 
   void idle(int seconds) {
@@ -75,6 +89,11 @@ class Ticker {
     return found == all.end() ? std::nullopt : std::optional(*found);
   }
 
+  static std::size_t events_of(const ModelSettings& settings) {
+    return settings.instructions_event == kInstructions ? 4 : 2;
+  }
+
+  std::size_t events_;
   int cpus_;
   Time now_;
 };

@@ -126,6 +126,20 @@ TEST(Resolver, AppliesTheFilters) {
   EXPECT_TRUE(kept->keep && !kept->excluded);
 }
 
+TEST(Resolver, AnIgnoredWorkloadKeepsItsSeriesAndAReloadChangesWhichItIs) {
+  const FixtureHost host(1);
+  WorkloadResolver resolver({.ignore = {{"cron"}}}, host.paths());
+  const WorkloadPtr cron = resolver.name("/system.slice/cron.service", {});
+  const WorkloadPtr db = resolver.name("/system.slice/db.service", {});
+  EXPECT_TRUE(cron->ignored);
+  EXPECT_FALSE(cron->excluded);
+  EXPECT_FALSE(db->ignored);
+  resolver.reconfigure({.ignore = {{.unit = "db.service"}}});
+  EXPECT_FALSE(resolver.revise(cron)->ignored);
+  EXPECT_TRUE(resolver.revise(db)->ignored);
+  EXPECT_TRUE(resolver.name(db->path, {})->ignored);
+}
+
 TEST(Resolver, ARuleDoesNotDefeatAnExclusion) {
   const FixtureHost host(1);
   const std::string uid(32, 'c');
