@@ -20,6 +20,7 @@ llc_library(incidents USES model)
 llc_library(events USES base EXTERNAL fmt libpfm)
 llc_library(workloads USES base model EXTERNAL fmt json re2)
 llc_library(resctrl USES base model EXTERNAL fmt)
+llc_library(recording USES base events incidents model workloads EXTERNAL fmt re2)
 llc_library(config USES base events incidents model workloads EXTERNAL fmt re2 yaml-cpp)
 llc_library(export USES base events incidents model EXTERNAL fmt json prometheus-cpp)
 llc_library(web USES base config export EXTERNAL civetweb fmt libcrypt openssl)
@@ -31,8 +32,8 @@ llc_library(profile USES base events kernel model perf symbols EXTERNAL fmt prot
 llc_library(helper USES base config events perf resctrl workloads EXTERNAL libcap)
 llc_library(service USES base config export helper incidents kernel model perf resctrl web workloads
             EXTERNAL fmt libsystemd)
-llc_library(cli USES base config events export helper kernel model perf profile resctrl service web
-            workloads EXTERNAL cli11 fmt ncurses re2)
+llc_library(cli USES base config events export helper kernel model perf profile recording resctrl
+            service web workloads EXTERNAL cli11 fmt ncurses re2)
 
 # The BPF programs' skeletons, and the header that they share with user space.
 target_link_libraries(llc_kernel PUBLIC llc_bpf)

@@ -29,6 +29,7 @@ struct Arguments {
   RunOptions run;
   ProfileOptions profile;
   RecordOptions record;
+  ReplayOptions replay;
 };
 
 template <typename T, typename Parse>
@@ -204,6 +205,55 @@ void add_top(CLI::App& app, TopOptions& top) {
   });
 }
 
+void add_record(CLI::App& app, Arguments& arguments) {
+  RecordOptions& record = arguments.record;
+  add_parsed(
+      app, "--by", "WHAT", record.by,
+      [](const std::string& text) { return parse_word<RecordBy>(text, {"cpu", "cgroup"}); },
+      "Write a row for each cpu, which is the default, or for each cgroup, as replay needs");
+  add_parsed(app, "--cpus", "LIST", record.cpus, parse_some_cpus,
+             "The CPUs to record, such as 0-3,8; all by default");
+  const CLI::Option* interval =
+      add_parsed(app, "--interval", "DURATION", record.interval, duration_from(10us, 1h),
+                 "The time between rows, from 10us to 1h; 100ms by default, or 1s by cgroup");
+  add_parsed(app, "--duration", "DURATION", record.duration, duration_from(10us, 24h * 365),
+             "How long to record; until Ctrl-C by default");
+  add_parsed(
+      app, "--format", "FORMAT", record.format,
+      [](const std::string& text) { return parse_word<RecordFormat>(text, {"csv", "jsonl"}); },
+      "csv or jsonl");
+  add_text(app, "--resctrl-group", "GROUP", record.resctrl_group,
+           "Add the occupancy and traffic of this group, and not of each CPU's own");
+  add_measuring_flags(app, arguments.flags);
+  app.callback([&record, interval] {
+    if (record.by != RecordBy::cgroup) return;
+    if (interval->count() == 0) record.interval = 1s;
+    const auto refuse_if = [](bool refused, const char* flag, const char* why) {
+      if (refused) throw CLI::ValidationError(flag, std::string("with --by cgroup, ") + why);
+    };
+    refuse_if(record.cpus.has_value(), "--cpus", "only cpus.exclude can leave out CPUs");
+    refuse_if(record.resctrl_group.has_value(), "--resctrl-group", "resctrl is not recorded");
+    refuse_if(record.format != RecordFormat::csv, "--format", "the format is always csv");
+    refuse_if(record.interval < 100ms, "--interval", "expected at least 100ms");
+    refuse_if(record.duration && *record.duration < 100ms, "--duration", "expected at least 100ms");
+  });
+}
+
+void add_replay(CLI::App& app, Arguments& arguments) {
+  ReplayOptions& replay = arguments.replay;
+  app.add_option("file", replay.file,
+                 "What record --by cgroup or perf stat -I wrote; - is standard input")
+      ->type_name("FILE")
+      ->required();
+  app.add_flag("--json", replay.json, "Print JSON");
+  add_text(app, "--config.file", "FILE", arguments.flags.config_file,
+           "Judge with the incidents and cgroups sections of this configuration");
+  add_text(app, "--events.references", "EVENT", replay.references,
+           "The name of the references in perf's output, if it is not a usual one");
+  add_text(app, "--events.misses", "EVENT", replay.misses, "The same for the misses");
+  add_text(app, "--log.level", "LEVEL", arguments.flags.log_level, "debug, info, warn or error");
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
   Flags& flags = arguments.flags;
   app.add_option("--web.listen-address", flags.listen_addresses,
@@ -248,20 +298,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
   add_profile(*app.add_subcommand("profile", "Show which functions miss the cache"), arguments);
 
-  CLI::App& record = *app.add_subcommand("record", "Stream each CPU's counters at a high rate");
-  add_parsed(record, "--cpus", "LIST", arguments.record.cpus, parse_some_cpus,
-             "The CPUs to record, such as 0-3,8; all by default");
-  add_parsed(record, "--interval", "DURATION", arguments.record.interval, duration_from(10us, 1h),
-             "The time between rows, from 10us to 1h; 100ms by default");
-  add_parsed(record, "--duration", "DURATION", arguments.record.duration,
-             duration_from(10us, 24h * 365), "How long to record; until Ctrl-C by default");
-  add_parsed(
-      record, "--format", "FORMAT", arguments.record.format,
-      [](const std::string& text) { return parse_word<RecordFormat>(text, {"csv", "jsonl"}); },
-      "csv or jsonl");
-  add_text(record, "--resctrl-group", "GROUP", arguments.record.resctrl_group,
-           "Add the occupancy and traffic of this group, and not of each CPU's own");
-  add_measuring_flags(record, flags);
+  add_record(*app.add_subcommand("record", "Stream the counters of each CPU or each workload"),
+             arguments);
+
+  add_replay(
+      *app.add_subcommand("replay", "Find the incidents in a recording, or in perf's output"),
+      arguments);
 }
 
 int exit_with_error(const std::string& message, int status) {
@@ -280,11 +322,15 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
     return write_text("the configuration is valid\n").map([] { return 0; });
   }
   if (command == "top") return top_command(arguments.top);
+  if (command == "replay") return replay_command(config, arguments.replay);
   if (command == "run") return run_command(config, arguments.run);
   if (command == "profile") return profile_command(config, arguments.profile);
   if (auto moved = stay_off(config.collection.excluded_cpus); !moved) return fail(moved.error());
   if (command == "check") return check_command(config, arguments.check);
   if (command == "stat") return stat_command(config, arguments.stat);
+  if (command == "record" && arguments.record.by == RecordBy::cgroup) {
+    return record_cgroups_command(config, arguments.record);
+  }
   if (command == "record") return record_command(config, arguments.record);
   return run_daemon(config, arguments.flags).map([] { return 0; });
 }

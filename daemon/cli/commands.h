@@ -76,8 +76,10 @@ struct ProfileOptions {
 };
 Result<int> profile_command(const Config& config, const ProfileOptions& options);
 
+enum class RecordBy { cpu, cgroup };
 enum class RecordFormat { csv, jsonl };
 struct RecordOptions {
+  RecordBy by = RecordBy::cpu;
   std::optional<CpuList> cpus;
   Duration interval = std::chrono::milliseconds(100);
   std::optional<Duration> duration;
@@ -85,5 +87,15 @@ struct RecordOptions {
   std::optional<std::string> resctrl_group;
 };
 Result<int> record_command(const Config& config, const RecordOptions& options);
+Result<int> record_cgroups_command(Config config, const RecordOptions& options);
+
+struct ReplayOptions {
+  std::string file;  // "-" is standard input.
+  bool json = false;
+  // These are any names in perf's output, and need not be events that this host knows.
+  std::optional<std::string> references;
+  std::optional<std::string> misses;
+};
+Result<int> replay_command(const Config& config, const ReplayOptions& options);
 
 }  // namespace llc

@@ -1,0 +1,233 @@
+#include "recording/csv_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "recording/cells.h"
+#include "recording/csv_row.h"
+#include "recording/lengths.h"
+#include "recording/names.h"
+
+namespace llc {
+namespace {
+
+Level level_named(std::string_view name) {
+  for (const Level level : {Level::l3, Level::system, Level::l2, Level::l1d, Level::stand_in}) {
+    if (name == level_name(level)) return level;
+  }
+  return Level::unknown;
+}
+
+class CsvReader {
+ public:
+  CsvReader(Lines& lines, char separator, const ReadOptions& options, const TakeInterval& take)
+      : lines_(lines),
+        separator_(separator),
+        options_(options),
+        take_(take),
+        lengths_(take),
+        names_(options.cgroups) {}
+
+  Result<Level> read() {
+    if (options_.references || options_.misses) {
+      options_.warn({"--events.references and --events.misses apply only to perf's output"});
+    }
+    line_ = lines_.number();
+    cells_.split(lines_.text(), separator_);
+    Result<> outcome = read_header();
+    while (outcome && lines_.next()) outcome = read_record();
+    if (lines_.error()) return fail(*lines_.error());
+    if (!outcome) return fail(lines_.at_line(outcome.error(), line_));
+    close_interval();
+    lengths_.finish();
+    return level_.value_or(Level::unknown);
+  }
+
+ private:
+  // What is known of one value of the `cgroup` column.
+  struct Known {
+    WorkloadPtr workload;
+    std::array<std::string, kLabelColumns.size()> label_cells;
+    double time = -1;                     // of its latest row
+    std::set<std::optional<int>> caches;  // that have a row at that time
+    std::size_t last_cell_size = 0;       // in its latest row
+  };
+
+  Result<> read_header() {
+    return CsvHeader::parse(cells_.all()).map([&](const CsvHeader& header) { header_ = header; });
+  }
+
+  void warn(const std::string& message) const { options_.warn(lines_.at_line({message}, line_)); }
+
+  // A quoted cell may hold line breaks. Returns false if its quote is never closed.
+  bool split_record() {
+    if (cells_.split(lines_.text(), separator_)) return true;
+    joined_ = lines_.text();
+    while (joined_.size() <= kMaxLineBytes && lines_.next()) {
+      (joined_ += '\n') += lines_.text();
+      const bool may_close = lines_.text().find('"') != std::string_view::npos;
+      if (may_close && cells_.split(joined_, separator_)) return true;
+    }
+    return false;
+  }
+
+  Result<> read_record() {
+    line_ = lines_.number();
+    if (lines_.text().starts_with('#') && header_.position(Column::cgroup) != 0) return {};
+    const bool is_last_line = lines_.lacks_newline();
+    const bool is_closed = split_record();
+    if (!is_closed && !is_last_line) return fail("a quote is never closed");
+    if (is_closed && std::ranges::all_of(cells_.all(), &std::string_view::empty)) return {};
+    if (is_last_line && (!is_closed || is_cut_off())) {
+      warn("skipped the last line, which was cut off");
+      return {};
+    }
+    Result<> added = add_row();
+    // Recordings may have been joined, each with its header.
+    if (!added && separator_of_header(lines_.text()) == separator_) return read_header();
+    if (added && is_last_line && header_.last() && *header_.last() != Column::level) {
+      warn("the last line has no newline, but it looks whole, and was used");
+    }
+    return added;
+  }
+
+  // Some spreadsheets end a file without a newline, so that alone does not tell. But a cell that
+  // was cut is shorter than it was in the workload's row before.
+  bool is_cut_off() {
+    const auto& cells = cells_.all();
+    if (cells.size() < header_.size()) return true;
+    CsvRow row(header_, cells, separator_);
+    if (!row.numbers()) return true;
+    if (cells.size() > header_.size() || !header_.last()) return false;
+    if (header_.last() == Column::level) {
+      return level_name(level_named(cells.back())) != cells.back();
+    }
+    const auto known = known_.find(std::string(row.text(Column::cgroup)));
+    if (known != known_.end()) return cells.back().size() < known->second.last_cell_size;
+    return header_.last() == Column::cgroup || cells.back().size() < last_cell_size_;
+  }
+
+  Result<> check_cell_count() const {
+    const std::span cells = cells_.all();
+    if (cells.size() >= header_.size() &&
+        std::ranges::all_of(cells.subspan(header_.size()), &std::string_view::empty)) {
+      return {};
+    }
+    return fail(
+        fmt::format("expected {} cells, as in the header, not {}", header_.size(), cells.size()),
+        cells.size() > header_.size() ? "A cell that holds the separator needs quotes" : "");
+  }
+
+  Result<> add_row() {
+    if (auto checked = check_cell_count(); !checked) return checked;
+    CsvRow row(header_, cells_.all(), separator_);
+    auto numbers = row.numbers();
+    if (!numbers) return fail(numbers.error());
+    if (auto moved = move_to(numbers->time); !moved) return moved;
+    interval_->seconds = std::max(interval_->seconds, numbers->seconds.value_or(0));
+    if (const std::string_view level = row.text(Column::level); !level.empty()) {
+      level_ = std::max(level_.value_or(Level::l3), level_named(level));
+    }
+    if (!row.text(Column::cgroup).empty()) return add_usage(row, std::move(numbers->usage));
+    const Usage& usage = numbers->usage;
+    if (usage.references.value + usage.misses.value + usage.cycles.value == 0) return {};
+    return fail("cgroup: expected a name, not an empty cell");
+  }
+
+  Result<> move_to(double time) {
+    if (interval_ && time == interval_->end) return {};
+    if (interval_ && time < interval_->end) {
+      return fail(fmt::format("time runs backwards, from {} to {}", interval_->end, time),
+                  "Sort the rows by time");
+    }
+    const std::size_t rows = interval_ ? interval_->rows.size() : 0;
+    close_interval();
+    interval_ = Interval{.end = time};
+    interval_->rows.reserve(rows);
+    return {};
+  }
+
+  void close_interval() {
+    if (!interval_) return;
+    names_.merge_rows(*interval_);
+    if (interval_->seconds > 0) {
+      lengths_.finish();
+      take_(*interval_);
+    } else {
+      interval_->seconds = 1;  // This is what `record` takes by default.
+      lengths_.add(std::move(*interval_));
+    }
+  }
+
+  Result<> add_usage(const CsvRow& row, Usage usage) {
+    cgroup_ = row.text(Column::cgroup);
+    Known& known = known_[cgroup_];
+    if (known_.size() > kMaxRecordedWorkloads) return fail(too_many_workloads());
+    if (interval_->rows.size() == kMaxIntervalRows) {
+      return fail(fmt::format("more than {} rows have the same time", kMaxIntervalRows));
+    }
+    if (std::exchange(known.time, interval_->end) != interval_->end) known.caches.clear();
+    if (!known.caches.insert(usage.cache_id).second) {
+      return fail(fmt::format("{} has a second row for the same cache and the time {}",
+                              excerpt(cgroup_), excerpt(row.text(Column::time))),
+                  "If a spreadsheet has rounded the times, save them with all their digits");
+    }
+    known.last_cell_size = last_cell_size_ = cells_.all()[header_.size() - 1].size();
+    update_workload(known, row);
+    usage.workload = known.workload;
+    interval_->rows.push_back(std::move(usage));
+    return {};
+  }
+
+  // A pod or container may get its name some time after its first row.
+  void update_workload(Known& known, const CsvRow& row) {
+    const auto cell_of = [&](const LabelColumn& label) { return row.text(label.column); };
+    if (known.workload && std::ranges::equal(known.label_cells, kLabelColumns, {}, {}, cell_of)) {
+      return;
+    }
+    std::ranges::transform(kLabelColumns, known.label_cells.begin(), cell_of);
+    const auto is_recorded = [&](const LabelColumn& label) {
+      return header_.position(label.column).has_value();
+    };
+    const std::string path = name_in_cell(cgroup_);
+    if (printable_again(cgroup_) != cgroup_ && !std::exchange(has_escaped_, true)) {
+      warn(excerpt(cgroup_) + " is not printable UTF-8, so it and any like it are escaped");
+    }
+    Workload workload = std::ranges::all_of(kLabelColumns, is_recorded) ? Workload{.path = path}
+                                                                        : names_.from_path(path);
+    for (const LabelColumn& label : kLabelColumns) {
+      if (!cell_of(label).empty()) workload.*label.label = name_in_cell(cell_of(label));
+    }
+    known.workload = names_.selected(cgroup_, std::move(workload));
+  }
+
+  Lines& lines_;
+  char separator_;
+  const ReadOptions& options_;
+  const TakeInterval& take_;
+  IntervalLengths lengths_;
+  RecordedNames names_;
+  CsvHeader header_;
+  Cells cells_;
+  std::string joined_;    // a record of several lines
+  std::size_t line_ = 0;  // on which the record starts
+  std::string cgroup_;
+  std::unordered_map<std::string, Known> known_;
+  std::size_t last_cell_size_ = 0;
+  bool has_escaped_ = false;
+  std::optional<Interval> interval_;
+  std::optional<Level> level_;
+};
+
+}  // namespace
+
+Result<Level> read_csv(Lines& lines, char separator, const ReadOptions& options,
+                       const TakeInterval& take) {
+  return CsvReader(lines, separator, options, take).read();
+}
+
+}  // namespace llc

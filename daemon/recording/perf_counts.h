@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "model/usage.h"
+#include "recording/perf_events.h"
+#include "recording/perf_line.h"
+
+// Turns the lines of one of perf's intervals into each cgroup's usage.
+namespace llc {
+
+struct PerfCount {
+  const QualifiedPerfName* name = nullptr;
+  PerfLine::State state = PerfLine::State::counted;
+  double value = 0;  // in nanoseconds for a clock
+};
+
+// Returns nothing unless the references and misses are known. The workload is left empty.
+std::optional<Usage> usage_of(std::span<const PerfCount> counts, const PerfChoice& choice);
+
+// The keys are paths. A usage is empty where it is not known.
+using PerfUsages = std::map<std::string, std::optional<Usage>>;
+
+// perf charges a cgroup with all that is below it. This leaves each one only what none of the
+// others has. Returns the path of one that contains another, if there is any.
+std::optional<std::string> subtract_nested(PerfUsages& usages);
+
+}  // namespace llc

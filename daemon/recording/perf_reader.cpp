@@ -1,0 +1,215 @@
+#include "recording/perf_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "recording/lengths.h"
+#include "recording/names.h"
+#include "recording/perf_counts.h"
+
+namespace llc {
+namespace {
+
+constexpr std::size_t kMaxPerfEvents = 1000;
+
+// perf prints a cgroup as it was typed, which is relative to the mount.
+std::string path_of_perf_cgroup(std::string_view cgroup) {
+  std::vector<std::string_view> folders = split(cgroup, '/');
+  std::erase_if(folders, [](std::string_view folder) { return folder.empty() || folder == "."; });
+  return printable(fmt::format("/{}", fmt::join(folders, "/")));
+}
+
+class PerfReader {
+ public:
+  PerfReader(Lines& lines, const ReadOptions& options, const TakeInterval& take)
+      : lines_(lines), options_(options), lengths_(take), names_(options.cgroups) {}
+
+  Result<Level> read() {
+    Result<> outcome = read_line();
+    while (outcome && lines_.next()) outcome = read_line();
+    if (lines_.error()) return fail(*lines_.error());
+    if (outcome) outcome = close_interval();
+    if (!outcome) return fail(outcome.error());
+    if (!choice_) {
+      return refuse({"this output of perf has no intervals", "Run perf stat with -I 1000"});
+    }
+    lengths_.finish();
+    return choice_->level;
+  }
+
+ private:
+  enum class Warning { foreign_line, multiplexed, nested, unknown_counts };
+
+  tl::unexpected<Error> refuse(const Error& error) const { return fail(lines_.at_line(error)); }
+
+  void warn_once(Warning kind, std::size_t line, const std::string& message) {
+    if (warned_.insert(kind).second) options_.warn(lines_.at_line({message}, line));
+  }
+
+  Result<> read_line() {
+    const std::string_view text = trim(lines_.text());
+    if (const auto start = parse_perf_start(text)) {
+      // With --append, a file holds several runs.
+      auto closed = close_interval();
+      start_ = *start;
+      in_summary_ = false;
+      return closed;
+    }
+    in_summary_ = in_summary_ || is_perf_summary(text) || text.starts_with("summary");
+    if (in_summary_ || text.empty() || text.starts_with('#')) return {};
+    const auto parsed = parse_perf_line(lines_.text());
+    if (lines_.lacks_newline() && (!parsed || (*parsed && !(*parsed)->is_whole))) {
+      options_.warn(lines_.at_line({"skipped the last line, which was cut off"}));
+      return {};
+    }
+    if (parsed) return *parsed ? add(**parsed) : Result<>{};
+    if (text.starts_with("{\"interval\"")) {
+      return refuse({"perf's JSON cannot be replayed", "Run perf stat without -j"});
+    }
+    if (starts_perf_output(text) || names_an_event(text)) return refuse(parsed.error());
+    // perf shares its standard error with the command that it runs.
+    warn_once(Warning::foreign_line, lines_.number(),
+              "skipped " + excerpt(text) + ", and any other line that is not a count");
+    return {};
+  }
+
+  bool names_an_event(std::string_view text) const {
+    if (!choice_) return has_perf_time(text);
+    return std::ranges::any_of(events_, [&](const auto& event) {
+      return text.find(event.first) != std::string_view::npos;
+    });
+  }
+
+  Result<> add(const PerfLine& line) {
+    const double end = start_ + line.time;
+    if (end < end_ || (end == end_ && counts_.empty() && choice_)) {
+      return refuse({fmt::format("time runs backwards, from {} to {}", end_ - start_, line.time),
+                     "Replay each run of perf on its own"});
+    }
+    if (end > end_) {
+      if (auto closed = close_interval(); !closed) return closed;
+    }
+    if (counts_.empty()) first_line_ = lines_.number();
+    end_ = end;
+    const auto [event, is_new] = events_.try_emplace(line.event);
+    if (is_new) event->second = parse_perf_name(line.event);
+    if (events_.size() > kMaxPerfEvents) {
+      return refuse({fmt::format("there are more than {} events", kMaxPerfEvents)});
+    }
+    if (++lines_in_interval_ > kMaxIntervalRows) {
+      return refuse({fmt::format("more than {} lines have the same time", kMaxIntervalRows)});
+    }
+    if (line.multiplexed) {
+      warn_once(Warning::multiplexed, lines_.number(),
+                "the events took turns on the counters, so the counts are perf's estimates");
+    }
+    const double value = line.unit == "msec" ? line.count * 1e6 : line.count;
+    counts_[path_of_perf_cgroup(line.cgroup)].push_back({&event->second, line.state, value});
+    return {};
+  }
+
+  // The events are chosen from those of the first interval.
+  Result<> choose_events() {
+    std::set<PerfName> supported;
+    for (const auto& [path, counts] : counts_) {
+      for (const PerfCount& count : counts) {
+        if (count.state != PerfLine::State::unsupported) supported.insert(count.name->name);
+      }
+    }
+    const std::vector<PerfName> names(supported.begin(), supported.end());
+    auto choice = choose_perf_events(names, options_.references, options_.misses);
+    if (!choice) return fail(lines_.at_line(choice.error(), first_line_));
+    choice_ = std::move(*choice);
+    if (std::ranges::any_of(counts_, [&](const auto& one) { return has_pair(one.second); })) {
+      return {};
+    }
+    return fail(
+        lines_.at_line({"no cgroup has both references and misses",
+                        "With -G, name the cgroup for each event. Or use --for-each-cgroup"},
+                       first_line_));
+  }
+
+  bool has_pair(std::span<const PerfCount> counts) const {
+    const auto has = [&](const PerfName& name) {
+      return std::ranges::any_of(counts, [&](const auto& one) { return one.name->name == name; });
+    };
+    return has(choice_->cache.first) && has(choice_->cache.second);
+  }
+
+  // A cgroup that has had counts is unknown without them, as it is after a line that was cut off.
+  PerfUsages usages() {
+    PerfUsages all;
+    for (const std::string& path : measured_) all[path];
+    for (const auto& [path, counts] : counts_) {
+      if (has_pair(counts)) all[path] = usage_of(counts, *choice_);
+    }
+    measured_.clear();
+    for (const auto& [path, counts] : counts_) {
+      if (all.contains(path)) measured_.push_back(path);
+    }
+    // The host's clock also runs while a CPU is idle.
+    if (all.contains("/") && all["/"]) all["/"]->cpu_seconds.reset();
+    if (const auto parent = subtract_nested(all)) {
+      warn_once(Warning::nested, first_line_,
+                "some cgroups contain others, as " + excerpt(*parent) +
+                    " does, so each is left only the events that those below it do not have");
+    }
+    return all;
+  }
+
+  Result<> close_interval() {
+    if (counts_.empty()) return {};
+    if (!choice_) {
+      if (auto chosen = choose_events(); !chosen) return chosen;
+    }
+    Interval interval{.end = end_, .seconds = end_ > start_ ? end_ - start_ : 1};
+    for (auto& [path, usage] : usages()) {
+      if (!usage) {
+        warn_once(Warning::unknown_counts, first_line_,
+                  "the references and misses of " + excerpt(path) +
+                      " are not known in this interval. All such counts are left out");
+        continue;
+      }
+      WorkloadPtr& workload = workloads_[path];
+      if (workloads_.size() > kMaxRecordedWorkloads) return refuse(too_many_workloads());
+      if (!workload) workload = names_.selected(path, names_.from_path(path));
+      usage->workload = workload;
+      interval.rows.push_back(std::move(*usage));
+    }
+    names_.merge_rows(interval);
+    const bool measured = !interval.rows.empty();
+    lengths_.add(std::move(interval), measured);
+    counts_.clear();
+    lines_in_interval_ = 0;
+    return {};
+  }
+
+  Lines& lines_;
+  const ReadOptions& options_;
+  IntervalLengths lengths_;
+  RecordedNames names_;
+  std::map<std::string, QualifiedPerfName> events_;
+  std::optional<PerfChoice> choice_;
+  std::map<std::string, WorkloadPtr> workloads_;
+  std::set<Warning> warned_;
+  double start_ = 0;
+  bool in_summary_ = false;
+  std::vector<std::string> measured_;  // the cgroups of the interval before
+
+  // The interval that is being read.
+  double end_ = 0;
+  std::size_t first_line_ = 0;
+  std::size_t lines_in_interval_ = 0;
+  std::map<std::string, std::vector<PerfCount>> counts_;
+};
+
+}  // namespace
+
+Result<Level> read_perf(Lines& lines, const ReadOptions& options, const TakeInterval& take) {
+  return PerfReader(lines, options, take).read();
+}
+
+}  // namespace llc

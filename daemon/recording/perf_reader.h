@@ -1,0 +1,10 @@
+#pragma once
+
+#include "recording/reader.h"
+
+namespace llc {
+
+// Reads the output of `perf stat -I`, from the current line on.
+Result<Level> read_perf(Lines& lines, const ReadOptions& options, const TakeInterval& take);
+
+}  // namespace llc

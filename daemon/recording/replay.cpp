@@ -1,0 +1,45 @@
+#include "recording/replay.h"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+
+#include "incidents/detector.h"
+
+namespace llc {
+
+Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSettings& settings) {
+  Replay result;
+  Detector detector(settings);
+  std::unordered_map<std::string, WorkloadTotals> totals;
+  const auto keep = [&](const std::vector<Incident>& incidents) {
+    result.incidents.insert(result.incidents.end(), incidents.begin(), incidents.end());
+  };
+  const auto level = read_recording(lines, options, [&](const Interval& interval) {
+    if (!result.start) result.start = std::max(interval.end - interval.seconds, 0.0);
+    result.end = interval.end;
+    result.seconds += interval.seconds;
+    for (const Usage& usage : interval.rows) {
+      WorkloadTotals& total = totals[usage.workload->path];
+      total.workload = usage.workload;
+      total.references += usage.references.value;
+      total.misses += usage.misses.value;
+      total.instructions += usage.instructions.value;
+      total.cycles += usage.cycles.value;
+    }
+    keep(detector.add(interval));
+    result.has_judged = result.has_judged || detector.findings().judged > 0;
+  });
+  if (!level) return fail(level.error());
+  result.level = *level;
+  keep(detector.findings().open);
+  std::ranges::sort(result.incidents, {},
+                    [](const Incident& one) { return std::tie(one.start, one.workload->path); });
+  for (auto& [path, total] : totals) result.workloads.push_back(std::move(total));
+  std::ranges::sort(result.workloads, [](const WorkloadTotals& one, const WorkloadTotals& other) {
+    return std::tie(other.misses, one.workload->path) < std::tie(one.misses, other.workload->path);
+  });
+  return result;
+}
+
+}  // namespace llc

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "incidents/incident.h"
+#include "incidents/settings.h"
+#include "recording/reader.h"
+
+namespace llc {
+
+struct WorkloadTotals {
+  WorkloadPtr workload;  // with its latest labels
+  double references = 0;
+  double misses = 0;
+  // These two are of the intervals in which both were counted.
+  double instructions = 0;
+  double cycles = 0;
+
+  std::optional<double> instructions_per_cycle() const {
+    return cycles > 0 ? std::optional(instructions / cycles) : std::nullopt;
+  }
+};
+
+struct Replay {
+  Level level = Level::unknown;
+  std::optional<double> start;  // It is empty if the recording has no interval.
+  std::optional<double> end;
+  double seconds = 0;                     // that were measured
+  std::vector<Incident> incidents;        // the earliest first
+  std::vector<WorkloadTotals> workloads;  // those with the most misses first
+  bool has_judged = false;                // Some workload was known well enough to be judged.
+};
+
+// Judges a recording as the daemon would have.
+Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSettings& settings);
+
+}  // namespace llc
