@@ -5,7 +5,7 @@ _llc_exporter() {
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case $word in
       --) return ;;
-      check | stat | top | run | profile | record) command=("$word") ;;
+      check | stat | top | run | profile | record | replay) command=("$word") ;;
     esac
   done
   case ${COMP_WORDS[COMP_CWORD - 1]} in
@@ -13,10 +13,18 @@ _llc_exporter() {
     --mode) words='auto sample count' ;;
     --log.level) words='debug info warn error' ;;
     --events.*) words='auto generic' ;;
-    --by) [[ ${command[*]} == profile ]] && words='function line file' || words='process cgroup cpu' ;;
+    --by)
+      case ${command[*]} in
+        profile) words='function line file' ;;
+        record) words='cpu cgroup' ;;
+        *) words='process cgroup cpu' ;;
+      esac
+      ;;
     --format) [[ ${command[*]} == profile ]] && words='table folded pprof' || words='csv jsonl' ;;
-    *) words=$("$1" "${command[@]}" --help | sed -nE 's/^  (-.,)?((--)?[a-z][a-z._-]*) .*/\2/p' | grep -vx duration) ;;
+    *) words=$("$1" "${command[@]}" --help | sed -nE 's/^  (-.,)?((--)?[a-z][a-z._-]*) .*/\2/p' | grep -vxE 'duration|file') ;;
   esac
+  # Without a match, bash completes the name of a file.
+  [[ ${command[*]} != replay || $current == -* || ${COMP_WORDS[COMP_CWORD - 1]} == --log.level ]] || return 0
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }
 complete -o default -F _llc_exporter llc-exporter

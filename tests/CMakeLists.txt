@@ -35,7 +35,8 @@ add_subdirectory(workloads)
 
 # Only clang can link the fuzzer. With another compiler, the target exists so that it is linted.
 add_executable(llc-fuzz EXCLUDE_FROM_ALL stress/fuzz.cpp)
-target_link_libraries(llc-fuzz PRIVATE llc_base llc_config llc_events llc_web llc_workloads -fsanitize=fuzzer)
+target_link_libraries(llc-fuzz PRIVATE llc_base llc_config llc_events llc_recording llc_web llc_workloads
+                      -fsanitize=fuzzer)
 
 add_executable(llc-simulate EXCLUDE_FROM_ALL bench/simulate.cpp)
 target_include_directories(llc-simulate PRIVATE unit)

@@ -45,8 +45,23 @@ std::optional<std::string_view> Cells::take_quoted(std::string_view& rest) {
   }
 }
 
+// Nearly every row has neither quotes nor spaces.
+void Cells::split_plain(std::string_view record, char separator) {
+  const char* start = record.data();
+  for (const char& letter : record) {
+    if (letter != separator) continue;
+    cells_.emplace_back(start, &letter);
+    start = &letter + 1;
+  }
+  cells_.emplace_back(start, record.data() + record.size());
+}
+
 bool Cells::split(std::string_view record, char separator) {
   cells_.clear();
+  if (record.find('"') == std::string_view::npos && record.find(' ') == std::string_view::npos) {
+    split_plain(record, separator);
+    return true;
+  }
   unquoted_.clear();
   unquoted_.reserve(record.size());  // The cells refer to it, so it must not move.
   for (std::string_view rest = record;; rest.remove_prefix(1)) {
@@ -69,7 +84,6 @@ bool Cells::split(std::string_view record, char separator) {
 }
 
 std::optional<double> parse_amount(std::string_view text) {
-  if (const auto whole = parse_integer<std::uint64_t>(text)) return static_cast<double>(*whole);
   if (const auto value = parse_decimal(text)) return value;
   std::string with_point(trim(text));
   std::ranges::replace(with_point, ',', '.');

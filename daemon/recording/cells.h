@@ -17,6 +17,7 @@ class Cells {
   const std::vector<std::string_view>& all() const { return cells_; }
 
  private:
+  void split_plain(std::string_view record, char separator);
   std::optional<std::string_view> take_quoted(std::string_view& rest);
 
   std::vector<std::string_view> cells_;

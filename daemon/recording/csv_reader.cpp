@@ -69,15 +69,21 @@ class CsvReader {
     joined_ = lines_.text();
     while (joined_.size() <= kMaxLineBytes && lines_.next()) {
       (joined_ += '\n') += lines_.text();
-      const bool may_close = lines_.text().find('"') != std::string_view::npos;
+      const bool may_close = std::ranges::count(lines_.text(), '"') % 2 == 1;
       if (may_close && cells_.split(joined_, separator_)) return true;
     }
     return false;
   }
 
+  // A row may start with # too, in a name or in a spreadsheet's error such as #REF!.
+  bool is_comment(std::string_view line) const {
+    return line.starts_with('#') &&
+           (line.starts_with("# ") || line.find(separator_) == std::string_view::npos);
+  }
+
   Result<> read_record() {
     line_ = lines_.number();
-    if (lines_.text().starts_with('#') && header_.position(Column::cgroup) != 0) return {};
+    if (is_comment(lines_.text())) return {};
     const bool is_last_line = lines_.lacks_newline();
     const bool is_closed = split_record();
     if (!is_closed && !is_last_line) return fail("a quote is never closed");
@@ -128,7 +134,7 @@ class CsvReader {
     auto numbers = row.numbers();
     if (!numbers) return fail(numbers.error());
     if (auto moved = move_to(numbers->time); !moved) return moved;
-    interval_->seconds = std::max(interval_->seconds, numbers->seconds.value_or(0));
+    interval_->seconds = std::max(interval_->seconds, numbers->seconds);
     if (const std::string_view level = row.text(Column::level); !level.empty()) {
       level_ = std::max(level_.value_or(Level::l3), level_named(level));
     }

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <limits>
 
 #include "recording/cells.h"
 #include "recording/lines.h"
@@ -38,58 +38,66 @@ void CsvRow::refuse(Column column, std::string_view expected, std::string_view r
                  std::string(remedy)};
 }
 
-std::optional<double> CsvRow::number(Column column, double most) {
+double CsvRow::unusual_number(Column column, double most) {
   const std::string_view cell = text(column);
-  if (cell.empty()) return std::nullopt;
   const auto value = parse_amount(cell);
-  if (value && *value <= most) return value;
+  if (value && *value <= most) return *value;
   const bool is_formatted = !value && cell[0] >= '0' && cell[0] <= '9';
   refuse(column,
          column == Column::time ? "Unix seconds" : fmt::format("a number from 0 to {:.2g}", most),
          is_formatted ? kPlainNumbers : "");
-  return std::nullopt;
+  return 0;
 }
 
-std::optional<double> CsvRow::count(Column column) {
+// Most cells are empty or a few digits, and a day of a busy host has 250 million of them.
+double CsvRow::number(Column column, double most) {
+  const std::string_view cell = text(column);
+  if (cell.size() > std::numeric_limits<std::int64_t>::digits10)
+    return unusual_number(column, most);
+  std::int64_t whole = 0;
+  for (const char digit : cell) {
+    if (digit < '0' || digit > '9') return unusual_number(column, most);
+    whole = whole * 10 + (digit - '0');
+  }
+  const auto value = static_cast<double>(whole);
+  return value <= most ? value : unusual_number(column, most);
+}
+
+double CsvRow::count(Column column) {
   if (may_have_thousands_separator(text(column), separator_)) {
     refuse(column, "a number that can be read in only one way", kPlainNumbers);
   }
   return number(column, kMaxRecordedCount);
 }
 
-Count CsvRow::with_variance(double value, Column variance) {
-  return {value, number(variance, kMaxRecordedCount * kMaxRecordedCount).value_or(0)};
-}
-
-double CsvRow::required(Column column, std::optional<double> value) {
-  if (!value) refuse(column, "a number");
-  return value.value_or(0);
+Count CsvRow::with_variance(Column value, Column variance) {
+  return {count(value), number(variance, kMaxRecordedCount * kMaxRecordedCount)};
 }
 
 Result<CsvRow::Numbers> CsvRow::numbers() {
-  Numbers row{.time = required(Column::time, number(Column::time, kMaxRecordedTime)),
+  for (const Column column : {Column::time, Column::references, Column::misses}) {
+    if (!has(column)) refuse(column, "a number");
+  }
+  Numbers row{.time = number(Column::time, kMaxRecordedTime),
               .seconds = number(Column::seconds, kMaxRecordedSeconds)};
-  if (header_.position(Column::seconds) && row.seconds.value_or(0) == 0) {
+  if (header_.position(Column::seconds) && row.seconds == 0) {
     refuse(Column::seconds, "a number above 0");
   }
   Usage& usage = row.usage;
-  if (const auto cache = number(Column::cache_id, kMaxCacheId)) {
-    if (*cache != std::floor(*cache)) refuse(Column::cache_id, "a whole number");
-    usage.cache_id = static_cast<int>(*cache);
+  if (has(Column::cache_id)) {
+    const double cache = number(Column::cache_id, kMaxCacheId);
+    usage.cache_id = static_cast<int>(cache);
+    if (*usage.cache_id != cache) refuse(Column::cache_id, "a whole number");
   }
-  usage.references = with_variance(required(Column::references, count(Column::references)),
-                                   Column::references_variance);
-  usage.misses =
-      with_variance(required(Column::misses, count(Column::misses)), Column::misses_variance);
-  const auto instructions = count(Column::instructions);
-  const auto cycles = count(Column::cycles);
-  usage.has_cycles = instructions && cycles;
-  if (usage.has_cycles) {
-    usage.instructions = with_variance(*instructions, Column::instructions_variance);
-    usage.cycles = with_variance(*cycles, Column::cycles_variance);
-  }
-  usage.l2_prefetch_misses = count(Column::l2_prefetch_misses).value_or(0);
-  usage.cpu_seconds = number(Column::cpu_seconds, kMaxRecordedSeconds);
+  usage.references = with_variance(Column::references, Column::references_variance);
+  usage.misses = with_variance(Column::misses, Column::misses_variance);
+  usage.instructions = with_variance(Column::instructions, Column::instructions_variance);
+  usage.cycles = with_variance(Column::cycles, Column::cycles_variance);
+  usage.has_cycles = has(Column::instructions) && has(Column::cycles);
+  if (!usage.has_cycles) usage.instructions = usage.cycles = {};
+  usage.l2_prefetch_misses = count(Column::l2_prefetch_misses);
+  if (has(Column::cpu_seconds))
+    usage.cpu_seconds = number(Column::cpu_seconds, kMaxRecordedSeconds);
   if (error_) return fail(*error_);
   return row;
 }

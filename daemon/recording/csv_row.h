@@ -25,16 +25,18 @@ class CsvRow {
 
   struct Numbers {
     double time = 0;
-    std::optional<double> seconds;
-    Usage usage;  // without its workload
+    double seconds = 0;  // It is 0 if the recording lacks the column.
+    Usage usage;         // without its workload
   };
   Result<Numbers> numbers();
 
  private:
-  std::optional<double> number(Column column, double most);
-  std::optional<double> count(Column column);
-  Count with_variance(double value, Column variance);
-  double required(Column column, std::optional<double> value);
+  bool has(Column column) const { return !text(column).empty(); }
+  // These give 0 for an empty cell, and note an error for a bad one.
+  double number(Column column, double most);
+  double count(Column column);
+  Count with_variance(Column value, Column variance);
+  double unusual_number(Column column, double most);
   void refuse(Column column, std::string_view expected, std::string_view remedy = {});
 
   const CsvHeader& header_;

@@ -42,6 +42,11 @@ bool Lines::next() {
   lacks_newline_ = end == std::string_view::npos;
   text_ = unread_.substr(0, end);
   unread_.remove_prefix(lacks_newline_ ? unread_.size() : end + 1);
+  if (number_ == 1 && lacks_newline_ && trim(text_).find('\r') != std::string_view::npos &&
+      text_.find('\0') == std::string_view::npos) {
+    error_ = at_line({"the lines end in CR alone", "Save the file with LF or CRLF"});
+    return false;
+  }
   if (text_.size() > kMaxLineBytes) {
     error_ = at_line({fmt::format("the line is longer than {} bytes", kMaxLineBytes),
                       "Give a text file whose lines end in LF or CRLF"});

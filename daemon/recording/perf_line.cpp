@@ -18,6 +18,8 @@ constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kStartedOn = "# started on ";
 constexpr std::string_view kNotCounted = "<not counted>";
 constexpr std::string_view kNotSupported = "<not supported>";
+constexpr std::string_view kSeparators = "\t !$%&*+,/:;=?@^|~";
+constexpr double kMaxPerfTime = 1e10;
 constexpr double kMaxPerfCount = 0x1p64;
 
 bool is_digits(std::string_view text) {
@@ -43,20 +45,20 @@ struct TimedLine {
 };
 
 std::optional<TimedLine> split_time(std::string_view line) {
-  static const RE2 kTime(R"( *(\d{1,10}\.\d+)([^\w<#]+))", RE2::Latin1);
-  re2::StringPiece time;
-  re2::StringPiece gap;
-  re2::StringPiece input(line.data(), line.size());
-  if (!RE2::Consume(&input, kTime, &time, &gap)) return std::nullopt;
-  std::string_view separator(gap.data(), gap.size());
-  const std::string_view after_time = line.substr(separator.data() - line.data());
+  line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+  const std::string_view time = line.substr(0, line.find_first_not_of("0123456789."));
+  const std::string_view after_time = line.substr(time.size());
+  std::string_view separator = after_time.substr(0, after_time.find_first_not_of(kSeparators));
+  const auto seconds = parse_amount(time);
+  if (!seconds || *seconds > kMaxPerfTime || time.find('.') == time.npos || separator.empty()) {
+    return std::nullopt;
+  }
   // The plain layout pads a count to 18 columns.
   const bool is_padded = after_time.substr(1).find(' ') >= 18 || separator.size() > 1;
   if (separator.find_first_not_of(' ') == std::string_view::npos && is_padded) separator = {};
-  // Empty fields repeat the separator.
-  if (!separator.empty()) separator = separator.substr(0, separator.find(separator[0], 1));
-  return TimedLine{parse_amount({time.data(), time.size()}).value_or(0), separator,
-                   after_time.substr(separator.size())};
+  // A line with only a metric starts with several empty fields.
+  if (separator.size() > 3) separator = separator.substr(0, separator.find(separator[0], 1));
+  return TimedLine{*seconds, separator, after_time.substr(separator.size())};
 }
 
 // With -A, --per-core, --per-thread and the like, the place comes before the count.
@@ -152,7 +154,7 @@ Result<std::optional<PerfLine>> parse_separated(std::string_view rest, std::stri
                                                 PerfLine line) {
   const bool has_count = !take_no_count(rest, line);
   std::string count(take_field(rest, separator));
-  if (has_count && count.empty()) return std::nullopt;
+  if (has_count && count.empty() && !rest.empty()) return std::nullopt;
   line.unit = take_field(rest, separator);
   if (has_count) {
     // A decimal comma splits the count in two.
@@ -211,13 +213,30 @@ bool starts_perf_output(std::string_view line) {
   std::string_view rest = timed->rest;
   const bool has_place =
       is_place(timed->separator.empty() ? take_word(rest) : take_field(rest, timed->separator));
+  static const RE2 kPerfsOwnTime(R"(^ *\d{1,8}\.\d{9}\D)", RE2::Latin1);
+  if (has_place || RE2::PartialMatch({line.data(), line.size()}, kPerfsOwnTime)) return true;
   const auto parsed = parse_perf_line(line);
   // A recording's row without its header has numbers where perf has the event.
-  return has_place || (parsed && *parsed && !parse_amount((*parsed)->event));
+  return parsed && *parsed && !parse_amount((*parsed)->event);
 }
 
 bool is_perf_summary(std::string_view line) {
   return trim(line).starts_with("Performance counter stats for");
+}
+
+std::optional<Error> unreadable_perf_layout(std::string_view line) {
+  if (line.starts_with("{\"interval\"")) {
+    return Error{"perf's JSON cannot be replayed", "Run perf stat without -j"};
+  }
+  if (line.find('"') == std::string_view::npos) return std::nullopt;
+  static const RE2 kQuoted(R"(^(?:" *\d+[.,]\d{9}"|\d+\.\d{9}[,;\t](?:.*[,;\t])?"))", RE2::Latin1);
+  if (!RE2::PartialMatch({line.data(), line.size()}, kQuoted)) return std::nullopt;
+  return Error{"a spreadsheet seems to have added quotes to perf's output",
+               "Give the file as perf wrote it"};
+}
+
+Error no_perf_intervals() {
+  return {"this output of perf has no intervals", "Run perf stat with -I 1000"};
 }
 
 }  // namespace llc

@@ -33,9 +33,7 @@ class PerfReader {
     if (lines_.error()) return fail(*lines_.error());
     if (outcome) outcome = close_interval();
     if (!outcome) return fail(outcome.error());
-    if (!choice_) {
-      return refuse({"this output of perf has no intervals", "Run perf stat with -I 1000"});
-    }
+    if (!choice_) return refuse(no_perf_intervals());
     lengths_.finish();
     return choice_->level;
   }
@@ -60,24 +58,23 @@ class PerfReader {
     }
     in_summary_ = in_summary_ || is_perf_summary(text) || text.starts_with("summary");
     if (in_summary_ || text.empty() || text.starts_with('#')) return {};
+    if (const auto layout = unreadable_perf_layout(text)) return refuse(*layout);
     const auto parsed = parse_perf_line(lines_.text());
     if (lines_.lacks_newline() && (!parsed || (*parsed && !(*parsed)->is_whole))) {
       options_.warn(lines_.at_line({"skipped the last line, which was cut off"}));
       return {};
     }
     if (parsed) return *parsed ? add(**parsed) : Result<>{};
-    if (text.starts_with("{\"interval\"")) {
-      return refuse({"perf's JSON cannot be replayed", "Run perf stat without -j"});
-    }
-    if (starts_perf_output(text) || names_an_event(text)) return refuse(parsed.error());
+    if (starts_perf_output(text) || is_damaged_count(text)) return refuse(parsed.error());
     // perf shares its standard error with the command that it runs.
     warn_once(Warning::foreign_line, lines_.number(),
               "skipped " + excerpt(text) + ", and any other line that is not a count");
     return {};
   }
 
-  bool names_an_event(std::string_view text) const {
+  bool is_damaged_count(std::string_view text) const {
     if (!choice_) return has_perf_time(text);
+    if (text.front() < '0' || text.front() > '9') return false;
     return std::ranges::any_of(events_, [&](const auto& event) {
       return text.find(event.first) != std::string_view::npos;
     });
@@ -164,8 +161,9 @@ class PerfReader {
     if (counts_.empty()) return {};
     if (!choice_) {
       if (auto chosen = choose_events(); !chosen) return chosen;
+      if (end_ > start_) lengths_.add({.end = start_}, false);
     }
-    Interval interval{.end = end_, .seconds = end_ > start_ ? end_ - start_ : 1};
+    Interval interval{.end = end_, .seconds = 1};
     for (auto& [path, usage] : usages()) {
       if (!usage) {
         warn_once(Warning::unknown_counts, first_line_,

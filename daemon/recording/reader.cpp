@@ -21,17 +21,9 @@ std::optional<Error> wrong_kind_of_file(std::string_view line) {
     return Error{"this is not UTF-8 text, but perhaps UTF-16, a workbook or a compressed file",
                  "Save it as \"CSV UTF-8\", or unpack it"};
   }
-  if (line.find(",misses") != std::string_view::npos && line.find('\r') != std::string_view::npos) {
-    return Error{"the lines end in CR alone", "Save the file with LF or CRLF"};
-  }
-  if (line.starts_with("{\"interval\"")) {
-    return Error{"perf's JSON cannot be replayed", "Run perf stat without -j"};
-  }
   if (line.starts_with("{\"time\"")) return per_cpu_recording();
-  if (is_perf_summary(line)) {
-    return Error{"this output of perf has no intervals", "Run perf stat with -I 1000"};
-  }
-  return std::nullopt;
+  if (is_perf_summary(line)) return no_perf_intervals();
+  return unreadable_perf_layout(line);
 }
 
 }  // namespace

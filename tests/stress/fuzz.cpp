@@ -10,6 +10,8 @@
 #include "config/values.h"
 #include "config/web_config.h"
 #include "events/spec.h"
+#include "recording/csv_writer.h"
+#include "recording/replay.h"
 #include "web/handler.h"
 #include "workloads/container_names.h"
 #include "workloads/identity.h"
@@ -96,6 +98,35 @@ bool fuzz_headers(const std::string& text) {
          (!accepts_gzip(lines.back()) || lower_case(text).find("gzip") != std::string::npos);
 }
 
+Lines lines_in(std::string_view text) {
+  return Lines("f", [text](std::span<char> buffer) mutable -> Result<std::size_t> {
+    const std::size_t size = text.copy(buffer.data(), buffer.size());
+    text.remove_prefix(size);
+    return size;
+  });
+}
+
+// The input is a recording by cgroup, or perf's output.
+bool fuzz_recording(const std::string& text) {
+  bool safe = true;
+  const ReadOptions options{.warn = [&](const Error& one) { safe = safe && is_safe(one.text()); }};
+  const auto rewrite = [&](const std::string& input) {
+    Lines lines = lines_in(input);
+    std::string written = recording_header();
+    const auto write = [&](const Interval& one) { written += recording_rows(one, Level::l3); };
+    return read_recording(lines, options, write).map([&](Level) { return written; });
+  };
+  const auto once = rewrite(text);
+  if (!once) return safe && is_safe(once.error().text());
+  Lines lines = lines_in(text);
+  const auto is_named_safely = [](const auto& one) { return is_safe(one.workload->name()); };
+  const auto replayed = replay(lines, options, {});
+  // Sums and lengths that the reader has worked out may be too large for a cell.
+  const auto twice = rewrite(*once);
+  return replayed && std::ranges::all_of(replayed->workloads, is_named_safely) && safe &&
+         (twice ? twice == once : twice.error().message.find("from 0 to") != std::string::npos);
+}
+
 }  // namespace
 }  // namespace llc
 
@@ -105,7 +136,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       {"spec", fuzz_spec},      {"format", fuzz_format},     {"cpus", fuzz_cpus},
       {"cgroup", fuzz_cgroup},  {"duration", fuzz_duration}, {"config", fuzz_config},
       {"rule", fuzz_rule},      {"pod", fuzz_pod},           {"container", fuzz_container},
-      {"web", fuzz_web_config}, {"headers", fuzz_headers}};
+      {"web", fuzz_web_config}, {"headers", fuzz_headers},   {"recording", fuzz_recording}};
   const char* name = std::getenv("LLC_PARSER");
   if (name == nullptr || !kParsers.at(name)({data, size})) std::abort();
   return 0;

@@ -50,6 +50,7 @@ TEST(CsvReader, AnErrorGivesTheLineAndTheCause) {
       {std::string("\xff\xfet\0i\0m\0e\0", 10), "f:1: this is not UTF-8 text, but perhaps UTF-16"},
       {"time,cgroup,references,misses\r1,/a,2,1\r", "f:1: the lines end in CR alone"},
       {start + "6,/a,x,1\n", "f:3: references: expected a number from 0 to 1.8e+19, not \"x\""},
+      {start + "#REF!,/a,2,1\n", "f:3: time: expected Unix seconds, not \"#REF!\""},
       {start + "6,/a,2,-1\n", "f:3: misses: expected a number"},
       {start + "6,/a,nan,1\n", "f:3: references: expected a number"},
       {start + "6,/a,1e30,1\n", "f:3: references: expected a number"},

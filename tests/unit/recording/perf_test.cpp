@@ -178,6 +178,15 @@ TEST(PerfReader, SkipsALastLineWhereverItWasCut) {
   EXPECT_EQ(Reading(text.substr(0, text.size() - 1)).rows(), Reading(text).rows());
 }
 
+TEST(PerfReader, TheFirstIntervalStartsWithPerfAndTheLastMayBeShort) {
+  const auto interval = [](int second) {
+    return perf_lines(second, {{"9", "cache-references"}, {"2", "cache-misses"}});
+  };
+  EXPECT_THAT(Reading(interval(5) + interval(6)).rows(), ElementsAre("5 5 / 9 2", "6 1 / 9 2"));
+  EXPECT_THAT(Reading(interval(5) + interval(10) + interval(60) + interval(65)).rows(),
+              ElementsAre("5 5 / 9 2", "10 5 / 9 2", "60 5 / 9 2", "65 5 / 9 2"));
+}
+
 TEST(PerfReader, CountsFromTheStartOfEachRun) {
   const std::string run = perf_lines(1, {{"9", "cache-references"}, {"2", "cache-misses"}}) +
                           "a line of the command\n" +
@@ -203,6 +212,8 @@ TEST(PerfReader, AnErrorGivesTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {start + perf_lines(1, {{"9", "cache-references"}}), "f:3: time runs backwards, from 2 to 1"},
       {start + perf_lines(3, {{"9x", "cache-references"}}), "f:3: expected a count, not \"9x\""},
+      {start + perf_lines(3, {{"-9", "cache-references"}}), "f:3: expected a count, not \"-9\""},
+      {start + "3.000000000,9,,cache-misses,\"1,000,000\",100.00,,\n", "f:3: a spreadsheet seems"},
       {start + "     3.0,9,,cache-references\n", "f:3: expected an event, and then its running"},
       {"     1.000100000          12x      cache-misses\n", "f:1: expected a count, not \"12x\""},
       {"     0.101604051,CPU0,154,,cache-misses,105637827,100.00,,\n", "f:1: perf has counted"},
