@@ -16,7 +16,7 @@ foreach(folder ${folders})
   target_include_directories(${folder}_test PRIVATE unit)
   target_compile_definitions(${folder}_test PRIVATE LLC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising a test takes longer than running it, except for the simulations.
-  if(NOT folder MATCHES "^(kernel|model)$")
+  if(NOT folder MATCHES "^(incidents|kernel|model)$")
     target_compile_options(${folder}_test PRIVATE -O0)
   endif()
   if(LLC_SANITIZE)

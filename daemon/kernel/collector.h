@@ -62,6 +62,7 @@ class Collector {
   std::optional<Table> table_;
   std::unique_ptr<Engine> engine_;
   Time last_tick_;
+  double last_unix_end_ = 0;
   std::optional<BusyTime> busy_time_;
 };
 

@@ -51,13 +51,7 @@ Model::Model(ModelSettings settings, std::size_t events, Time start, HasExited h
       programs_(events, start) {}
 
 void Model::revise_workloads(const ReviseWorkload& revise, Time now) {
-  std::unordered_map<WorkloadPtr, WorkloadPtr> revised;
-  const auto revise_once = [&](const WorkloadPtr& old) {
-    WorkloadPtr& workload = revised[old];
-    if (!workload) workload = revise(old);
-    return workload;
-  };
-  for (SeriesTable* table : {&cgroups_, &processes_, &programs_}) table->revise(revise_once, now);
+  for (SeriesTable* table : {&cgroups_, &processes_, &programs_}) table->revise(revise, now);
 }
 
 std::optional<Interval> Model::add(const Tick& tick, std::span<const WorkloadPtr> workloads) {

@@ -1,5 +1,7 @@
 #include "service/monitor.h"
 
+#include <unordered_map>
+
 #include "kernel/diagnosis.h"
 #include "resctrl/tree.h"
 #include "workloads/processes.h"
@@ -97,10 +99,15 @@ void Monitor::reconfigure(const Config& config) {
   resctrl_->forget_owners();
   if (!model_) return;
   model_->reconfigure(model_settings());
-  const ReviseWorkload revise = std::bind_front(&WorkloadResolver::revise, &resolver_);
-  model_->revise_workloads(revise, Clock::now());
+  std::unordered_map<WorkloadPtr, WorkloadPtr> revised;
+  const ReviseWorkload revise_once = [&](const WorkloadPtr& old) {
+    WorkloadPtr& workload = revised[old];
+    if (!workload) workload = resolver_.revise(old);
+    return workload;
+  };
+  model_->revise_workloads(revise_once, Clock::now());
   detector_.reconfigure(config.incidents);
-  detector_.revise_workloads(revise);
+  detector_.revise_workloads(revise_once);
 }
 
 std::optional<Interval> Monitor::tick() {
@@ -115,6 +122,8 @@ std::optional<Interval> Monitor::tick() {
   if (sums) {
     detector_.add(*sums);
     last_judged_ = tick.end;
+  } else if (last_judged_ && tick.end - *last_judged_ > kFindingsLifetime) {
+    detector_.skip_to(tick.unix_end);
   }
   return sums;
 }
