@@ -101,7 +101,7 @@ std::span<const Incident> victims(const Snapshot& snapshot) {
   return open.first(std::min(open.size(), kMaxVictims));
 }
 
-Verdict verdict_on(const Snapshot& snapshot) {
+HostVerdict verdict_on(const Snapshot& snapshot) {
   const Findings& findings = snapshot.findings;
   if (!snapshot.is_judging()) {
     return {"unknown", fmt::format("Incidents cannot be found while {} measured.",

@@ -21,12 +21,12 @@ std::span<const Incident> open_incidents(const Snapshot& snapshot);
 std::span<const Incident> victims(const Snapshot& snapshot);
 
 // How the host is doing. A host without incidents is well only if something on it is judged.
-struct Verdict {
+struct HostVerdict {
   std::string_view state;  // incidents, well, learning, idle, off or unknown
   std::string summary;
 };
 
-Verdict verdict_on(const Snapshot& snapshot);
+HostVerdict verdict_on(const Snapshot& snapshot);
 
 // docs/api.md describes the fields.
 Json incident_json(const Incident& incident);

@@ -133,8 +133,7 @@ std::string figure_tables(const Figures& figures, bool with_ipc) {
          series_table("Busiest processes", busiest_rows(figures.processes, process), with_ipc) +
          fmt::format(
              "<p class=soft>Figures are over the last {}, ± their 95% margin.{} Trends show the "
-             "hit "
-             "ratio from 0 to 100% over the last {}.</p>\n",
+             "hit ratio from 0 to 100% over the last {}.</p>\n",
              format_duration(figures.windows.front()),
              with_ipc ? " IPC is instructions per cycle." : "",
              format_duration(figures.trend_step * figures.host.trend.size()));

@@ -3,24 +3,23 @@
 #include <algorithm>
 #include <cmath>
 
-#include "incidents/knob.h"
-
 namespace llc {
 namespace {
 
 // A phase is known once it has done this many seconds' worth of the work that is to be priced. The
 // price of a trickle says little about that of a flood.
-const double kMinKnownSeconds = knob("WORK", 10);
+constexpr double kMinKnownSeconds = 10;
 
 // After this long in one phase alone, a neighbour is likelier than a phase that was never seen, if
 // the references have no more than doubled.
-const double kSettledSeconds = knob("SETTLED", 300);
+constexpr double kSettledSeconds = 300;
 constexpr int kMaxShift = 4;
 
 // Returns how many times `calm` holds the instructions, or else the references, of `work`.
 double times_seen(const Work& calm, const Work& work) {
   if (calm.seconds == 0) return 0;
-  return calm.cycles > 0 ? calm.instructions / work.instructions : calm.references / work.references;
+  return calm.cycles > 0 ? calm.instructions / work.instructions
+                         : calm.references / work.references;
 }
 
 bool is_known(const Work& calm, const Work& work) {

@@ -4,13 +4,12 @@
 #include <cstdint>
 #include <optional>
 
-#include "incidents/knob.h"
 #include "incidents/work.h"
 
 namespace llc {
 
 // How long the calm times are remembered, for prices and for neighbours alike.
-inline const double kCalmMemorySeconds = knob("MEM", 1800);
+constexpr double kCalmMemorySeconds = 1800;
 
 // What a workload's work costs in calm times, in each of its phases. A program's own phases change
 // its price as much as a neighbour does. But they also change its references per instruction, which
@@ -18,6 +17,9 @@ inline const double kCalmMemorySeconds = knob("MEM", 1800);
 class Baseline {
  public:
   using Phase = std::uint8_t;
+
+  // Phases are steps of about 20% in the references per instruction.
+  static constexpr double kPhaseWidth = 0.2;
 
   static Phase phase_of(double references, double instructions);
 
@@ -27,10 +29,9 @@ class Baseline {
   void learn(const Work& work, Phase phase);
 
  private:
-  // Phases are steps of about 20%, from one reference per instruction down to one in 10,000.
-  // Below that, the cache has no part in the price.
-  static constexpr double kPhaseWidth = 0.2;
-  static constexpr int kPhases = 47;
+  // They go from one reference per instruction down to one in 5,000. Below that, the cache has
+  // little part in the price.
+  static constexpr int kPhases = 44;
 
   Work sum_of(int first, int last) const;
 

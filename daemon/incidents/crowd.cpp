@@ -13,7 +13,8 @@ Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.s
     cache.misses += lines_fetched(row);
     cache.heaviest.push_back(by_id.back());
   }
-  std::ranges::sort(by_id, {}, [](const Row& row) { return std::pair(row.id, row.usage->cache_id); });
+  std::ranges::sort(by_id, {},
+                    [](const Row& row) { return std::pair(row.id, row.usage->cache_id); });
   rows_.reserve(by_id.size());
   members_.reserve(by_id.size());
   positions_.reserve(by_id.size());
@@ -31,8 +32,9 @@ Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.s
   for (auto& [id, cache] : caches_) {
     auto& rows = cache.heaviest;
     const std::size_t kept = std::min(rows.size(), kHeaviest);
-    std::ranges::partial_sort(rows, rows.begin() + kept, std::greater{},
-                              [](const Row& row) { return std::pair(lines_fetched(*row.usage), row.id); });
+    std::ranges::partial_sort(rows, rows.begin() + kept, std::greater{}, [](const Row& row) {
+      return std::pair(lines_fetched(*row.usage), row.id);
+    });
     rows.resize(kept);
   }
 }

@@ -16,7 +16,7 @@ class Crowd {
  public:
   // Only this many of a cache's heaviest missers can become suspects, which keeps the search linear
   // in the number of workloads.
-  static constexpr std::size_t kHeaviest = 12;
+  static constexpr std::size_t kHeaviest = 8;
 
   struct Member {
     std::uint64_t id = 0;

@@ -60,7 +60,8 @@ void Detector::stop_watching_if(std::vector<Incident>& ended,
 }
 
 std::vector<Incident> Detector::remember(std::vector<Incident> ended) {
-  std::ranges::sort(ended, {}, [](const Incident& one) { return std::tie(one.end, one.workload->path); });
+  std::ranges::sort(ended, {},
+                    [](const Incident& one) { return std::tie(one.end, one.workload->path); });
   for (const Incident& incident : ended) ended_.push_front(incident);
   if (ended_.size() > kEndedKept) ended_.resize(kEndedKept);
   return ended;

@@ -35,7 +35,8 @@ class Detector {
 
  private:
   std::vector<Incident> judge(const Interval& step);
-  void stop_watching_if(std::vector<Incident>& ended, const std::function<bool(const Watch&)>& is_over);
+  void stop_watching_if(std::vector<Incident>& ended,
+                        const std::function<bool(const Watch&)>& is_over);
   std::vector<Incident> remember(std::vector<Incident> ended);
 
   IncidentSettings settings_;

@@ -3,38 +3,40 @@
 #include <algorithm>
 #include <vector>
 
-#include "incidents/knob.h"
-
 namespace llc {
 namespace {
 
 // The cause is judged by about this much of the slowdown, so that it can change.
-const double kRecentSeconds = knob("BADMEM", 60);
+constexpr double kRecentSeconds = 60;
 
 // A workload misses more if its misses for the same work are above the usual ones by this factor.
-const double kMoreMisses = knob("MOREMISS", 1.25);
+constexpr double kMoreMisses = 1.25;
 
 }  // namespace
 
-void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& prices, bool in_pause) {
+void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& prices,
+                   bool in_pause) {
   const double whole = prices.whole(own.total);
   if (whole <= 0) return;
+  const Excess& step = prices.latest();
   std::vector<CacheShare> caches;
   for (const Usage* row : own.rows) {
-    // The neighbours on a cache where the workload is no slower have not slowed it down.
-    const bool is_spared = !prices.is_well() && own.rows.size() > 1 && prices.lost_in(*row) <= 0;
-    if (!is_spared) caches.push_back({row->cache_id, prices.whole(*row) / whole});
+    // The neighbours on a cache where the workload is hardly slower have not slowed it down.
+    const double share = prices.whole(*row) / whole;
+    const bool is_spared =
+        !prices.is_well() && step.lost > 0 && prices.lost_in(*row) < share * step.lost / 2;
+    if (!is_spared) caches.push_back({row->cache_id, share});
   }
   neighbours_.follow(crowd, own.id, caches);
 
   const double seconds = crowd.seconds();
   const std::optional<Work>& usual = prices.latest_usual();
-  const Excess& step = prices.latest();
   const bool is_fast = prices.is_well() || (in_pause && step.cost() < prices.threshold() / 2);
   // What only makes it miss more now may slow it down at another load.
   const bool misses_more = usual && own.total.misses.value > kMoreMisses * usual->misses;
   if (is_fast && !misses_more) neighbours_.note_unharmed(seconds);
-  if (prices.is_well()) usual_caches_.learn(caches, seconds / std::max(prices.calm_seconds(), seconds));
+  if (prices.is_well())
+    usual_caches_.learn(caches, seconds / std::max(prices.calm_seconds(), seconds));
   if (prices.is_well() || !usual) return;
 
   const double keep = kRecentSeconds / (kRecentSeconds + seconds);

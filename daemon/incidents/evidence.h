@@ -12,7 +12,8 @@ namespace llc {
 // Gathers what happened around one workload as it slowed down, and tells the cause.
 class Evidence {
  public:
-  // Adds the step that `prices` has just taken. `in_pause` is true between two bouts of an incident.
+  // Adds the step that `prices` has just taken. `in_pause` is true between two bouts of an
+  // incident.
   void add(const Crowd& crowd, const Crowd::Member& own, const Prices& prices, bool in_pause);
 
   // The workload is well, so what follows belongs to another slowdown.

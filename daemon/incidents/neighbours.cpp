@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "incidents/family.h"
-#include "incidents/knob.h"
 #include "incidents/prices.h"
 
 namespace llc {
@@ -14,21 +14,22 @@ constexpr std::size_t kListed = 3;
 constexpr double kMinScore = 0.5;
 
 // A load wanders by less than this factor, so a neighbour that exceeds it has really changed.
-const double kClearlyMore = knob("MORE", 1.5);
+constexpr double kClearlyMore = 1.5;
 
 // A suspect's new misses are at least these shares of all the misses in the cache, and of the
 // victim's own new misses. A smaller neighbour cannot have evicted that much.
-const double kMinShareOfCache = knob("SHARE", 0.03);
-const double kMinShareOfHarm = knob("HARM", 0.1);
+constexpr double kMinShareOfCache = 0.03;
+constexpr double kMinShareOfHarm = 0.1;
 
 // This is a few times the latency of memory.
-const double kMaxCyclesPerMiss = knob("CPM", 1000);
-const double kRestless = knob("RESTLESS", 90);
-const double kHold = knob("HOLD", 1);
+constexpr double kMaxCyclesPerMiss = 1000;
 
-void move_towards(float& mean, double value, double share) {
-  mean += static_cast<float>(share * (value - mean));
-}
+// After this much calm, a suspect must rise by one standard deviation of its cache's misses. The
+// bar falls as the calm goes on.
+constexpr double kRestlessSeconds = 90;
+
+// A victim takes about this long to fetch its data again, so a neighbour's activity lingers.
+constexpr double kRefillSeconds = 1;
 
 void decay_and_add(float& sum, double keep, double more) {
   sum = static_cast<float>(sum * keep + more);
@@ -43,8 +44,7 @@ bool Harm::may_come_from(double more_misses) const {
 void Neighbours::measure(Neighbour& neighbour, const Crowd& crowd,
                          std::span<const CacheShare> caches) {
   const double seconds = crowd.seconds();
-  // The victim takes a moment to fetch its data again, so a neighbour's activity lingers.
-  const auto lingering = static_cast<float>(kHold / (kHold + seconds));
+  const auto lingering = static_cast<float>(kRefillSeconds / (kRefillSeconds + seconds));
   Activity& latest = neighbour.latest;
   latest = {latest.references * lingering, latest.misses * lingering};
   const Crowd::Member* member = crowd.find(neighbour.id);
@@ -77,8 +77,8 @@ void Neighbours::follow(const Crowd& crowd, std::uint64_t own_id,
     if (one.workload) measure(one, crowd, caches);
   }
   for (Neighbour& one : neighbours_) {
-    const bool has_ended = one.silent_seconds >= kBlipSeconds &&
-                           one.silent_seconds < kBlipSeconds + crowd.seconds();
+    const bool has_ended =
+        one.silent_seconds >= kBlipSeconds && one.silent_seconds < kBlipSeconds + crowd.seconds();
     if (has_ended && one.run_seconds >= kMinCalmSeconds) hand_over(one);
   }
   all_latest_ = 0;
@@ -116,7 +116,8 @@ Neighbours::Neighbour& Neighbours::place_for(const Workload& newcomer) {
 // In a chain of unrelated jobs, each continues the record of the one that ended as it began.
 void Neighbours::hand_over(Neighbour& old) {
   for (Neighbour& next : neighbours_) {
-    const bool followed = next.in_first_run && next.run_seconds < old.silent_seconds + kBlipSeconds / 2;
+    const bool followed =
+        next.in_first_run && next.run_seconds < old.silent_seconds + kBlipSeconds / 2;
     const double size = importance(next) / importance(old);
     if (!followed || size < 1.0 / 4 || size > 4) continue;
     next.tolerated = old.tolerated;
@@ -131,7 +132,7 @@ void Neighbours::hand_over(Neighbour& old) {
 
 void Neighbours::note_unharmed(double seconds) {
   calm_seconds_ = std::min(calm_seconds_ + seconds, kCalmMemorySeconds);
-  const double share = std::min(seconds / std::min(calm_seconds_, kBlipSeconds), 1.0);
+  const double share = seconds / std::min(calm_seconds_, kBlipSeconds);
   // An alibi halves in about an hour and a half, so that an hourly job keeps its own.
   const auto keep = static_cast<float>(1 - seconds / (seconds + 4 * kCalmMemorySeconds));
   for (Neighbour& one : neighbours_) {
@@ -192,7 +193,7 @@ bool Neighbours::is_big_enough(const Neighbour& neighbour, const Harm& harm) con
   const double share = more * lost_ / all_bad_;
   // After a short calm most neighbours have had no chance of an alibi. On a restless cache one of
   // them is then bound to start as the victim falls, so a suspect must also stand out from that.
-  const double restlessness = std::sqrt(all_calm_variance_) * kRestless / calm_seconds_;
+  const double restlessness = std::sqrt(all_calm_variance_) * kRestlessSeconds / calm_seconds_;
   return share >= kMinShareOfCache && more >= kMinShareOfHarm * harm.extra_misses &&
          more >= restlessness && harm.may_come_from(harm.extra_misses + share * harm.misses);
 }
@@ -207,7 +208,7 @@ bool Neighbours::came_in_time(const Neighbour& neighbour, const Harm& harm) cons
 
 double Neighbours::score(const Neighbour& neighbour) const {
   const Activity& bad = neighbour.bad;
-  if (bad.references <= 0 || bad.misses <= 0 || bad.misses <= neighbour.tolerated.misses * lost_) return 0;
+  if (bad.references <= 0 || rise(neighbour) <= 0) return 0;
   // A fellow victim misses more too, but it makes no more references.
   const double alibi = lost_ * std::max(neighbour.tolerated.misses / bad.misses,
                                         neighbour.tolerated.references / bad.references);
@@ -220,7 +221,6 @@ std::vector<Suspect> Neighbours::suspects(const Harm& harm) const {
   std::vector<const Neighbour*> likely;
   double largest_rise = 0;
   for (const Neighbour& one : neighbours_) {
-    if (getenv("DBN") && one.workload && (one.workload->path == getenv("DBN"))) printf("  n score=%.2f big=%d time=%d bad=%.3g tol=%.3g first=%.3g pres=%.2f cost=%.2f first=%.2f\n", score(one), is_big_enough(one,harm), came_in_time(one,harm), bad_misses(one), one.tolerated.misses, one.first_misses, one.bad.misses * bad_misses(one) / one.bad_squared_misses, harm.cost, first_cost_);
     if (score(one) < kMinScore || !is_big_enough(one, harm) || !came_in_time(one, harm)) continue;
     likely.push_back(&one);
     largest_rise = std::max(largest_rise, rise(one));
@@ -250,7 +250,8 @@ std::vector<TopMisser> Neighbours::top_missers() const {
 
 bool Neighbours::is_pressing(const Workload& neighbour) const {
   const auto found = std::ranges::find(neighbours_, Crowd::id_of(neighbour), &Neighbour::id);
-  return found != neighbours_.end() && found->latest.misses > found->tolerated.misses + rise(*found) / 10;
+  return found != neighbours_.end() &&
+         found->latest.misses > found->tolerated.misses + rise(*found) / 10;
 }
 
 void Neighbours::forget_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

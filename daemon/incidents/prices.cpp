@@ -2,21 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "incidents/knob.h"
 #include "model/ratio.h"
 
 namespace llc {
 namespace {
 
-const bool kDebug = getenv("DBG");
-const double kSigmas = knob("SIG", 3);
-const double kPrior = knob("PRIOR", 15);
-const double kYoung = knob("YOUNG", 0);
-const double kPhaseError = knob("PHASE_ERR", 0.05);
-const double kNowSeconds = 3;
-const double kOneSided = knob("ONESIDED", 0);
-const double kClip = knob("CLIP", 1);
+// A cost within this many standard deviations of 0 may be chance.
+constexpr double kSigmas = 3;
+
+// After this much calm, a window is taken to have half the variance of one second. A moody workload
+// is thus trusted only once many of its windows have been seen.
+constexpr double kDoubtSeconds = 60;
+
+// Fewer seconds than this say more about a program's rhythm than about its cost.
+constexpr double kNowSeconds = 3;
 
 // These stand in for a CPU's pace in recordings that do not give the CPU time.
 constexpr double kTypicalCyclesPerSecond = 2e9;
@@ -30,45 +31,56 @@ double relative_variance(const Count& count) {
 
 void Prices::add(const Usage* usage, double seconds, const IncidentSettings& settings,
                  bool may_learn) {
-  // What leaves the window without having become an incident was usual after all.
-  double kept_seconds = seconds;
-  std::size_t kept = 0;
-  while (kept < size_ && kept + 1 < steps_.size() && kept_seconds < kWindowSeconds) {
-    kept_seconds += step_at(kept++).work.seconds;
-  }
-  for (; size_ > kept; --size_) {
-    if (may_learn) learn(step_at(size_ - 1));
-  }
-  newest_ = (newest_ + steps_.size() - 1) % steps_.size();
-  ++size_;
-
-  Step& step = step_at(0) = {.work = {.seconds = static_cast<float>(seconds)}};
+  Step& step = start_step(seconds, may_learn);
   if (usage != nullptr) {
     const double pace = by_cycles_ ? kTypicalCyclesPerSecond : kTypicalReferencesPerSecond;
     step.cpu_seconds = static_cast<float>(usage->cpu_seconds.value_or(whole(*usage) / pace));
   }
-  double cpu_seconds = 0;
-  for (std::size_t age = 0; age < size_; ++age) cpu_seconds += step_at(age).cpu_seconds;
-  busy_ = cpu_seconds >= settings.min_cpu * kept_seconds;
+  busy_ = cpu_share() >= settings.min_cpu;
   latest_ = {};
   latest_usual_.reset();
   if (busy_ && usage != nullptr) price(step, *usage);
 
   const Sum window = last(kWindowSeconds);
-  step.window_cost = static_cast<float>(window.excess.cost());
-  threshold_ =
-      std::max(settings.min_cost, kSigmas * std::max(scatter(), sampling_or_step_noise(window)));
+  window_cost_ = window.excess.cost();
+  // A rise counts as scatter only once it is over, or a slow one would lift its own threshold.
+  if (well_ || !may_learn) trusted_scatter_ = scatter();
+  threshold_ = std::max(settings.min_cost, kSigmas * std::max(trusted_scatter_, noise(window)));
   well_ = may_learn && (!has_learned() || worst_end(threshold_ / 2).seconds == 0);
-  if (kDebug && usage && usage->workload->path == getenv("DBG")) printf("t ph=%d cpi=%.2f rpk=%.1f cyc=%.1f usual=%.2f urpk=%.1f win=%.2f thr=%.2f well=%d learn=%d calm=%.0f\n", step.phase, step.work.cycles/step.work.instructions, 1000*step.work.references/step.work.instructions, step.work.cycles/1e9, latest_usual_?latest_usual_->cycles/latest_usual_->instructions:0, latest_usual_?1000*latest_usual_->references/latest_usual_->instructions:0, step.window_cost, threshold_, well_, may_learn, calm_seconds_);
   if (!well_) return;
   for (std::size_t age = size_; age-- > 0;) learn(step_at(age));
+}
+
+Prices::Step& Prices::start_step(double seconds, bool may_learn) {
+  const std::size_t room = std::min(size_, steps_.size() - 1);
+  std::size_t kept = 0;
+  for (double total = seconds; kept < room && total < kWindowSeconds;) {
+    total += step_at(kept++).work.seconds;
+  }
+  // What leaves the window without having become an incident was usual after all.
+  for (; size_ > kept; --size_) {
+    if (may_learn) learn(step_at(size_ - 1));
+  }
+  newest_ = (newest_ + steps_.size() - 1) % steps_.size();
+  ++size_;
+  return step_at(0) = {.work = {.seconds = static_cast<float>(seconds)}};
+}
+
+double Prices::cpu_share() const {
+  double cpu_seconds = 0;
+  double seconds = 0;
+  for (std::size_t age = 0; age < size_; ++age) {
+    cpu_seconds += step_at(age).cpu_seconds;
+    seconds += step_at(age).work.seconds;
+  }
+  return cpu_seconds / seconds;
 }
 
 // One sampled second is too noisy to tell its phase, so as many are averaged as that takes.
 Baseline::Phase Prices::follow_phase(const Usage& usage) {
   const double variance =
       relative_variance(usage.references) + relative_variance(usage.instructions);
-  const double wanted = square(kPhaseError);
+  const double wanted = square(Baseline::kPhaseWidth / 2);
   const double share = std::clamp(2 * wanted / (variance + wanted), 1.0 / kWindowSeconds, 1.0);
   phase_work_.add(phase_work_, -share);
   phase_work_.add(step_at(0).work, share);
@@ -106,18 +118,18 @@ void Prices::learn(Step& step) {
   calm_seconds_ = std::min(calm_seconds_ + seconds, kCalmMemorySeconds);
   const Excess excess = excess_of(step);
   if (excess.whole <= 0) return;
-  const double share = std::min(seconds / calm_seconds_, 1.0);
   // A step weighs as much as its work, because a nearly idle one says little.
   step_weight_ += excess.whole - step_weight_ * seconds / kCalmMemorySeconds;
-  step_variance_ += (std::clamp((square(excess.lost) - excess.variance) / square(excess.whole), -1.0, 1.0) * seconds - step_variance_) *
-                    std::min(excess.whole / step_weight_, 1.0);
-  double cost = std::min<double>(std::abs(step.window_cost), kClip * threshold_);
-  if (kOneSided > 0) cost = step.window_cost > 0 ? cost * 1.41 : 0;
-  window_variance_ += (square(cost) - window_variance_) * share;
+  const double beyond_sampling = (square(excess.lost) - excess.variance) / square(excess.whole);
+  move_towards(step_variance_, std::clamp(beyond_sampling, -1.0, 1.0) * seconds,
+               excess.whole / step_weight_);
+  // The cap keeps one wild window from making the workload look moody for long.
+  const double cost = std::min(std::abs(window_cost_), threshold_);
+  move_towards(window_variance_, square(cost), seconds / calm_seconds_);
 }
 
 void Prices::learn_mood(double cost) {
-  window_variance_ += (square(cost) - window_variance_) * kWindowSeconds / (kWindowSeconds + calm_seconds_);
+  move_towards(window_variance_, square(cost), kWindowSeconds / (kWindowSeconds + calm_seconds_));
 }
 
 void Prices::keep_last(double seconds) {
@@ -129,19 +141,21 @@ void Prices::keep_last(double seconds) {
 double Prices::lost_in(const Usage& part) const {
   if (!latest_usual_) return 0;
   const Work& usual = *latest_usual_;
-  return by_cycles_ ? part.cycles.value - part.instructions.value * usual.cycles / usual.instructions
-                    : part.misses.value - part.references.value * usual.misses / usual.references;
+  return by_cycles_
+             ? part.cycles.value - part.instructions.value * usual.cycles / usual.instructions
+             : part.misses.value - part.references.value * usual.misses / usual.references;
 }
 
-// Until many windows have been seen, a window is taken to scatter almost as much as one second.
 double Prices::scatter() const {
-  const double doubt = kPrior / (kPrior + calm_seconds_);
-  return std::sqrt(window_variance_ + doubt * std::max(step_variance_, 0.0) + square(kYoung * doubt));
+  const double doubt = kDoubtSeconds / (kDoubtSeconds + calm_seconds_);
+  return std::sqrt(window_variance_ + doubt * std::max(step_variance_, 0.0));
 }
 
-double Prices::sampling_or_step_noise(const Sum& sum) const {
+// Returns the standard deviation of a cost, from sampling and from the scatter of single seconds.
+double Prices::noise(const Sum& sum) const {
   if (sum.excess.whole <= 0) return 0;
-  return std::sqrt(sum.excess.variance / square(sum.excess.whole) + std::max(step_variance_, 0.0) / sum.seconds);
+  return std::sqrt(sum.excess.variance / square(sum.excess.whole) +
+                   std::max(step_variance_, 0.0) / sum.seconds);
 }
 
 Prices::Sum Prices::last(double seconds) const {
@@ -171,7 +185,7 @@ Prices::Stretch Prices::worst_end(double tolerated_cost) const {
 }
 
 std::optional<Prices::Stretch> Prices::slowdown() const {
-  if (well_ || !is_judged() || step_at(0).window_cost <= threshold_) return std::nullopt;
+  if (well_ || !is_judged() || window_cost_ <= threshold_) return std::nullopt;
   const Stretch slow = worst_end(threshold_ / 2);
   double slow_seconds = 0;
   double seconds = 0;
@@ -185,14 +199,14 @@ std::optional<Prices::Stretch> Prices::slowdown() const {
 
 std::optional<Prices::Now> Prices::now(double size) const {
   Sum sum = last(kNowSeconds);
-  while (sum.seconds < kWindowSeconds && 4 * sampling_or_step_noise(sum) > std::max(size, threshold_)) {
+  while (sum.seconds < kWindowSeconds && (kSigmas + 1) * noise(sum) > std::max(size, threshold_)) {
     const Sum longer = last(2 * sum.seconds);
     if (longer.seconds == sum.seconds) break;
     sum = longer;
   }
   if (sum.all == 0) return Now{};
   if (!sum.is_known()) return std::nullopt;
-  return Now{sum.excess.cost(), sampling_or_step_noise(sum)};
+  return Now{sum.excess.cost(), noise(sum)};
 }
 
 }  // namespace llc

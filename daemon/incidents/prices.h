@@ -10,12 +10,13 @@
 
 namespace llc {
 
-// A window is long enough to average out a program's rhythm, and short enough that an incident opens
-// within a minute.
+// A window is long enough to average out a program's rhythm, and short enough that an incident
+// opens within a minute.
 constexpr std::size_t kWindowSeconds = 40;
 // A slowdown that is shorter than this is a blip, and so is a recovery.
 constexpr double kBlipSeconds = 10;
-// A workload is judged after half a minute of calm, of which the first and last ticks may be partial.
+// A workload is judged after half a minute of calm, of which the first and last ticks may be
+// partial.
 constexpr double kMinCalmSeconds = 28;
 
 // Compares one workload's latest prices with its calm ones, and learns the calm ones.
@@ -55,7 +56,9 @@ class Prices {
   double lost_in(const Usage& part) const;
 
   // Returns what a cost is a share of.
-  double whole(const Usage& usage) const { return (by_cycles_ ? usage.cycles : usage.references).value; }
+  double whole(const Usage& usage) const {
+    return (by_cycles_ ? usage.cycles : usage.references).value;
+  }
 
   // Returns the end of the window in which the workload has been slow, if that is an incident.
   std::optional<Stretch> slowdown() const;
@@ -77,7 +80,6 @@ class Prices {
     float cpu_seconds = 0;
     float lost = 0;
     float variance = 0;
-    float window_cost = 0;  // of the window that ended with this step
     Baseline::Phase phase = 0;
     bool priced = false;   // Its phase was known, so `lost` has a meaning.
     bool pending = false;  // It has yet to be learned.
@@ -90,13 +92,15 @@ class Prices {
   const Step& step_at(std::size_t age) const { return steps_[(newest_ + age) % steps_.size()]; }
   Step& step_at(std::size_t age) { return steps_[(newest_ + age) % steps_.size()]; }
   double whole(const Work& work) const { return by_cycles_ ? work.cycles : work.references; }
+  Step& start_step(double seconds, bool may_learn);
+  double cpu_share() const;
   Excess excess_of(const Step& step) const;
   Baseline::Phase follow_phase(const Usage& usage);
   void price(Step& step, const Usage& usage);
   void learn(Step& step);
   Sum last(double seconds) const;
   Stretch worst_end(double tolerated_cost) const;
-  double sampling_or_step_noise(const Sum& sum) const;
+  double noise(const Sum& sum) const;
   double scatter() const;
 
   bool by_cycles_;
@@ -109,10 +113,12 @@ class Prices {
   Work phase_work_;
   Excess latest_;
   std::optional<Work> latest_usual_;
+  double window_cost_ = 0;
   double threshold_ = 1;
   double calm_seconds_ = 0;
   double step_variance_ = 0;  // of the cost of one calm second
   double step_weight_ = 0;
+  double trusted_scatter_ = 0;
   double window_variance_ = 0;  // of the cost of a calm window
 };
 

@@ -1,8 +1,7 @@
 #include "incidents/watch.h"
 
 #include <algorithm>
-
-#include "incidents/knob.h"
+#include <utility>
 
 namespace llc {
 namespace {
@@ -11,8 +10,9 @@ namespace {
 // before it, but no sooner than this, so that an alert has had time to fire.
 constexpr double kMinSecondsToAccept = 600;
 
-const double kEndSigmas = knob("ENDSIG", 1.5);
-const double kMood = knob("MOOD", 1);
+// An open incident goes on while the cost is this many standard deviations above 0. It is half of
+// what opens one, so that an incident neither flaps nor lives on noise.
+constexpr double kEndSigmas = 1.5;
 
 }  // namespace
 
@@ -92,7 +92,7 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   const bool has_other_trouble = open.apart >= kBlipSeconds;
   if (open.pause >= open.patience || since_suffering > kMaxPauseSeconds || has_other_trouble) {
     prices_.keep_last(since_suffering);
-    if (incident.suspects.empty() && kMood > 0) prices_.learn_mood(open.excess.cost());
+    if (incident.suspects.empty()) prices_.learn_mood(open.excess.cost());
     return end_incident();
   }
   const double unexplained = crowd.end() - open.last_suspected;

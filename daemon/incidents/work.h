@@ -1,6 +1,14 @@
 #pragma once
 
+#include <algorithm>
+
 namespace llc {
+
+// Takes one step of a running mean, in which `value` gets that share of the weight.
+template <typename Number>
+void move_towards(Number& mean, double value, double share) {
+  mean += static_cast<Number>(std::min(share, 1.0) * (value - mean));
+}
 
 // What a workload did in some time. Its price is cycles per instruction, or else misses per
 // reference. The members are floats because each workload keeps about a hundred of these.

@@ -160,7 +160,8 @@ Tick Collector::collect() {
   const Time now = Clock::now();
   Tick tick{.end = now, .length = now - std::exchange(last_tick_, now)};
   // If the clock is set back, the ticks' times go on at half speed until it has caught up.
-  tick.unix_end = last_unix_end_ = std::max(unix_time(), last_unix_end_ + to_seconds(tick.length) / 2);
+  tick.unix_end = last_unix_end_ =
+      std::max(unix_time(), last_unix_end_ + to_seconds(tick.length) / 2);
   tick.cpus = counters_.read(*engine_);
   tick.lacks_a_cpu = !std::ranges::includes(counters_.attached(), wanted);
   tick.lists_every_task = mode() != Mode::sample;

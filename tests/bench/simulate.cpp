@@ -2,10 +2,11 @@
 //   llc-simulate tick ENTRIES   prints the milliseconds of each tick of 512 CPUs
 //   llc-simulate serve          serves 64 CPUs and 8 caches at the default limits, and prints its
 //                               port; each line of input brings a new snapshot
-//   llc-simulate incidents      prints what a scrape would see in each minute of the held-out
-//                               incidents, as one line of JSON for each incident
+//   llc-simulate incidents      prints the verdict on each held-out incident, as a line of JSON
+//   llc-simulate detector       prints the detector's bytes for each workload, when all are victims
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include <iostream>
@@ -13,6 +14,7 @@
 #include <random>
 
 #include "export/json.h"
+#include "incidents/detector.h"
 #include "kernel/table.h"
 #include "model/model.h"
 #include "support/incidents.h"
@@ -69,13 +71,15 @@ class SimulatedHost {
   void tick(Snapshot& snapshot) {
     table_.flip(online_);
     Tick tick{.end = now_ += 1s, .length = 1s};
+    tick.unix_end = to_seconds(now_.time_since_epoch());
     for (const int cpu : online_) {
       tick.cpus.push_back(
           {cpu, cpu / 8, std::vector(kEvents, EventTick{1'000'000, 1s, 1s, 0, 1009})});
     }
     table_.drain(tick);
-    model_.add(tick, resolver_->resolve(tick.cgroups, now_));
+    detector_.add(model_.add(tick, resolver_->resolve(tick.cgroups, now_)).value());
     snapshot.figures = model_.figures();
+    snapshot.findings = detector_.findings();
   }
 
  private:
@@ -95,7 +99,8 @@ class SimulatedHost {
   std::vector<CgroupTrail> cgroups_;
   std::optional<WorkloadResolver> resolver_;
   Time now_;
-  Model model_{{}, kEvents, {}, [](std::uint32_t /*pid*/) { return false; }};
+  Model model_{{.instructions_event = 2}, kEvents, {}, [](std::uint32_t /*pid*/) { return false; }};
+  Detector detector_{{.min_cpu = 0}};
   std::minstd_rand random_;
 };
 
@@ -144,27 +149,52 @@ void serve() {
 }
 
 void print_incidents() {
-  for (unsigned i = 0; i < Incident::kSetSize; ++i) {
-    Incident incident(Incident::kHeldOutSeed + i);
-    Json minutes = Json::array();
-    incident.run([&](int, const Figures& figures) {
-      Json minute{{"suspect", first_suspect(figures)}};
-      for (const SeriesFigures& series : figures.cgroups) {
-        const auto& [rates, ratio] = series.windows.back();
-        if (!rates || !ratio) continue;
-        minute["cgroups"][series.workload->path] = {rates->references, rates->misses, ratio->value,
-                                                    ratio->margin};
-      }
-      for (const auto& [workload, cache_id, rates] : figures.caches) {
-        minute["caches"].push_back({workload->path, cache_id, rates.references, rates.misses});
-      }
-      minutes.push_back(std::move(minute));
-    });
-    std::cout << json_line({{"kind", Incident::kKindNames.at(incident.kind)},
-                            {"victim", Incident::kVictim},
-                            {"culprit", incident.culprit()},
-                            {"minutes", minutes}});
+  for (const bool sampled : {false, true}) {
+    for (unsigned i = 0; i < SimulatedIncident::kSetSize; ++i) {
+      SimulatedIncident incident(SimulatedIncident::kHeldOutSeed + i, sampled);
+      const auto [last_suspect, ever_named] = incident.judge();
+      std::cout << json_line({{"kind", SimulatedIncident::kKindNames.at(incident.kind)},
+                              {"sampled", sampled},
+                              {"culprit", incident.culprit()},
+                              {"last_suspect", last_suspect},
+                              {"ever_named", ever_named}});
+    }
   }
+}
+
+// A workload takes most when it is in an incident with three suspects and three top missers.
+void print_detector_bytes() {
+  constexpr std::size_t kVictims = 1000;
+  constexpr std::size_t kCulprits = 4;
+  const auto row = [](std::size_t number, double references, double misses) {
+    const Workload workload{.path = fmt::format("/{}.service", number)};
+    return Usage{.workload = std::make_shared<const Workload>(workload),
+                 .references = {references},
+                 .misses = {misses},
+                 .has_cycles = true,
+                 .instructions = {1e9},
+                 .cycles = {5e8 + 100 * misses}};
+  };
+  Interval calm{.seconds = 1};
+  Interval crowded{.seconds = 1};
+  for (std::size_t i = 0; i < kVictims + kCulprits; ++i) {
+    calm.rows.push_back(row(i, 1e7, 1e5));
+    crowded.rows.push_back(i < kVictims ? row(i, 1e7, 3e6) : row(i, 2e9, 1e9));
+    crowded.rows.back().workload = calm.rows.back().workload;
+  }
+  const std::size_t before = mallinfo2().uordblks;
+  Detector detector({});
+  for (int second = 1; second <= 600; ++second) {
+    Interval& interval = second <= 300 ? calm : crowded;
+    interval.end = second;
+    detector.add(interval);
+  }
+  const std::size_t bytes = mallinfo2().uordblks - before;
+  const auto full = std::ranges::count_if(detector.findings().open, [](const Incident& incident) {
+    return incident.suspects.size() == 3 && incident.top_missers.size() == 3;
+  });
+  if (std::cmp_less(full, kVictims)) throw std::runtime_error("some victims have fewer suspects");
+  fmt::print("{}\n", bytes / calm.rows.size());
 }
 
 }  // namespace
@@ -175,6 +205,8 @@ int main(int argc, char** argv) try {
     llc::time_ticks(std::stoul(argv[2]));
   } else if (argc > 1 && std::string_view(argv[1]) == "incidents") {
     llc::print_incidents();
+  } else if (argc > 1 && std::string_view(argv[1]) == "detector") {
+    llc::print_detector_bytes();
   } else {
     llc::serve();
   }

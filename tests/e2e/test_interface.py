@@ -51,7 +51,7 @@ def test_the_released_configuration_and_rules_work_with_this_daemon(rig):
     cgroup = rig.cgroup("web.service")
     rig.steady("web", 400, 100, cgroup=cgroup)
     prometheus = Prometheus(rig, [job(daemon.port)],
-                            rule_files=[str(ROOT / "tests/bench/rules-0.1.yml")])
+                            rule_files=[str(ROOT / "tests/fixtures/rules-0.1.yml")])
     eventually(lambda: prometheus.values(f'cgroup:llc_hit_ratio:rate5m{{cgroup="{cgroup}"}}'), 90)
     rules = [rule for group in prometheus.api("rules")["groups"] for rule in group["rules"]]
     assert [rule["name"] for rule in rules if rule["health"] == "err"] == []

@@ -274,8 +274,9 @@ class SimulatedIncident {
     std::vector<WorkloadPtr> workloads;
     for (Actor& actor : actors_) {
       const auto index = static_cast<std::uint32_t>(tick.cpus.size());
-      tick.cpus.push_back({static_cast<int>(index), actor.cache,
-                           std::vector(kEvents, EventTick{.enabled = kSecond, .running = kSecond})});
+      tick.cpus.push_back(
+          {static_cast<int>(index), actor.cache,
+           std::vector(kEvents, EventTick{.enabled = kSecond, .running = kSecond})});
       const auto counts = act(actor, second);
       // The CPUs' clock is such that the victim keeps about half a CPU busy.
       if (index == 0 && second == 1) cycles_per_second_ = 2 * counts[kCycles];

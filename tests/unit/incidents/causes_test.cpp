@@ -1,0 +1,257 @@
+// What an incident is put down to, and who is named.
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "incidents/family.h"
+#include "incidents/story.h"
+
+namespace llc {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+TEST(Cause, ANeighbourThatTakesBandwidthIsNamedThoughTheRatioStays) {
+  const Load streaming{.cgroup = "/web", .hit_ratio = 0.15, .miss_cycles = 40};
+  Load waiting = streaming;
+  waiting.miss_cycles = 80;
+  Story story;
+  story.pass(600, {streaming});
+  story.pass(60, {waiting, kBatch});
+  EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
+}
+
+TEST(Cause, ABadReleaseIsItsOwnDoingWhateverSmallJobsRun) {
+  const Load cron{"/cron", 6e4, 0.5};
+  Story story = Story::after_calm();
+  for (int round = 0; round < 10; ++round) {
+    story.pass(20, {kHurt, cron});
+    story.pass(5, {kHurt});
+    ASSERT_THAT(story.suspects(), IsEmpty());
+  }
+  EXPECT_EQ(story.incident().value().cause, Cause::own);
+}
+
+TEST(Cause, ASlowdownThatTheCacheDoesNotExplainIsUnknown) {
+  Story story = Story::after_calm({kBatch});
+  story.pass(60, {{.cgroup = "/web", .busy_cycles = 0.9}, kBatch, {"/sibling", 1e6, 0.95}});
+  const Incident incident = story.incident().value();
+  EXPECT_EQ(incident.cause, Cause::unknown);
+  EXPECT_THAT(incident.suspects, IsEmpty());
+  EXPECT_EQ(incident.top_missers.at(0).workload->path, "/batch");
+}
+
+TEST(Cause, AWorkloadThatGoesToABusyCacheHasMoved) {
+  const Load resident{"/resident", 2e7, 0.3, 1};
+  Story story = Story::after_calm({resident});
+  story.pass(60, {{"/web", 1e7, 0.75, 1}, resident});
+  EXPECT_EQ(story.incident().value().cause, Cause::moved);
+  EXPECT_THAT(story.suspects(), IsEmpty());
+}
+
+TEST(Suspects, AnOnsetIsNamedBesideAHeavierSteadyNeighbour) {
+  const Load big{"/big", 9e7, 0.2};
+  Story story = Story::after_calm({big});
+  story.pass(60, {kHurt, kBatch, big});
+  EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
+}
+
+TEST(Suspects, APeriodicNeighbourIsNamedInEachRun) {
+  for (const auto& [busy, pause] : {std::pair(2, 2), {8, 8}, {30, 30}, {20, 280}, {900, 900}}) {
+    Story story = Story::after_calm();
+    for (int second = 0; second < 5 * (busy + pause) + 60; second += busy + pause) {
+      story.pass(pause, {kWell});
+      story.pass(busy, {kHurt, kBatch});
+      if (second < 60 && busy < 20) continue;
+      EXPECT_THAT(story.suspects(), ElementsAre("/batch")) << busy << " s, then " << pause << " s";
+    }
+  }
+}
+
+TEST(Suspects, EachOfAChainOfShortJobsIsNamed) {
+  for (const bool alike : {true, false}) {
+    Story story = Story::after_calm();
+    for (char run = 0; run < 15; ++run) {
+      const std::string job = alike ? fmt::format("/run-r{:08x}.scope", run * 7919)
+                                    : "/" + std::string(1, static_cast<char>('g' + run));
+      story.pass(240, {kHurt, {job, 2e7, 0.3}});
+      EXPECT_THAT(story.suspects(), ElementsAre(job));
+    }
+  }
+}
+
+TEST(Suspects, ANeighbourThatGrowsFivefoldOverAnHourIsNamed) {
+  Story story = Story::after_calm({kBatch.times(0.2)});
+  for (int minute = 1; minute <= 60; ++minute) {
+    const double grown = minute / 60.0;
+    story.pass(60, {{"/web", 1e7, 0.95 - 0.5 * grown}, kBatch.times(0.2 + 0.8 * grown)});
+    if (minute >= 15) {
+      EXPECT_THAT(story.suspects(), ElementsAre("/batch")) << minute;
+    }
+  }
+}
+
+TEST(Suspects, NobodyIsBlamedWhoCannotHaveDoneIt) {
+  const Load steady{"/steady", 9e7, 0.1};
+  Story story = Story::after_calm({steady, {"/fellow"}, {"/job-1001", 2e7, 0.3}});
+  std::vector<Load> now{kHurt,
+                        steady,
+                        {"/fellow", 1e7, 0.4},
+                        {"/job-1002", 2e7, 0.3},
+                        {"/far", 2e7, 0.3, 1},
+                        {"/tiny", 5e4, 0.5},
+                        {"/hits", 3e7, 0.9999}};
+  for (int minute = 0; minute < 9; ++minute) {
+    if (minute == 3) now.push_back({"/late", 2e7, 0.3});
+    story.pass(60, now);
+    ASSERT_TRUE(story.incident()) << minute;
+    ASSERT_THAT(story.suspects(), IsEmpty()) << minute;
+  }
+}
+
+TEST(Suspects, TheNextIsNotBlamedIfTheLikeliestHasNoName) {
+  Story story = Story::after_calm();
+  story.pass(60, {kHurt, {kOther, 4e7, 0.3}, kBatch});
+  EXPECT_EQ(story.incident().value().cause, Cause::unknown);
+  EXPECT_THAT(story.suspects(), IsEmpty());
+}
+
+TEST(Suspects, TheThreeBestAreListedWithTheCacheThatTheyShare) {
+  Story story = Story::after_calm({{"/web", 1e7, 0.95, 1}});
+  story.pass(60, {kWell,
+                  {"/web", 1e7, 0.4, 1},
+                  kBatch.times(3),
+                  {"/w", 1.5e7, 0.3, 1},
+                  {"/x", 4e7, 0.3, 1},
+                  {"/y", 3e7, 0.3, 1},
+                  {"/z", 2e7, 0.3, 1}});
+  ASSERT_THAT(story.suspects(), ElementsAre("/x", "/y", "/z"));
+  EXPECT_EQ(story.incident()->suspects[0].cache_id, 1);
+}
+
+TEST(Suspects, NoiseOnSeveralCachesNeitherHidesACulpritNorMakesOne) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const bool has_culprit = seed % 2 == 0;
+    std::mt19937 random(seed);
+    std::normal_distribution<double> noise(1, 0.15);
+    Story story;
+    for (int second = 0; second < 1000; ++second) {
+      const bool is_late = second >= 900;
+      std::vector<Load> loads;
+      for (int cache = 0; cache < 4; ++cache) {
+        const bool suffers = is_late && (!has_culprit || cache == 2);
+        const double hit_ratio = has_culprit ? 0.1 : 0.75;
+        loads.push_back({"/web", 1e7, suffers ? hit_ratio : 0.95, cache, 1e9 * noise(random)});
+        loads.back().busy_cycles *= noise(random);
+        loads.push_back({fmt::format("/steady{}", cache), 2e7, 0.3, cache});
+      }
+      if (is_late && has_culprit) loads.push_back({"/batch", 2e7, 0.3, 2});
+      story.pass(1, loads);
+    }
+    ASSERT_TRUE(story.incident()) << seed;
+    EXPECT_EQ(story.suspects(), std::vector<std::string>(has_culprit ? 1 : 0, "/batch")) << seed;
+  }
+}
+
+TEST(Suspects, ACulpritIsFoundAmongMoreNeighboursThanAreFollowed) {
+  std::vector<Load> crowd;
+  crowd.reserve(62);
+  for (int i = 0; i < 60; ++i) crowd.push_back({fmt::format("/n{}", i), 2e6 + i * 2e4, 0.5});
+  Story story = Story::after_calm(crowd);
+  crowd.insert(crowd.end(), {kHurt, kBatch});
+  story.pass(60, crowd);
+  EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
+}
+
+TEST(Suspects, AJobThatStartsAsTheVictimRecoversInheritsNoBlame) {
+  Story story = Story::after_calm();
+  story.pass(120, {kHurt, kBatch});
+  story.pass(80, {kWell, {"/innocent", 2e7, 0.3}});
+  ASSERT_EQ(story.ended.at(0).suspects.size(), 1);
+  EXPECT_EQ(story.ended[0].suspects[0].workload->path, "/batch");
+}
+
+TEST(Suspects, AReleaseAfterTheNeighbourHasGoneIsNotItsDoing) {
+  Story story = Story::after_calm();
+  story.pass(120, {kHurt, kBatch});
+  story.pass(6, {kWell});
+  story.pass(60, {kHurt});
+  EXPECT_EQ(story.ended.at(0).end, 720);
+  EXPECT_EQ(story.incident().value().cause, Cause::own);
+}
+
+TEST(Suspects, ANewCulpritDoesNotInheritTheAlibiOfAnUnrelatedJob) {
+  Story story = Story::after_calm({{"/db.service", 2e7, 0.3}});
+  story.pass(60, {kWell});
+  story.pass(60, {kHurt, {"/feed.service", 2e7, 0.3}});
+  EXPECT_THAT(story.suspects(), ElementsAre("/feed.service"));
+}
+
+TEST(Suspects, L2PrefetchMissesCountAgainstANeighbour) {
+  for (const double prefetches : {0.0, 2e7}) {
+    Story story = Story::after_calm();
+    story.pass(60,
+               {kHurt, {.cgroup = "/stream", .references = 1e4, .prefetch_misses = prefetches}});
+    EXPECT_EQ(story.incident().value().suspects.size(), prefetches > 0 ? 1 : 0);
+  }
+}
+
+// Twelve workloads slow down by themselves after a short calm, beside eight that come and go.
+TEST(Suspects, NeighboursThatSwitchAtRandomAreHardlyEverNamed) {
+  constexpr int kHosts = 10;
+  constexpr int kFallers = 12;
+  std::size_t fallen = 0;
+  std::size_t blamed = 0;
+  for (int host = 0; host < kHosts; ++host) {
+    std::mt19937 random(host);
+    std::array<int, kFallers> falls{};
+    for (int& second : falls) second = 20 + static_cast<int>(random() % 21);
+    std::array<bool, 8> running{};
+    for (bool& on : running) on = random() % 2 == 0;
+    Story story;
+    std::set<std::string> victims;
+    std::set<std::string> with_suspect;
+    for (int second = 0; second < 180; ++second) {
+      std::vector<Load> loads;
+      loads.reserve(kFallers + running.size());
+      for (int i = 0; i < kFallers; ++i) {
+        loads.push_back({fmt::format("/v{}", i), 1e7, second < falls[i] ? 0.95 : 0.6});
+      }
+      for (std::size_t i = 0; i < running.size(); ++i) {
+        if (random() % (5 + 5 * host) == 0) running[i] = !running[i];
+        if (running[i]) loads.push_back({fmt::format("/s{}", i), 2e7, 0.3});
+      }
+      story.pass(1, loads);
+      for (const Incident& incident : story.open()) {
+        victims.insert(incident.workload->path);
+        if (!incident.suspects.empty()) with_suspect.insert(incident.workload->path);
+      }
+    }
+    fallen += victims.size();
+    blamed += with_suspect.size();
+  }
+  EXPECT_GE(fallen, kHosts * kFallers / 2);
+  EXPECT_LE(blamed, kHosts * kFallers / 20);
+}
+
+TEST(Family, OnlyRunsOfOneJobAreRelated) {
+  const auto paths = [](const char* one, const char* another) {
+    return are_related({.path = one}, {.path = another});
+  };
+  EXPECT_FALSE(paths("/db.service", "/feed.service"));
+  EXPECT_FALSE(paths("/db1.service", "/db2.service"));
+  EXPECT_TRUE(paths("/run-r3fa9c1b7e4d.scope", "/run-rabcdefab.scope"));
+  EXPECT_TRUE(are_related({.path = "/a", .pod = "backup-1", .owner = "backup"},
+                          {.path = "/b", .pod = "backup-2", .owner = "backup"}));
+  EXPECT_FALSE(are_related({.path = "/job_4711", .runtime = "slurm"},
+                           {.path = "/job_4712", .runtime = "slurm"}));
+  EXPECT_FALSE(are_related({.path = "/lxc/101", .runtime = "proxmox"},
+                           {.path = "/lxc/102", .runtime = "proxmox"}));
+  EXPECT_FALSE(are_related({.path = "/docker/123a", .container_id = "123a"},
+                           {.path = "/docker/456b", .container_id = "456b"}));
+}
+
+}  // namespace
+}  // namespace llc
