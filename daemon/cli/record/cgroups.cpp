@@ -16,11 +16,9 @@ class CgroupRows {
  public:
   explicit CgroupRows(Level level) : level_(level) {}
 
-  void add(Interval tick) {
-    // A recording's time cannot run backwards, even if the clock is set back.
-    if (tick.end + clock_steps_ <= last_end_) clock_steps_ = last_end_ + tick.seconds - tick.end;
-    last_end_ = tick.end += clock_steps_;
+  void add(const Interval& tick) {
     sums_ += tick;
+    has_measured_ = true;
   }
 
   Result<> write() {
@@ -28,13 +26,12 @@ class CgroupRows {
     return write_text(recording_rows(std::exchange(sums_, {}), level_));
   }
 
-  bool has_measured() const { return last_end_ > 0; }
+  bool has_measured() const { return has_measured_; }
 
  private:
   Level level_;
   Interval sums_;
-  double last_end_ = 0;
-  double clock_steps_ = 0;
+  bool has_measured_ = false;
 };
 
 Result<> stream_cgroups(const RecordOptions& options, Monitor& monitor, EventLoop& loop) {
@@ -55,11 +52,11 @@ Result<> stream_cgroups(const RecordOptions& options, Monitor& monitor, EventLoo
     const Time due = interval_end - step * std::min(left / step, ticks_per_interval - 1);
     going = loop.run_until(std::min(due, end)) && Clock::now() < end;
     const Time now = Clock::now();
-    auto tick = monitor.tick();
+    const auto tick = monitor.tick();
     snapshot = monitor.snapshot();
     journal.report(snapshot);
     const bool measured = tick && snapshot.measuring;
-    if (measured) rows.add(std::move(*tick));
+    if (measured) rows.add(*tick);
     // A tick that was not measured is a gap, so it ends the interval early.
     if (going && measured && now < interval_end) continue;
     if (auto written = rows.write(); !written) return written;

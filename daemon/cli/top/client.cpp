@@ -46,30 +46,10 @@ Remote::Row parse_cache_row(const Json& use) {
           .cache_id = use.at("cache_id").get<int>()};
 }
 
-std::string describe_victim(const Json& victim) {
-  std::string text = fmt::format("{} fell to {:.0f}% from {:.0f}%.", text_at(victim, "name"),
-                                 victim.at("hit_ratio").get<double>() * 100,
-                                 victim.at("usual_hit_ratio").get<double>() * 100);
-  const char* lead = " Suspect:";
-  for (const Json& suspect : victim.at("suspects")) {
-    text += fmt::format("{} {} (cache {}, score {:.2f})", std::exchange(lead, ", then"),
-                        text_at(suspect, "name"), suspect.at("cache_id").get<int>(),
-                        suspect.at("score").get<double>());
-  }
-  return victim.at("suspects").empty() ? text + " No suspect." : text;
-}
-
 std::vector<Remote::Headline> parse_headlines(const Json& snapshot) {
   using enum Remote::Headline::Tone;
+  if (!snapshot.contains("verdict")) return {{"This daemon is too old to report incidents."}};
   std::vector<Remote::Headline> headlines;
-  // A daemon of version 0.2 knows only victims, and one of version 0.1 not even those.
-  if (!snapshot.contains("verdict")) {
-    for (const Json& victim : snapshot.value("victims", Json::array())) {
-      headlines.push_back({describe_victim(victim), bad});
-    }
-    if (headlines.empty()) headlines.push_back({"This daemon is too old to report incidents."});
-    return headlines;
-  }
   for (const Json& incident : snapshot.at("incidents")) {
     headlines.push_back(
         {text_at(incident, "summary"), incident.at("recovered").get<bool>() ? good : bad});

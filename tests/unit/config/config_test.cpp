@@ -45,6 +45,7 @@ TEST(Config, AStoredFileOpensWhole) {
       {500ms, {2s, 5min}, {0, 7, 3, 4, 90s, 0}},
       {"generic", "cpu/event=0x2e,umask=0x41/", false, true, true, {{"tlb", "dTLB-load-misses:u"}}},
       {2, {}, {{"^/system\\.slice/"}}, {{"cron"}, {"session-"}}, {{"postgres"}}},
+      {},
       {false, 5},
       LogLevel::debug};
   EXPECT_TRUE(fields(load(stored()).value()) == fields(expected));

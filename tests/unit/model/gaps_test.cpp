@@ -57,7 +57,11 @@ TEST(Gaps, AnotherEventThatStopsOnOneCpuIsIncompleteUntilItCountsAgain) {
   throttled.throttled = true;
   Time now;
   const auto instructions_after = [&](const EventTick& on_cpu_1) {
-    model.add({now += 1s, 1s, 3, {{0, 0, {good, good, good}}, {1, 0, {good, good, on_cpu_1}}}}, {});
+    model.add({.end = now += 1s,
+               .length = 1s,
+               .events = 3,
+               .cpus = {{0, 0, {good, good, good}}, {1, 0, {good, good, on_cpu_1}}}},
+              {});
     EXPECT_TRUE(model.figures().host.complete && model.figures().events[kMisses].complete);
     return model.figures().events[2];
   };
