@@ -63,4 +63,8 @@ class Watch {
   double lost_cycles_ = 0;
 };
 
+// A workload may take 4 KiB. The rest is for its place in the map, and an open incident's two
+// lists.
+static_assert(sizeof(Watch) <= 4096 - 280);
+
 }  // namespace llc

@@ -29,9 +29,9 @@ void round_counts(Usage& usage) {
 void UsageSums::open_tick(const Tick& tick, const ModelSettings& settings) {
   l2_prefetch_event_ = settings.l2_prefetch_event;
   instructions_event_ = settings.instructions_event;
-  if (instructions_event_ && !counted_everywhere(tick, *instructions_event_)) {
-    instructions_event_.reset();
-  }
+  const bool has_cycles = instructions_event_ && counted_everywhere(tick, *instructions_event_) &&
+                          counted_everywhere(tick, *instructions_event_ + 1);
+  if (!has_cycles) instructions_event_.reset();
   rows_.clear();
   positions_.clear();
 }

@@ -53,11 +53,11 @@ TEST(Top, ShowsInstructionsPerCycleWhereTheyAreCounted) {
   };
   EXPECT_EQ(table(),
             "  HIT%    +/-   REFS/S MISSES/S   IPC  NAME\n"
-            "  75.0    0.0    1.00k      250  1.50  /web");
+            "  75.0    0.0       1k      250  1.50  /web");
   snapshot["cgroups"][0]["windows"]["10s"].erase("instructions_per_cycle");
   EXPECT_THAT(table(), testing::EndsWith("250     -  /web"));
   snapshot["events"].erase("cycles");
-  EXPECT_THAT(table(), testing::EndsWith("MISSES/S  NAME\n  75.0    0.0    1.00k      250  /web"));
+  EXPECT_THAT(table(), testing::EndsWith("MISSES/S  NAME\n  75.0    0.0       1k      250  /web"));
 }
 
 TEST(Top, LeadsWithTheIncidentsOrTheVerdict) {
