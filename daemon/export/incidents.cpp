@@ -35,7 +35,8 @@ std::optional<std::string> hit_ratio_change(const Incident& incident) {
 // Says what the victim suffers, such as "is 18% slower".
 std::string harm_done(const Incident& incident, bool past) {
   if (incident.cost) {
-    const long percent = std::lround(*incident.cost * 100);
+    const long percent =
+        std::lround(100 * (past ? *incident.cost : incident.recent_cost.value_or(*incident.cost)));
     return fmt::format("{} {}% slower", past ? "was" : "is",
                        percent > 0 ? std::to_string(percent) : "less than 1");
   }
@@ -59,7 +60,6 @@ std::string neighbours_text(const Incident& incident) {
     return fmt::format("Suspect{}: {}.", items.size() == 1 ? "" : "s", fmt::join(items, ", "));
   }
   for (const auto& [workload, cache_id, share] : incident.top_missers) {
-    if (share < 0.01) continue;
     items.push_back(fmt::format("{}{} ({:.0f}% of the misses)", workload->name(),
                                 on_cache(cache_id), share * 100));
   }
@@ -163,6 +163,7 @@ Json incident_json(const Incident& incident) {
           {"usual_hit_ratio", or_null(incident.usual_hit_ratio)},
           {"hit_ratio", incident.hit_ratio ? Json(incident.hit_ratio->value) : Json()},
           {"top_missers", std::move(top_missers)},
+          {"recent_cost", or_null(incident.recent_cost)},
           {"slowdown", or_null(incident.slowdown)},
           {"recovered", incident.recovered},
           {"summary", incident_summary(incident)}};

@@ -87,7 +87,7 @@ Findings Detector::findings() const {
   for (const auto& [id, watch] : watches_) watch.report(findings);
   std::ranges::sort(findings.open, std::greater{}, [](const Incident& one) {
     const double fall = one.usual_hit_ratio.value_or(0) - one.hit_ratio.value_or(HitRatio{}).value;
-    return std::tuple(!one.recovered, one.cost, fall, std::string_view(one.workload->path));
+    return std::tuple(!one.recovered, one.recent_cost, fall, std::string_view(one.workload->path));
   });
   return findings;
 }

@@ -20,12 +20,16 @@ void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& p
   if (whole <= 0) return;
   const Excess& step = prices.latest();
   std::vector<CacheShare> caches;
+  double lost_at_home = 0;
   for (const Usage* row : own.rows) {
-    // The neighbours on a cache where the workload is hardly slower have not slowed it down.
-    const double share = prices.whole(*row) / whole;
-    const bool is_spared =
-        !prices.is_well() && step.lost > 0 && prices.lost_in(*row) < share * step.lost / 2;
-    if (!is_spared) caches.push_back({row->cache_id, share});
+    const CacheShare cache{row->cache_id, prices.whole(*row) / whole};
+    if (!prices.is_well()) {
+      const double lost = prices.lost_in(*row);
+      lost_at_home += lost * usual_caches_.familiarity(cache);
+      // The neighbours on a cache where the workload is hardly slower have not slowed it down.
+      if (step.lost > 0 && lost < cache.share * step.lost / 2) continue;
+    }
+    caches.push_back(cache);
   }
   neighbours_.follow(crowd, own.id, caches);
 
@@ -42,17 +46,17 @@ void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& p
   const double keep = kRecentSeconds / (kRecentSeconds + seconds);
   const auto update = [&](double& sum, double more) { sum = sum * keep + more; };
   neighbours_.note_loss(step.lost, keep);
-  update(recent_.actual.seconds, seconds);
-  update(recent_.actual.references.count, own.total.references.value);
-  update(recent_.actual.references.variance, own.total.references.variance);
-  update(recent_.actual.misses.count, own.total.misses.value);
-  update(recent_.actual.misses.variance, own.total.misses.variance);
+  update(recent_.seconds, seconds);
+  update(recent_.references.count, own.total.references.value);
+  update(recent_.references.variance, own.total.references.variance);
+  update(recent_.misses.count, own.total.misses.value);
+  update(recent_.misses.variance, own.total.misses.variance);
   update(recent_.usual.references, usual->references);
   update(recent_.usual.misses, usual->misses);
   update(recent_.excess.lost, step.lost);
   update(recent_.excess.whole, step.whole);
   update(recent_.lost_cycles, prices.by_cycles() ? step.lost : 0);
-  update(recent_.lost_at_home, step.lost * usual_caches_.familiarity(caches));
+  update(recent_.lost_at_home, lost_at_home);
 }
 
 void Evidence::forget_harm() {
@@ -61,8 +65,8 @@ void Evidence::forget_harm() {
 }
 
 Harm Evidence::harm() const {
-  const double seconds = recent_.actual.seconds;
-  const double misses = recent_.actual.misses.count;
+  const double seconds = recent_.seconds;
+  const double misses = recent_.misses.count;
   if (seconds <= 0) return {};
   return {.cost = cost(),
           .misses = misses / seconds,
@@ -70,16 +74,17 @@ Harm Evidence::harm() const {
           .lost_cycles = recent_.lost_cycles / seconds};
 }
 
-void Evidence::explain(Incident& incident) const {
+void Evidence::explain(Incident& incident) {
   if (recent_.excess.lost <= 0) return;
   incident.usual_hit_ratio = hit_ratio(recent_.usual.references, recent_.usual.misses);
-  incident.hit_ratio = hit_ratio(recent_.actual, {});
+  incident.hit_ratio = hit_ratio(Sums{recent_.seconds, recent_.references, recent_.misses}, {});
   incident.top_missers = neighbours_.top_missers();
 
   const Harm suffered = harm();
   const bool has_moved = recent_.lost_at_home < recent_.excess.lost / 2;
   incident.suspects = has_moved ? std::vector<Suspect>{} : neighbours_.suspects(suffered);
-  const bool misses_more = recent_.actual.misses.count > kMoreMisses * recent_.usual.misses;
+  neighbours_.note_suspects(incident.suspects);
+  const bool misses_more = recent_.misses.count > kMoreMisses * recent_.usual.misses;
   const bool leads_the_rise = suffered.extra_misses > neighbours_.rise();
   if (has_moved) {
     incident.cause = Cause::moved;
@@ -90,12 +95,6 @@ void Evidence::explain(Incident& incident) const {
   } else {
     incident.cause = Cause::unknown;
   }
-}
-
-bool Evidence::may_relapse(std::span<const Suspect> suspects) const {
-  return suspects.empty() || std::ranges::any_of(suspects, [&](const Suspect& suspect) {
-           return neighbours_.is_pressing(*suspect.workload);
-         });
 }
 
 }  // namespace llc

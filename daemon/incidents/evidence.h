@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 
 #include "incidents/neighbours.h"
 #include "incidents/prices.h"
@@ -19,15 +18,15 @@ class Evidence {
   // The workload is well, so what follows belongs to another slowdown.
   void forget_harm();
   void note_opening() { neighbours_.note_opening(harm()); }
+  void note_worsening() { neighbours_.note_worsening(); }
 
   // The cost in about the last minute of the slowdown.
   double cost() const { return recent_.excess.cost(); }
 
   // Sets the cause, the suspects and what the cache did.
-  void explain(Incident& incident) const;
+  void explain(Incident& incident);
 
-  // Tells whether one of the suspects is active now. It is also true if there are none.
-  bool may_relapse(std::span<const Suspect> suspects) const;
+  bool has_active_suspect() const { return neighbours_.has_active_suspect(); }
 
   void forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
     neighbours_.forget_if(is_outdated);
@@ -36,7 +35,9 @@ class Evidence {
  private:
   // These are sums over the steps of the slowdown, in which the older ones weigh less.
   struct Recent {
-    Sums actual;
+    double seconds = 0;
+    Estimate references;
+    Estimate misses;
     Counts usual;
     Excess excess;
     double lost_cycles = 0;

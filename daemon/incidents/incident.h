@@ -39,8 +39,9 @@ struct Incident {
   // The share of its CPU time that the victim lost, over the incident. It is empty without
   // instructions and cycles.
   std::optional<double> cost;
-  std::optional<double> slowdown;  // The same share in the last seconds, while it is open.
-  bool recovered = false;          // The victim is well, though an open incident may yet go on.
+  std::optional<double> recent_cost;  // The same share in about its last minute.
+  std::optional<double> slowdown;     // The same share in the last seconds, while it is open.
+  bool recovered = false;             // The victim is well, though an open incident may yet go on.
   Cause cause = Cause::unknown;
   std::vector<Suspect> suspects;  // the best first; empty unless the cause is `neighbor`
   std::vector<TopMisser> top_missers;

@@ -28,6 +28,10 @@ constexpr double kMaxCyclesPerMiss = 1000;
 // bar falls as the calm goes on.
 constexpr double kRestlessSeconds = 90;
 
+// A victim may be out of a suspect's reach for a phase, so a former suspect gains an alibi only
+// after it has run harmlessly for this long.
+constexpr float kProbationSeconds = 600;
+
 // A victim takes about this long to fetch its data again, so a neighbour's activity lingers.
 constexpr double kRefillSeconds = 1;
 
@@ -125,6 +129,8 @@ void Neighbours::hand_over(Neighbour& old) {
     next.bad = {next.bad.references + old.bad.references, next.bad.misses + old.bad.misses};
     next.bad_squared_misses += old.bad_squared_misses;
     next.first_misses += old.first_misses;
+    next.probation_seconds = old.probation_seconds;
+    next.is_suspect = old.is_suspect;
     old = {};
     return;
   }
@@ -136,6 +142,10 @@ void Neighbours::note_unharmed(double seconds) {
   // An alibi halves in about an hour and a half, so that an hourly job keeps its own.
   const auto keep = static_cast<float>(1 - seconds / (seconds + 4 * kCalmMemorySeconds));
   for (Neighbour& one : neighbours_) {
+    if (one.probation_seconds > 0 && one.latest.misses > one.tolerated.misses) {
+      one.probation_seconds -= static_cast<float>(seconds);
+      continue;
+    }
     move_towards(one.calm.references, one.latest.references, share);
     move_towards(one.calm.misses, one.latest.misses, share);
     one.tolerated = {std::max(one.tolerated.references * keep, one.calm.references),
@@ -164,6 +174,19 @@ void Neighbours::forget_losses() {
 void Neighbours::note_opening(const Harm& harm) {
   first_cost_ = harm.cost;
   for (Neighbour& one : neighbours_) one.first_misses = static_cast<float>(bad_misses(one));
+}
+
+void Neighbours::note_worsening() {
+  for (Neighbour& one : neighbours_) {
+    if (one.latest.misses > kClearlyMore * bad_misses(one)) one.first_misses = one.latest.misses;
+  }
+}
+
+void Neighbours::note_suspects(std::span<const Suspect> suspects) {
+  for (Neighbour& one : neighbours_) {
+    one.is_suspect = std::ranges::count(suspects, one.workload, &Suspect::workload) > 0;
+    if (one.is_suspect) one.probation_seconds = kProbationSeconds;
+  }
 }
 
 double Neighbours::importance(const Neighbour& neighbour) const {
@@ -248,10 +271,10 @@ std::vector<TopMisser> Neighbours::top_missers() const {
   return {all.begin(), all.begin() + std::min(all.size(), kListed)};
 }
 
-bool Neighbours::is_pressing(const Workload& neighbour) const {
-  const auto found = std::ranges::find(neighbours_, Crowd::id_of(neighbour), &Neighbour::id);
-  return found != neighbours_.end() &&
-         found->latest.misses > found->tolerated.misses + rise(*found) / 10;
+bool Neighbours::has_active_suspect() const {
+  return std::ranges::any_of(neighbours_, [&](const Neighbour& one) {
+    return one.is_suspect && one.latest.misses > one.tolerated.misses + rise(one) / 10;
+  });
 }
 
 void Neighbours::forget_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

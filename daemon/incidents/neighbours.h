@@ -40,11 +40,16 @@ class Neighbours {
   // Remembers who was there when the incident opened.
   void note_opening(const Harm& harm);
 
+  // The cost has just jumped, so those that have just risen came in time too.
+  void note_worsening();
+
+  void note_suspects(std::span<const Suspect> suspects);
+
   std::vector<Suspect> suspects(const Harm& harm) const;
   std::vector<TopMisser> top_missers() const;
 
-  // Tells whether the neighbour is busier in this step than the workload has ever tolerated.
-  bool is_pressing(const Workload& neighbour) const;
+  // Tells whether a suspect is busier in this step than the workload has ever tolerated.
+  bool has_active_suspect() const;
 
   // By how many misses a second all of them together have exceeded what it tolerates.
   double rise() const;
@@ -68,7 +73,9 @@ class Neighbours {
     float first_misses = 0;  // when the incident opened
     float run_seconds = 0;   // of its latest run without a pause
     float silent_seconds = 0;
+    float probation_seconds = 0;  // for which it must yet run harmlessly to gain an alibi
     bool in_first_run = false;
+    bool is_suspect = false;
   };
 
   void measure(Neighbour& neighbour, const Crowd& crowd, std::span<const CacheShare> caches);

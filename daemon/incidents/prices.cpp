@@ -128,8 +128,10 @@ void Prices::learn(Step& step) {
   move_towards(window_variance_, square(cost), seconds / calm_seconds_);
 }
 
+// One bad restart must not hide the next neighbour, so the threshold rises only by steps.
 void Prices::learn_mood(double cost) {
-  move_towards(window_variance_, square(cost), kWindowSeconds / (kWindowSeconds + calm_seconds_));
+  move_towards(window_variance_, square(std::min(cost, 2 * threshold_)),
+               kWindowSeconds / (kWindowSeconds + calm_seconds_));
 }
 
 void Prices::keep_last(double seconds) {
@@ -141,9 +143,11 @@ void Prices::keep_last(double seconds) {
 double Prices::lost_in(const Usage& part) const {
   if (!latest_usual_) return 0;
   const Work& usual = *latest_usual_;
-  return by_cycles_
-             ? part.cycles.value - part.instructions.value * usual.cycles / usual.instructions
-             : part.misses.value - part.references.value * usual.misses / usual.references;
+  const double amount = (by_cycles_ ? part.instructions : part.references).value;
+  const double paid = (by_cycles_ ? part.cycles : part.misses).value;
+  if (amount == 0) return paid;
+  return paid - amount * (by_cycles_ ? usual.cycles / usual.instructions
+                                     : usual.misses / usual.references);
 }
 
 double Prices::scatter() const {
@@ -189,9 +193,13 @@ std::optional<Prices::Stretch> Prices::slowdown() const {
   const Stretch slow = worst_end(threshold_ / 2);
   double slow_seconds = 0;
   double seconds = 0;
+  bool is_slow = false;
   for (std::size_t age = 0; seconds < slow.seconds; ++age) {
-    seconds += step_at(age).work.seconds;
-    if (excess_of(step_at(age)).cost() > threshold_) slow_seconds += step_at(age).work.seconds;
+    const Step& step = step_at(age);
+    seconds += step.work.seconds;
+    // An idle time counts like the work that follows it.
+    if (whole(step.work) > 0) is_slow = excess_of(step).cost() > threshold_;
+    if (is_slow) slow_seconds += step.work.seconds;
   }
   if (slow_seconds < kBlipSeconds - 0.5 || !last(kWindowSeconds).is_known()) return std::nullopt;
   return worst_end(std::max(threshold_, slow.excess.cost()) / 2);
@@ -199,12 +207,11 @@ std::optional<Prices::Stretch> Prices::slowdown() const {
 
 std::optional<Prices::Now> Prices::now(double size) const {
   Sum sum = last(kNowSeconds);
-  while (sum.seconds < kWindowSeconds && (kSigmas + 1) * noise(sum) > std::max(size, threshold_)) {
+  while (sum.all == 0 || (kSigmas + 1) * noise(sum) > std::max(size, threshold_)) {
     const Sum longer = last(2 * sum.seconds);
     if (longer.seconds == sum.seconds) break;
     sum = longer;
   }
-  if (sum.all == 0) return Now{};
   if (!sum.is_known()) return std::nullopt;
   return Now{sum.excess.cost(), noise(sum)};
 }

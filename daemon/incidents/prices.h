@@ -71,7 +71,7 @@ class Prices {
     bool is_telling() const { return noise < std::max(0.05, cost / 3); }
   };
   // Returns the cost over the fewest seconds that can tell a cost of `size` from none. It is empty
-  // if most of the work in them was in unknown phases.
+  // if there was no work, or if most of it was in unknown phases.
   std::optional<Now> now(double size) const;
 
  private:

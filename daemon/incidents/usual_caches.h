@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <optional>
@@ -22,12 +23,12 @@ class UsualCaches {
     for (const auto& [id, share] : caches) usual_[slot(id)] += static_cast<float>(weight * share);
   }
 
-  // Returns about 1 for the usual caches, and 0 for ones where the workload has never been.
-  double familiarity(std::span<const CacheShare> caches) const {
-    const double usual = std::inner_product(usual_.begin(), usual_.end(), usual_.begin(), 0.0);
-    double now = 0;
-    for (const auto& [id, share] : caches) now += share * usual_[slot(id)];
-    return usual > 0 ? now / usual : 1;
+  // Returns how much of the work that is now on a cache is usual there, from 0 to 1. A workload may
+  // be spread over its caches, or take them in turns.
+  double familiarity(const CacheShare& now) const {
+    const double typical = std::inner_product(usual_.begin(), usual_.end(), usual_.begin(), 0.0);
+    const double enough = std::min(now.share, typical);
+    return enough > 0 ? std::min(usual_[slot(now.cache_id)] / enough, 1.0) : 1;
   }
 
  private:

@@ -78,21 +78,26 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   const double tolerated = prices_.threshold() / 2;
   const std::optional<Prices::Now> now = cost_now();
   const bool is_slow = now && now->cost > std::max(tolerated, kEndSigmas * now->noise);
-  // A relapse while the suspects are quiet is not their doing, and so not part of this incident.
-  const bool is_apart = incident.recovered && !evidence_.may_relapse(incident.suspects);
+  const bool suffers = is_slow && prices_.latest().cost() > tolerated;
+  // What the victim suffers while its suspects are quiet belongs to another incident.
+  const bool is_apart = !incident.suspects.empty() && !evidence_.has_active_suspect();
 
-  if (is_slow && !is_apart) {
-    if (prices_.latest().cost() > tolerated) note_suffering(crowd.end());
-  } else if (now) {
+  if (suffers && now->cost > evidence_.cost() + std::max(prices_.threshold(), 3 * now->noise))
+    evidence_.note_worsening();
+  if (suffers && !is_apart) note_suffering(crowd.end());
+  if (suffers && is_apart) open.apart += crowd.seconds();
+  if (!is_slow || !is_apart) open.apart = 0;
+  if (now && !is_slow) {
     incident.recovered = true;
     open.pause += crowd.seconds();
   }
+
   const double since_suffering = crowd.end() - incident.start - incident.seconds;
-  open.apart = is_slow && is_apart ? open.apart + crowd.seconds() : 0;
-  const bool has_other_trouble = open.apart >= kBlipSeconds;
-  if (open.pause >= open.patience || since_suffering > kMaxPauseSeconds || has_other_trouble) {
+  const bool is_well = open.pause >= open.patience;
+  if (is_well || open.apart >= kBlipSeconds || since_suffering > kMaxPauseSeconds ||
+      !prices_.is_busy()) {
     prices_.keep_last(since_suffering);
-    if (incident.suspects.empty()) prices_.learn_mood(open.excess.cost());
+    if (is_well && incident.suspects.empty()) prices_.learn_mood(open.excess.cost());
     return end_incident();
   }
   const double unexplained = crowd.end() - open.last_suspected;
@@ -108,6 +113,7 @@ void Watch::note_suffering(double now) {
   incident.seconds = now - incident.start;
   if (prices_.by_cycles()) {
     incident.cost = std::max(open.excess.cost(), 0.0);
+    incident.recent_cost = std::max(evidence_.cost(), 0.0);
     const double uncounted = std::max(open.excess.lost - open.counted_cycles, 0.0);
     open.counted_cycles += uncounted;
     lost_cycles_ += uncounted;

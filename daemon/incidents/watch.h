@@ -42,7 +42,7 @@ class Watch {
     double counted_cycles = 0;
     double pause = 0;     // the seconds for which the victim has been well
     double patience = 0;  // the pause that ends the incident
-    double apart = 0;     // the seconds for which it has been slow again, but not by its suspects
+    double apart = 0;     // the seconds for which it has suffered while its suspects were quiet
     double last_suspected = 0;
   };
 

@@ -91,8 +91,8 @@ std::optional<double> UsageSums::cpu_seconds_per_effort(const Tick& tick) {
 std::optional<Interval> UsageSums::close_tick(const Tick& tick, const Gaps& gaps) {
   const bool whole = !gaps.unmeasured_cpu && !gaps.any_throttled() && tick.length > Duration{} &&
                      counted_everywhere(tick, l2_prefetch_event_.value_or(kReferences));
-  if (whole &&
-      std::exchange(effort_is_cycles_, instructions_event_.has_value()) != effort_is_cycles_) {
+  if (whole && effort_is_cycles_ != instructions_event_.has_value()) {
+    effort_is_cycles_ = instructions_event_.has_value();
     effort_is_whole_ = effort_ == 0 && unmatched_effort_ == 0;
     effort_ = busy_seconds_ = 0;
   }
