@@ -10,9 +10,6 @@ namespace {
 constexpr double kMinStepSeconds = 0.95;
 constexpr std::size_t kEndedKept = 100;
 
-// This bounds the memory on a host where workloads come and go.
-constexpr double kForgetAfterIdleSeconds = 600;
-
 }  // namespace
 
 std::vector<Incident> Detector::add(const Interval& interval) {
@@ -34,7 +31,7 @@ std::vector<Incident> Detector::judge(const Interval& step) {
     if (auto incident = watch.add(crowd, crowd.find(id), settings_)) ended.push_back(*incident);
   }
   stop_watching_if(ended, [&](const Watch& watch) {
-    return watch.workload()->ignored || step.end - watch.last_active() > kForgetAfterIdleSeconds;
+    return watch.workload()->ignored || !watch.is_worth_keeping(step.end);
   });
   return remember(std::move(ended));
 }

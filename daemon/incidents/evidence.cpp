@@ -31,7 +31,7 @@ void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& p
     }
     caches.push_back(cache);
   }
-  neighbours_.follow(crowd, own.id, caches);
+  neighbours_.follow(crowd, own, caches);
 
   const double seconds = crowd.seconds();
   const std::optional<Work>& usual = prices.latest_usual();

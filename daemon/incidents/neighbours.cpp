@@ -75,8 +75,10 @@ void Neighbours::measure(Neighbour& neighbour, const Crowd& crowd,
   latest.misses = std::max(latest.misses, static_cast<float>(shared.misses / seconds));
 }
 
-void Neighbours::follow(const Crowd& crowd, std::uint64_t own_id,
+void Neighbours::follow(const Crowd& crowd, const Crowd::Member& own,
                         std::span<const CacheShare> caches) {
+  const Count& work = own.total.has_cycles ? own.total.instructions : own.total.references;
+  load_.latest = static_cast<float>(work.value / crowd.seconds());
   for (Neighbour& one : neighbours_) {
     if (one.workload) measure(one, crowd, caches);
   }
@@ -89,10 +91,10 @@ void Neighbours::follow(const Crowd& crowd, std::uint64_t own_id,
   double floor = importance(lightest());
   for (const auto& [cache_id, share] : caches) {
     const Crowd::Cache& cache = crowd.cache(cache_id);
-    all_latest_ += share * cache.misses / crowd.seconds();
+    all_latest_ += static_cast<float>(share * cache.misses / crowd.seconds());
     for (const auto& [id, row] : cache.heaviest) {
       if (share * lines_fetched(*row) / crowd.seconds() <= kClearlyMore * floor) break;
-      if (id == own_id || std::ranges::count(neighbours_, id, &Neighbour::id) > 0) continue;
+      if (id == own.id || std::ranges::count(neighbours_, id, &Neighbour::id) > 0) continue;
       Neighbour& place = place_for(*row->workload);
       place.id = id;
       measure(place, crowd, caches);
@@ -151,6 +153,8 @@ void Neighbours::note_unharmed(double seconds) {
     one.tolerated = {std::max(one.tolerated.references * keep, one.calm.references),
                      std::max(one.tolerated.misses * keep, one.calm.misses)};
   }
+  move_towards(load_.calm, load_.latest, share);
+  load_.peak = std::max(load_.peak * keep, load_.calm);
   const double weight = std::min(seconds / calm_seconds_, 1.0);
   const double deviation = all_latest_ - all_calm_;
   all_calm_ += weight * deviation;
@@ -160,6 +164,7 @@ void Neighbours::note_unharmed(double seconds) {
 void Neighbours::note_loss(double lost, double keep) {
   lost_ = lost_ * keep + lost;
   all_bad_ = all_bad_ * keep + lost * all_latest_;
+  decay_and_add(load_.bad, keep, lost * load_.latest);
   for (Neighbour& one : neighbours_) {
     decay_and_add(one.bad.references, keep, lost * one.latest.references);
     decay_and_add(one.bad.misses, keep, lost * one.latest.misses);
@@ -172,7 +177,7 @@ void Neighbours::forget_losses() {
 }
 
 void Neighbours::note_opening(const Harm& harm) {
-  first_cost_ = harm.cost;
+  first_cost_ = static_cast<float>(harm.cost);
   for (Neighbour& one : neighbours_) one.first_misses = static_cast<float>(bad_misses(one));
 }
 
@@ -232,9 +237,13 @@ bool Neighbours::came_in_time(const Neighbour& neighbour, const Harm& harm) cons
 double Neighbours::score(const Neighbour& neighbour) const {
   const Activity& bad = neighbour.bad;
   if (bad.references <= 0 || rise(neighbour) <= 0) return 0;
+  // A neighbour that has risen only as the victim's own load has is probably serving the same
+  // surge.
+  const double surge = load_.peak > 0 ? std::max(load_.bad / lost_ / load_.peak, 1.0) : 1;
   // A fellow victim misses more too, but it makes no more references.
-  const double alibi = lost_ * std::max(neighbour.tolerated.misses / bad.misses,
-                                        neighbour.tolerated.references / bad.references);
+  const double alibi = surge * lost_ *
+                       std::max(neighbour.tolerated.misses / bad.misses,
+                                neighbour.tolerated.references / bad.references);
   // For a neighbour that is either on or off, this is the share of the loss for which it was on.
   const double presence = bad.misses * bad_misses(neighbour) / neighbour.bad_squared_misses;
   return square(std::clamp(presence, 0.0, 1.0)) * (1 - square(alibi));

@@ -27,7 +27,7 @@ struct Harm {
 class Neighbours {
  public:
   // Call this for each step in which the workload ran, before the notes on that step.
-  void follow(const Crowd& crowd, std::uint64_t own_id, std::span<const CacheShare> caches);
+  void follow(const Crowd& crowd, const Crowd::Member& own, std::span<const CacheShare> caches);
 
   // The workload is unharmed, so it tolerates whatever its neighbours are doing.
   void note_unharmed(double seconds);
@@ -91,10 +91,18 @@ class Neighbours {
 
   std::array<Neighbour, Crowd::kHeaviest> neighbours_{};
   double lost_ = 0;
-  double first_cost_ = 0;
+  float first_cost_ = 0;
+
+  // The workload's own instructions per second, or else its references, kept like a neighbour's.
+  struct Load {
+    float latest = 0;
+    float calm = 0;
+    float peak = 0;
+    float bad = 0;
+  } load_;
 
   // These are of the misses of everyone in the workload's caches, per second.
-  double all_latest_ = 0;
+  float all_latest_ = 0;
   double all_bad_ = 0;
   double all_calm_ = 0;
   double all_calm_variance_ = 0;

@@ -9,9 +9,6 @@
 namespace llc {
 namespace {
 
-// A cost within this many standard deviations of 0 may be chance.
-constexpr double kSigmas = 3;
-
 // After this much calm, a window is taken to have half the variance of one second. A moody workload
 // is thus trusted only once many of its windows have been seen.
 constexpr double kDoubtSeconds = 60;

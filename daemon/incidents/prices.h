@@ -18,6 +18,8 @@ constexpr double kBlipSeconds = 10;
 // A workload is judged after half a minute of calm, of which the first and last ticks may be
 // partial.
 constexpr double kMinCalmSeconds = 28;
+// A difference of fewer standard deviations than this may be chance.
+constexpr double kSigmas = 3;
 
 // Compares one workload's latest prices with its calm ones, and learns the calm ones.
 class Prices {
@@ -69,6 +71,9 @@ class Prices {
 
     // It is right to within a few points, or at least clearly above 0.
     bool is_telling() const { return noise < std::max(0.05, cost / 3); }
+    bool exceeds(double other_cost, double margin) const {
+      return cost > other_cost + std::max(margin, kSigmas * noise);
+    }
   };
   // Returns the cost over the fewest seconds that can tell a cost of `size` from none. It is empty
   // if there was no work, or if most of it was in unknown phases.

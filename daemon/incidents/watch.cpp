@@ -12,7 +12,10 @@ constexpr double kMinSecondsToAccept = 600;
 
 // An open incident goes on while the cost is this many standard deviations above 0. It is half of
 // what opens one, so that an incident neither flaps nor lives on noise.
-constexpr double kEndSigmas = 1.5;
+constexpr double kEndSigmas = kSigmas / 2;
+
+// This bounds the memory on a host where workloads come and go.
+constexpr double kForgetAfterIdleSeconds = 600;
 
 }  // namespace
 
@@ -29,8 +32,10 @@ std::optional<Incident> Watch::add(const Crowd& crowd, const Crowd::Member* own,
     }
   }
   std::optional<Incident> ended = skip_to(now - crowd.seconds());
+  const bool stays_idle = last_step_ - last_active_ > kWindowSeconds;
   is_current_ = true;
   last_step_ = now;
+  if (stays_idle && !open_ && !prices_.is_busy()) return ended;
   prices_.add(own != nullptr ? &own->total : nullptr, crowd.seconds(), settings, !open_);
   if (prices_.is_well()) evidence_.forget_harm();
   if (own != nullptr && prices_.is_busy()) {
@@ -82,8 +87,7 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   // What the victim suffers while its suspects are quiet belongs to another incident.
   const bool is_apart = !incident.suspects.empty() && !evidence_.has_active_suspect();
 
-  if (suffers && now->cost > evidence_.cost() + std::max(prices_.threshold(), 3 * now->noise))
-    evidence_.note_worsening();
+  if (suffers && now->exceeds(evidence_.cost(), prices_.threshold())) evidence_.note_worsening();
   if (suffers && !is_apart) note_suffering(crowd.end());
   if (suffers && is_apart) open.apart += crowd.seconds();
   if (!is_slow || !is_apart) open.apart = 0;
@@ -130,6 +134,10 @@ std::optional<Incident> Watch::end_incident() {
   incident.workload = workload_;
   incident.end = last_end_ = incident.start + incident.seconds;
   return incident;
+}
+
+bool Watch::is_worth_keeping(double now) const {
+  return now - last_active_ <= (prices_.has_learned() ? kForgetAfterIdleSeconds : kMaxPauseSeconds);
 }
 
 void Watch::forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

@@ -33,7 +33,7 @@ class Watch {
   void report(Findings& findings) const;
 
   const WorkloadPtr& workload() const { return workload_; }
-  double last_active() const { return last_active_; }
+  bool is_worth_keeping(double now) const;
 
  private:
   struct Open {

@@ -102,13 +102,14 @@ std::optional<Interval> UsageSums::close_tick(const Tick& tick, const Gaps& gaps
   if (!whole) return std::nullopt;
 
   Interval interval{in_microseconds(tick.unix_end), in_microseconds(to_seconds(tick.length))};
+  const double all_cpu_seconds = static_cast<double>(tick.cpus.size()) * interval.seconds;
   interval.rows.reserve(rows_.size());
   for (Row& row : rows_) {
     Usage& usage = interval.rows.emplace_back(std::move(row.usage));
     // Events that found no room in the table may have been any workload's.
     usage.references.variance += square(gaps.in_doubt.references);
     usage.misses.variance += square(gaps.in_doubt.misses);
-    if (pace) usage.cpu_seconds = in_microseconds(row.effort * *pace);
+    if (pace) usage.cpu_seconds = in_microseconds(std::min(row.effort * *pace, all_cpu_seconds));
     round_counts(usage);
   }
   return interval;

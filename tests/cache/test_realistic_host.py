@@ -149,8 +149,9 @@ def check_the_costs(acts):
             print(f"after {name}: {cgroup} has lost {cost:.1%}, and truly {truth:.1%}")
             errors.append(abs(cost - truth))
     assert max(errors) <= COST_ERROR
-    costs = [incident["cost"] for incident in open_incidents(acts["backup"].looks[-1]).values()]
-    assert costs == sorted(costs, reverse=True)
+    ranks = [(not incident["recovered"], incident["recent_cost"])
+             for incident in open_incidents(acts["backup"].looks[-1]).values()]
+    assert ranks == sorted(ranks, reverse=True)
 
 
 def check_the_metrics(acts):

@@ -28,7 +28,8 @@ Incident slowed(const std::string& victim) {
   return {.workload = named(victim),
           .start = 1000,
           .seconds = 245,
-          .cost = 0.18,
+          .cost = 0.12,
+          .recent_cost = 0.18,
           .slowdown = 0.25,
           .cause = Cause::neighbor,
           .suspects = {{named("/backup"), 0, 0.75}},
@@ -72,9 +73,9 @@ TEST(IncidentSummary, SaysWhoHowMuchHowLongAndWhy) {
             "Its hit ratio is 90.0% instead of 99.6%. Suspect: /backup on cache 0 (score 0.75).");
   incident.recovered = true;
   EXPECT_EQ(incident_summary(incident),
-            "/web has recovered: it was 18% slower, for 4 minutes, because of /backup.");
+            "/web has recovered: it was 12% slower, for 4 minutes, because of /backup.");
   incident.end = 1245;
-  EXPECT_EQ(incident_summary(incident), "/web was 18% slower, for 4 minutes, because of /backup.");
+  EXPECT_EQ(incident_summary(incident), "/web was 12% slower, for 4 minutes, because of /backup.");
 }
 
 TEST(IncidentSummary, NamesNobodyWithoutASuspect) {
@@ -131,12 +132,12 @@ TEST(Incidents, TheOpenOnesComeBeforeTheEnded) {
   const Json incidents = Json::parse(*response.body)["incidents"];
   ASSERT_EQ(incidents.size(), 3);
   EXPECT_EQ(incidents[0], Json::parse(R"({
-      "cgroup": "/web", "name": "/web", "start": 1000, "end": null, "cost": 0.18,
+      "cgroup": "/web", "name": "/web", "start": 1000, "end": null, "cost": 0.12,
       "cause": "neighbor",
       "suspects": [{"cgroup": "/backup", "name": "/backup", "cache_id": 0, "score": 0.75}],
       "usual_hit_ratio": 0.996, "hit_ratio": 0.9,
       "top_missers": [{"cgroup": "/backup", "name": "/backup", "cache_id": 0, "share": 0.625}],
-      "slowdown": 0.25, "recovered": false,
+      "recent_cost": 0.18, "slowdown": 0.25, "recovered": false,
       "summary": "/web is 18% slower, for 4 minutes, because of /backup."})"));
   EXPECT_EQ(incidents[1]["cgroup"], "/db");
   EXPECT_EQ(incidents[2]["end"], 1245);

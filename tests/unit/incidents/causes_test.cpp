@@ -51,6 +51,57 @@ TEST(Cause, AWorkloadThatGoesToABusyCacheHasMoved) {
   EXPECT_THAT(story.suspects(), IsEmpty());
 }
 
+TEST(Cause, AWorkloadThatIsAlwaysOnSeveralCachesHasNotMoved) {
+  for (const std::vector<double>& shares : {std::vector{0.7, 0.3}, std::vector(8, 0.125)}) {
+    const auto spread = [&](bool is_crowded) {
+      std::vector<Load> loads;
+      for (const double share : shares) {
+        const int cache = static_cast<int>(loads.size());
+        loads.push_back(
+            Load{"/web", 1e7, is_crowded && cache == 1 ? 0.2 : 0.95, cache}.times(share));
+      }
+      if (is_crowded) loads.push_back({"/batch", 2e7, 0.3, 1});
+      return loads;
+    };
+    Story story;
+    story.pass(600, spread(false));
+    story.pass(60, spread(true));
+    EXPECT_THAT(story.suspects(), ElementsAre("/batch")) << shares.size();
+  }
+}
+
+TEST(Suspects, ANeighbourThatServesTheSameSurgeIsNone) {
+  const Load database{"/db", 1e7, 0.8};
+  const Load sharing_a_core{.cgroup = "/web", .busy_cycles = 0.65};
+  for (const double database_load : {2.5, 10.0}) {
+    Story story = Story::after_calm({database});
+    story.pass(60, {sharing_a_core.times(2.5), database.times(database_load)});
+    EXPECT_EQ(story.incident().value().suspects.size(), database_load == 2.5 ? 0 : 1);
+  }
+}
+
+TEST(Suspects, ASecondCulpritIsNamedAndOutlastsTheFirst) {
+  const Load second{"/second", 6e7, 0.3};
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, kBatch});
+  story.pass(120, {{"/web", 1e7, 0.4}, kBatch, second});
+  EXPECT_THAT(story.suspects(), ElementsAre("/second", "/batch"));
+  story.pass(180, {{"/web", 1e7, 0.5}, second});
+  EXPECT_THAT(story.suspects(), ElementsAre("/second"));
+}
+
+TEST(Suspects, ACulpritGainsNoAlibiWhileTheVictimIsOutOfItsReach) {
+  const Load computing{.cgroup = "/web", .references = 1e6};
+  Story story;
+  story.pass(100, {computing});
+  story.pass(500, {kWell});
+  for (int round = 0; round < 4; ++round) {
+    story.pass(100, {kHurt, kBatch});
+    EXPECT_THAT(story.suspects(), ElementsAre("/batch")) << round;
+    story.pass(100, {computing, kBatch});
+  }
+}
+
 TEST(Suspects, AnOnsetIsNamedBesideAHeavierSteadyNeighbour) {
   const Load big{"/big", 9e7, 0.2};
   Story story = Story::after_calm({big});
@@ -179,6 +230,16 @@ TEST(Suspects, AReleaseAfterTheNeighbourHasGoneIsNotItsDoing) {
   story.pass(6, {kWell});
   story.pass(60, {kHurt});
   EXPECT_EQ(story.ended.at(0).end, 720);
+  EXPECT_EQ(story.incident().value().cause, Cause::own);
+}
+
+TEST(Suspects, ASlowdownThatOutlastsItsSuspectIsAnotherIncident) {
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, kBatch});
+  story.pass(200, {kHurt});
+  ASSERT_EQ(story.ended.size(), 1);
+  EXPECT_NEAR(*story.ended[0].end, 900, 5);
+  EXPECT_EQ(story.ended[0].suspects.at(0).workload->path, "/batch");
   EXPECT_EQ(story.incident().value().cause, Cause::own);
 }
 

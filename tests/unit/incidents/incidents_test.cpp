@@ -103,6 +103,53 @@ TEST(Incident, AMoodyWorkloadNeedsMoreThanItsMoods) {
   EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
 }
 
+TEST(Incident, AColdRestartDoesNotHideTheNextNeighbour) {
+  Story story = Story::after_calm();
+  story.pass(60, {{.cgroup = "/web", .hit_ratio = 0.05}});
+  story.pass(200, {kWell});
+  story.pass(60, {{.cgroup = "/web", .hit_ratio = 0.85}, kBatch});
+  EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
+}
+
+TEST(Incident, AVictimThatWorksInBurstsHasOneAndIsNotWellBetweenThem) {
+  Story story;
+  for (int burst = 0; burst < 30; ++burst) {
+    story.pass(4, {kWell});
+    story.pass(16, {});
+  }
+  for (int burst = 0; burst < 15; ++burst) {
+    story.pass(4, {kHurt, kBatch});
+    story.pass(16, {kBatch});
+    if (burst >= 2) {
+      EXPECT_FALSE(story.incident().value().recovered) << burst;
+    }
+  }
+  EXPECT_THAT(story.ended, IsEmpty());
+  EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
+  EXPECT_NEAR(*story.incident()->cost, kHurtCost, 0.001);
+}
+
+TEST(Incident, TheRecentCostFollowsAChange) {
+  const Load worse{.cgroup = "/web", .hit_ratio = 0.35};
+  Story story = Story::after_calm();
+  story.pass(1800, {kHurt, kBatch});
+  story.pass(240, {worse, kBatch.times(3)});
+  const Incident incident = story.incident().value();
+  EXPECT_NEAR(*incident.recent_cost, 0.5, 0.01);
+  const double cycles = 1800 * kHurt.cycles() + 240 * worse.cycles();
+  EXPECT_NEAR(*incident.cost, 1 - 2040 * kWell.cycles() / cycles, 0.001);
+}
+
+TEST(Incident, ADaemonThatWakesNowAndThenIsNotJudged) {
+  Story story;
+  for (int run = 0; run < 100; ++run) {
+    story.pass(1, {run < 80 ? kWell : kHurt});
+    story.pass(100, {kBatch});
+  }
+  EXPECT_EQ(story.incidents(), 0);
+  EXPECT_EQ(story.detector.findings().losses.size(), 1);
+}
+
 TEST(Incident, ANearlyIdleDaemonIsNotJudged) {
   for (const double min_cpu : {0.02, 0.001}) {
     Story story({.min_cpu = min_cpu});
@@ -196,7 +243,7 @@ TEST(Incident, AGapCostsNothingAndALongOneEndsIt) {
 TEST(Incident, EndsWhenTheVictimStops) {
   Story story = Story::after_calm();
   story.pass(60, {kHurt, kBatch});
-  story.pass(15, {kBatch});
+  story.pass(kWindowSeconds, {kBatch});
   EXPECT_EQ(story.ended.at(0).end, 660);
 }
 

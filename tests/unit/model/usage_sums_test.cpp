@@ -60,5 +60,12 @@ TEST(UsageSums, TheBusyTimeIsSharedOutByCycles) {
   EXPECT_EQ(usage_in(interval, "/b").cpu_seconds, 0.2);
 }
 
+TEST(UsageSums, NoWorkloadTakesMoreTimeThanTheCpusHave) {
+  Ticker ticker({.instructions_event = kInstructions}, 2);
+  ticker.tick({{1, "x", "/a", 9, 1, 0, 10, 10}}, [](Tick& tick) { tick.busy_seconds = 0.5; });
+  const Interval interval = ticker.tick({{1, "x", "/a", 900, 10, 0, 1000, 3000}}).value();
+  EXPECT_EQ(usage_in(interval, "/a").cpu_seconds, 2);
+}
+
 }  // namespace
 }  // namespace llc
