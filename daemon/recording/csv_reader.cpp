@@ -54,7 +54,6 @@ class CsvReader {
     std::array<std::string, kLabelColumns.size()> label_cells;
     double time = -1;                     // of its latest row
     std::set<std::optional<int>> caches;  // that have a row at that time
-    std::size_t last_cell_size = 0;       // in its latest row
   };
 
   Result<> read_header() {
@@ -88,33 +87,22 @@ class CsvReader {
     const bool is_closed = split_record();
     if (!is_closed && !is_last_line) return fail("a quote is never closed");
     if (is_closed && std::ranges::all_of(cells_.all(), &std::string_view::empty)) return {};
-    if (is_last_line && (!is_closed || is_cut_off())) {
-      warn("skipped the last line, which was cut off");
+    if (!is_closed || (lines_.lacks_newline() && may_be_cut_off())) {
+      warn(kSkippedLastLine);
       return {};
     }
     Result<> added = add_row();
     // Recordings may have been joined, each with its header.
     if (!added && separator_of_header(lines_.text()) == separator_) return read_header();
-    if (added && is_last_line && header_.last() && *header_.last() != Column::level) {
-      warn("the last line has no newline, but it looks whole, and was used");
-    }
     return added;
   }
 
-  // Some spreadsheets end a file without a newline, so that alone does not tell. But a cell that
-  // was cut is shorter than it was in the workload's row before.
-  bool is_cut_off() {
+  // The start of a number or a name looks like a whole one. The start of a level does not.
+  bool may_be_cut_off() const {
     const auto& cells = cells_.all();
-    if (cells.size() < header_.size()) return true;
-    CsvRow row(header_, cells, separator_);
-    if (!row.numbers()) return true;
-    if (cells.size() > header_.size() || !header_.last()) return false;
-    if (header_.last() == Column::level) {
-      return level_name(level_named(cells.back())) != cells.back();
-    }
-    const auto known = known_.find(std::string(row.text(Column::cgroup)));
-    if (known != known_.end()) return cells.back().size() < known->second.last_cell_size;
-    return header_.last() == Column::cgroup || cells.back().size() < last_cell_size_;
+    if (cells.size() != header_.size()) return cells.size() < header_.size();
+    if (header_.last() != Column::level) return header_.last().has_value();
+    return level_name(level_named(cells.back())) != cells.back();
   }
 
   Result<> check_cell_count() const {
@@ -182,7 +170,6 @@ class CsvReader {
                               excerpt(cgroup_), excerpt(row.text(Column::time))),
                   "If a spreadsheet has rounded the times, save them with all their digits");
     }
-    known.last_cell_size = last_cell_size_ = cells_.all()[header_.size() - 1].size();
     update_workload(known, row);
     usage.workload = known.workload;
     interval_->rows.push_back(std::move(usage));
@@ -223,7 +210,6 @@ class CsvReader {
   std::size_t line_ = 0;  // on which the record starts
   std::string cgroup_;
   std::unordered_map<std::string, Known> known_;
-  std::size_t last_cell_size_ = 0;
   bool has_escaped_ = false;
   std::optional<Interval> interval_;
   std::optional<Level> level_;

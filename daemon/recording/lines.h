@@ -11,6 +11,8 @@
 namespace llc {
 
 constexpr std::size_t kMaxLineBytes = 65'536;
+constexpr const char* kSkippedLastLine =
+    "skipped the last line, which has no newline and may have been cut off";
 
 // Fills the start of the buffer, and returns the number of bytes. That is 0 at the end.
 using ReadBytes = std::function<Result<std::size_t>(std::span<char>)>;

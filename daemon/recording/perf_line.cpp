@@ -110,7 +110,7 @@ std::optional<double> take_grouped_number(std::string_view& rest) {
 
 // COUNT [UNIT] EVENT [CGROUP] [# METRIC] [(PERCENT%)]
 Result<std::optional<PerfLine>> parse_plain(std::string_view rest, PerfLine line) {
-  line.is_whole = rest.ends_with(' ') || rest.ends_with("%)");
+  line.is_whole = rest.ends_with("%)");
   rest = trim(rest);
   if (rest.starts_with('#') || rest.starts_with("Topdown")) return std::nullopt;
   if (!take_no_count(rest, line)) {

@@ -61,7 +61,7 @@ class PerfReader {
     if (const auto layout = unreadable_perf_layout(text)) return refuse(*layout);
     const auto parsed = parse_perf_line(lines_.text());
     if (lines_.lacks_newline() && (!parsed || (*parsed && !(*parsed)->is_whole))) {
-      options_.warn(lines_.at_line({"skipped the last line, which was cut off"}));
+      options_.warn(lines_.at_line({kSkippedLastLine}));
       return {};
     }
     if (parsed) return *parsed ? add(**parsed) : Result<>{};

@@ -78,18 +78,23 @@ TEST(CsvReader, RefusesTooManyWorkloads) {
   EXPECT_THAT(Reading(text).error, StartsWith("f:100002: the recording has more than 100000"));
 }
 
-TEST(CsvReader, SkipsALastLineWhereverItWasCut) {
+TEST(CsvReader, SkipsALastLineThatMayHaveBeenCut) {
   for (const auto& [start, last] : std::vector<std::pair<std::string, std::string>>{
-           {kShortHeader + "10,/a,2000,1000\n", "11,\"/a\",2000,1001"},
-           {"time,references,misses,cgroup\n10,2000,1000,/a\n", "11,2000,1001,/a"},
-           {"time,cgroup,references,misses,level\n10,/a,2000,1000,l3\n", "11,/a,2000,1001,l3"}}) {
+           {kShortHeader + "10,/a,2000,1000\n", "11,\"/a\",2000,100100\n"},
+           {"time,references,misses,cgroup\n10,2000,1000,/a\n", "11,2000,100100,/a\n"},
+           {"time,cgroup,references,misses,level\n10,/a,2000,1000,l3\n", "11,/a,2000,100100,l3"},
+           {"time,cgroup,references,misses,note\n10,/a,2000,1000,\n", "11,/a,2000,100100,"}}) {
     for (std::size_t size = 1; size < last.size(); ++size) {
       const Reading cut(start + last.substr(0, size));
       EXPECT_THAT(cut.rows(), ElementsAre("10 1 /a 2000 1000")) << last.substr(0, size);
-      EXPECT_THAT(cut.warnings, ElementsAre("f:3: skipped the last line, which was cut off"));
+      EXPECT_THAT(
+          cut.warnings,
+          ElementsAre(
+              "f:3: skipped the last line, which has no newline and may have been cut off"));
     }
-    EXPECT_THAT(Reading(start + last).rows(),
-                ElementsAre("10 1 /a 2000 1000", "11 1 /a 2000 1001"));
+    const Reading whole(start + last);
+    EXPECT_THAT(whole.rows(), ElementsAre("10 1 /a 2000 1000", "11 1 /a 2000 100100"));
+    EXPECT_THAT(whole.warnings, IsEmpty());
   }
 }
 

@@ -173,7 +173,7 @@ TEST(PerfReader, SkipsALastLineWhereverItWasCut) {
   for (std::size_t size = last_line + 6; size < text.rfind(".00,,"); ++size) {
     const Reading cut(text.substr(0, size));
     EXPECT_THAT(cut.rows(), ElementsAre("1 1 / 30 15", "1 1 /ab 20 10")) << text.substr(0, size);
-    EXPECT_THAT(cut.warnings, testing::Contains("f:8: skipped the last line, which was cut off"));
+    EXPECT_THAT(cut.warnings, testing::Contains(std::string("f:8: ") + kSkippedLastLine));
   }
   EXPECT_EQ(Reading(text.substr(0, text.size() - 1)).rows(), Reading(text).rows());
 }
@@ -226,6 +226,16 @@ TEST(PerfReader, AnErrorGivesTheLineAndTheCause) {
        "f:1: no cgroup has both references and misses"},
   };
   for (const auto& [text, error] : cases) EXPECT_THAT(Reading(text).error, StartsWith(error));
+}
+
+TEST(PerfReader, ASpaceDoesNotEndAPlainLine) {
+  const Reading cut(
+      "     1.000000000                 20      cache-references      a\n"
+      "     1.000000000                 10      cache-misses          a\n"
+      "     1.000000000                  9      cache-references      a b\n"
+      "     1.000000000                  2      cache-misses          a ");
+  EXPECT_THAT(cut.warnings, ElementsAre(std::string("f:4: ") + kSkippedLastLine));
+  EXPECT_THAT(cut.rows(), ElementsAre("1 1 /a 20 10"));
 }
 
 }  // namespace
