@@ -15,6 +15,9 @@
 namespace llc {
 namespace {
 
+// Rounding a time and a length to whole seconds cannot make intervals overlap by more than this.
+constexpr double kMaxRoundingSeconds = 1.5;
+
 Level level_named(std::string_view name) {
   for (const Level level : {Level::l3, Level::system, Level::l2, Level::l1d, Level::stand_in}) {
     if (name == level_name(level)) return level;
@@ -122,6 +125,7 @@ class CsvReader {
     auto numbers = row.numbers();
     if (!numbers) return fail(numbers.error());
     if (auto moved = move_to(numbers->time); !moved) return moved;
+    if (auto checked = check_overlap(numbers->seconds); !checked) return checked;
     interval_->seconds = std::max(interval_->seconds, numbers->seconds);
     if (const std::string_view level = row.text(Column::level); !level.empty()) {
       level_ = std::max(level_.value_or(Level::l3), level_named(level));
@@ -139,10 +143,25 @@ class CsvReader {
                   "Sort the rows by time");
     }
     const std::size_t rows = interval_ ? interval_->rows.size() : 0;
+    if (interval_) previous_end_ = interval_->end;
     close_interval();
     interval_ = Interval{.end = time};
     interval_->rows.reserve(rows);
     return {};
+  }
+
+  // Times that are rounded but still differ overlap by less than half an interval. Those that
+  // `record` writes, with its column `level`, overlap by half after the clock has been set back.
+  Result<> check_overlap(double seconds) const {
+    if (!previous_end_ || seconds == 0) return {};
+    const double allowed = header_.position(Column::level)
+                               ? 0.51 * seconds
+                               : std::min(0.49 * seconds, kMaxRoundingSeconds);
+    if (*previous_end_ - (interval_->end - seconds) <= allowed) return {};
+    return fail(
+        fmt::format("the interval of {} seconds that ends at {} overlaps the one that ends at {}",
+                    seconds, interval_->end, *previous_end_),
+        "Give all rows of an interval the same time, and its length in seconds");
   }
 
   void close_interval() {
@@ -212,6 +231,7 @@ class CsvReader {
   std::unordered_map<std::string, Known> known_;
   bool has_escaped_ = false;
   std::optional<Interval> interval_;
+  std::optional<double> previous_end_;
   std::optional<Level> level_;
 };
 

@@ -144,5 +144,28 @@ TEST(CsvReader, AppliesRulesAndExclusions) {
   EXPECT_THAT(reading.rows(), ElementsAre("1 1 jobs 22 11", "1 1 other 55 44"));
 }
 
+TEST(CsvReader, RefusesIntervalsThatOverlap) {
+  const std::string header = "time,cgroup,seconds,references,misses\n";
+  EXPECT_THAT(
+      Reading(header + "10,/a,1,2,1\n10.002,/b,1,2,1\n").error,
+      StartsWith(
+          "f:3: the interval of 1 seconds that ends at 10.002 overlaps the one that ends at 10."));
+  for (const char* rows : {"10,/a,1,2,1\n10.5,/b,1,2,1\n", "10,/a,1000,2,1\n11,/a,1000,2,1\n",
+                           "100,/a,60,2,1\n150,/a,60,2,1\n"}) {
+    EXPECT_THAT(Reading(header + rows).error, StartsWith("f:3: the interval of ")) << rows;
+  }
+}
+
+TEST(CsvReader, AllowsForRoundedTimesAndAClockThatWasSetBack) {
+  EXPECT_THAT(Reading("time,cgroup,seconds,references,misses\n"
+                      "10,/a,1.5,2,1\n11,/a,1.5,2,1\n70,/a,59.99,2,1\n70.1,/a,0.15,2,1\n")
+                  .rows(),
+              ElementsAre("10 1.5 /a 2 1", "11 1.5 /a 2 1", "70 59.99 /a 2 1", "70.1 0.15 /a 2 1"));
+  EXPECT_THAT(Reading("time,cgroup,seconds,references,misses,level\n"
+                      "100,/a,60,2,1,l3\n130,/a,60,2,1,l3\n")
+                  .rows(),
+              ElementsAre("100 60 /a 2 1", "130 60 /a 2 1"));
+}
+
 }  // namespace
 }  // namespace llc
