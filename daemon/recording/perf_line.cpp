@@ -108,7 +108,7 @@ std::optional<double> take_grouped_number(std::string_view& rest) {
   return parse_amount(fraction.empty() ? digits : digits + "." + fraction);
 }
 
-// COUNT [UNIT] EVENT [CGROUP] [# METRIC] [(PERCENT%)]
+// COUNT [UNIT] EVENT [CGROUP] [# METRIC] [( +- NOISE% )] [(PERCENT%)]
 Result<std::optional<PerfLine>> parse_plain(std::string_view rest, PerfLine line) {
   line.is_whole = rest.ends_with("%)");
   rest = trim(rest);
@@ -123,6 +123,7 @@ Result<std::optional<PerfLine>> parse_plain(std::string_view rest, PerfLine line
     set_running(line, parse_amount(percent).value_or(100));
     rest = rest.substr(0, open);
   }
+  rest = rest.substr(0, rest.find(" ( +-"));
   if (const std::size_t metric = rest.find(" # "); metric != std::string_view::npos) {
     line.is_whole = true;
     rest = rest.substr(0, metric);
@@ -149,7 +150,18 @@ std::optional<std::size_t> position_of_running_time(std::span<const std::string_
   return std::nullopt;
 }
 
-// COUNT,UNIT,EVENT,[CGROUP,]RUNNING_TIME,PERCENT,METRIC,METRIC_UNIT
+// With -r, perf puts the noise, such as 1.23%, after the cgroup.
+std::string without_noise(std::string_view fields, std::string_view separator) {
+  static const RE2 kNoise(R"((?:^|\W)(\d+[.,]\d\d%)\W+\d)", RE2::Latin1);
+  std::string text(fields);
+  re2::StringPiece noise;
+  if (fields.find('%') != fields.npos && RE2::PartialMatch(text, kNoise, &noise)) {
+    text.erase(noise.data() - text.data(), noise.size() + separator.size());
+  }
+  return text;
+}
+
+// COUNT,UNIT,EVENT,[CGROUP,][NOISE%,]RUNNING_TIME,PERCENT,METRIC,METRIC_UNIT
 Result<std::optional<PerfLine>> parse_separated(std::string_view rest, std::string_view separator,
                                                 PerfLine line) {
   const bool has_count = !take_no_count(rest, line);
@@ -171,6 +183,8 @@ Result<std::optional<PerfLine>> parse_separated(std::string_view rest, std::stri
          std::ranges::count(line.event, '/') == 1) {
     (line.event += separator) += take_field(rest, separator);
   }
+  const std::string after_event = without_noise(rest, separator);
+  rest = after_event;
   const bool ends_in_separator = rest.ends_with(separator);
   std::vector<std::string_view> fields;
   while (!rest.empty()) fields.push_back(take_field(rest, separator));
@@ -224,9 +238,21 @@ bool is_perf_summary(std::string_view line) {
   return trim(line).starts_with("Performance counter stats for");
 }
 
+bool is_perf_count_without_time(std::string_view line) {
+  static const RE2 kCount(R"(^\d+(?:[.,]\d\d)?\W+(?:msec)?\W+[a-zA-Z].*\W\d+\W+\d+[.,]\d\d)",
+                          RE2::Latin1);
+  return RE2::PartialMatch({line.data(), line.size()}, kCount);
+}
+
 std::optional<Error> unreadable_perf_layout(std::string_view line) {
   if (line.starts_with("{\"interval\"")) {
     return Error{"perf's JSON cannot be replayed", "Run perf stat without -j"};
+  }
+  static const RE2 kCommaInTime(R"(^\d+,\d+[;\t][^;\t]+[;\t](?:msec|ns)?[;\t][a-zA-Z])",
+                                RE2::Latin1);
+  if (RE2::PartialMatch({line.data(), line.size()}, kCommaInTime)) {
+    return Error{"the time has a decimal comma, which perf never writes but a spreadsheet may",
+                 "Give the file as perf wrote it"};
   }
   if (line.find('"') == std::string_view::npos) return std::nullopt;
   static const RE2 kQuoted(R"(^(?:" *\d+[.,]\d{9}"|\d+\.\d{9}[,;\t](?:.*[,;\t])?"))", RE2::Latin1);

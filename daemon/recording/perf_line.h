@@ -41,6 +41,8 @@ bool starts_perf_output(std::string_view line);
 // Tells whether this is the title of the totals, which perf prints at its end.
 bool is_perf_summary(std::string_view line);
 
+bool is_perf_count_without_time(std::string_view line);
+
 // Recognises a line in a layout that cannot be read.
 std::optional<Error> unreadable_perf_layout(std::string_view line);
 

@@ -56,15 +56,22 @@ class PerfReader {
       in_summary_ = false;
       return closed;
     }
-    in_summary_ = in_summary_ || is_perf_summary(text) || text.starts_with("summary");
-    if (in_summary_ || text.empty() || text.starts_with('#')) return {};
+    if (text.empty() || text.starts_with('#')) return {};
     if (const auto layout = unreadable_perf_layout(text)) return refuse(*layout);
     const auto parsed = parse_perf_line(lines_.text());
+    // The totals last until the next count of an interval.
+    if (parsed && *parsed) in_summary_ = false;
+    if (is_perf_summary(text) || text.starts_with("summary")) in_summary_ = true;
+    if (in_summary_) return {};
     if (lines_.lacks_newline() && (!parsed || (*parsed && !(*parsed)->is_whole))) {
       options_.warn(lines_.at_line({kSkippedLastLine}));
       return {};
     }
     if (parsed) return *parsed ? add(**parsed) : Result<>{};
+    if (!counts_.empty() && is_perf_count_without_time(lines_.text())) {
+      return refuse({"this count has no time, like the totals that --no-csv-summary prints",
+                     "Delete the totals, or run perf stat without that flag"});
+    }
     if (starts_perf_output(text) || is_damaged_count(text)) return refuse(parsed.error());
     // perf shares its standard error with the command that it runs.
     warn_once(Warning::foreign_line, lines_.number(),

@@ -215,6 +215,11 @@ TEST(PerfReader, AnErrorGivesTheLineAndTheCause) {
       {start + perf_lines(3, {{"-9", "cache-references"}}), "f:3: expected a count, not \"-9\""},
       {start + "3.000000000,9,,cache-misses,\"1,000,000\",100.00,,\n", "f:3: a spreadsheet seems"},
       {start + "     3.0,9,,cache-references\n", "f:3: expected an event, and then its running"},
+      {start + "9,,cache-references,1000,100.00,,\n", "f:3: this count has no time, like the"},
+      {start + "312.32,msec,task-clock,312317683,100.00,,\n", "f:3: this count has no time"},
+      {"1,000123456;9;;cache-references;1000;100,00;;\n", "f:1: the time has a decimal comma"},
+      {"# started on Tue Nov 14 22:13:20 2023\n1,0001;2,50;msec;task-clock;1000;100;;\n",
+       "f:2: the time has a decimal comma"},
       {"     1.000100000          12x      cache-misses\n", "f:1: expected a count, not \"12x\""},
       {"     0.101604051,CPU0,154,,cache-misses,105637827,100.00,,\n", "f:1: perf has counted"},
       {"     0.101615242 S0        2       2765      cache-misses\n", "f:1: perf has counted \"S0"},
@@ -236,6 +241,40 @@ TEST(PerfReader, ASpaceDoesNotEndAPlainLine) {
       "     1.000000000                  2      cache-misses          a ");
   EXPECT_THAT(cut.warnings, ElementsAre(std::string("f:4: ") + kSkippedLastLine));
   EXPECT_THAT(cut.rows(), ElementsAre("1 1 /a 20 10"));
+}
+
+TEST(PerfReader, ReadsOnAfterTotals) {
+  const auto interval = [](int second) {
+    return perf_lines(second,
+                      {{"9", "cache-references", "summary"}, {"2", "cache-misses", "summary"}});
+  };
+  for (const char* totals :
+       {"summary: 3 tests passed\n", "         summary,9,,cache-references,summary,1000,100.00,,\n",
+        " Performance counter stats for 'system wide':\n\n"
+        "            309.78 msec task-clock\n"
+        "       0.157133923 seconds time elapsed\n"}) {
+    EXPECT_THAT(Reading(interval(1) + totals + interval(2)).rows(),
+                ElementsAre("1 1 /summary 9 2", "2 1 /summary 9 2"));
+    EXPECT_THAT(Reading(interval(2) + totals + interval(1)).error,
+                HasSubstr("time runs backwards"));
+  }
+}
+
+TEST(PerfReader, TheNoiseOfRepeatedRunsIsNotACgroup) {
+  for (const auto& [line, row] :
+       {std::pair(",{},,{},1.23%,1000,100.00,,", "1 1 / 9 2"),
+        {",{},,{},a,105.60%,1000,100.00,0.05,% of all", "1 1 /a 9 2"},
+        {",{},,{},7,0,17%,1000,100,00,,", "1 1 /7 9 2"},
+        {";{};;{};;1,23%;1000;100,00;;", "1 1 / 9 2"},
+        {" {:18}      {}      ( +-  3.09% )", "1 1 / 9 2"},
+        {" {:18}      {}    a   ( +-105.60% )  (50.00%)", "1 1 /a 9 2"}}) {
+    const std::string layout = std::string("     1.000000000") + line + "\n";
+    EXPECT_THAT(Reading(fmt::format(fmt::runtime(layout), 9, "cache-references") +
+                        fmt::format(fmt::runtime(layout), 2, "cache-misses"))
+                    .rows(),
+                ElementsAre(row))
+        << line;
+  }
 }
 
 }  // namespace
