@@ -9,6 +9,9 @@ namespace {
 // difference is taken to be uncertain by this share of the child's count.
 constexpr double kReadSkew = 0.01;
 
+// Shares of one time add up to 100%, give or take rounding and the same skew.
+constexpr double kWholeTimePercent = 101;
+
 // A hybrid CPU has a line for each kind of core, and these add up. An event that is repeated on one
 // PMU, as it is in several groups, counts once. An idle counter gives 0 if `idle_is_zero`.
 std::optional<double> total_of(std::span<const PerfCount> counts, const PerfName& name,
@@ -58,6 +61,18 @@ PerfUsages::iterator nearest_ancestor(PerfUsages& usages, std::string path) {
 }
 
 }  // namespace
+
+bool is_shared_among_core_kinds(std::span<const PerfCount> counts, const PerfName& name) {
+  std::map<std::string_view, double> percent_by_pmu;
+  for (const PerfCount& count : counts) {
+    if (count.name->name != name || count.state == PerfLine::State::unsupported) continue;
+    double& percent = percent_by_pmu[count.name->pmu];
+    percent = std::max(percent, count.running_percent);
+  }
+  double total = 0;
+  for (const auto& [pmu, percent] : percent_by_pmu) total += percent;
+  return percent_by_pmu.size() > 1 && !percent_by_pmu.contains("") && total <= kWholeTimePercent;
+}
 
 std::optional<Usage> usage_of(std::span<const PerfCount> counts, const PerfChoice& choice) {
   const bool is_idle = std::ranges::all_of(counts, [](const PerfCount& count) {

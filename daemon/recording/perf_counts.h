@@ -16,7 +16,12 @@ struct PerfCount {
   const QualifiedPerfName* name = nullptr;
   PerfLine::State state = PerfLine::State::counted;
   double value = 0;  // in nanoseconds for a clock
+  double running_percent = 100;
 };
+
+// When perf follows a command on a hybrid CPU, each kind of core runs the event for a part of the
+// time, and perf scales each part up to the whole. Heavy multiplexing on a host looks the same.
+bool is_shared_among_core_kinds(std::span<const PerfCount> counts, const PerfName& name);
 
 // Returns nothing unless the references and misses are known. The workload is left empty.
 std::optional<Usage> usage_of(std::span<const PerfCount> counts, const PerfChoice& choice);

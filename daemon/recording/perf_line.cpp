@@ -88,7 +88,7 @@ bool take_no_count(std::string_view& rest, PerfLine& line) {
 // perf prints 100% for a counter that was never enabled, as that of an idle cgroup is not.
 void set_running(PerfLine& line, double percent) {
   if (percent >= 100) return;
-  line.multiplexed = true;
+  line.running_percent = percent;
   if (line.state == PerfLine::State::idle) line.state = PerfLine::State::starved;
 }
 

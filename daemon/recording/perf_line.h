@@ -20,7 +20,7 @@ struct PerfLine {
   double time = 0;  // in seconds since perf started
   State state = State::counted;
   double count = 0;  // perf has scaled it for multiplexing.
-  bool multiplexed = false;
+  double running_percent = 100;
   std::string unit;
   std::string event;
   std::string cgroup;     // It is empty for the whole host.

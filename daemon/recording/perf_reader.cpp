@@ -106,12 +106,13 @@ class PerfReader {
     if (++lines_in_interval_ > kMaxIntervalRows) {
       return refuse({fmt::format("more than {} lines have the same time", kMaxIntervalRows)});
     }
-    if (line.multiplexed) {
+    if (line.running_percent < 100) {
       warn_once(Warning::multiplexed, lines_.number(),
                 "the events took turns on the counters, so the counts are perf's estimates");
     }
     const double value = line.unit == "msec" ? line.count * 1e6 : line.count;
-    counts_[path_of_perf_cgroup(line.cgroup)].push_back({&event->second, line.state, value});
+    counts_[path_of_perf_cgroup(line.cgroup)].push_back(
+        {&event->second, line.state, value, line.running_percent});
     return {};
   }
 
@@ -169,6 +170,14 @@ class PerfReader {
     if (!choice_) {
       if (auto chosen = choose_events(); !chosen) return chosen;
       if (end_ > start_) lengths_.add({.end = start_}, false);
+    }
+    if (counts_.size() == 1 && counts_.contains("/") &&
+        is_shared_among_core_kinds(counts_["/"], choice_->cache.first)) {
+      return fail(lines_.at_line(
+          {"each kind of core counted for only a part of the time, as when perf follows a command "
+           "on a hybrid CPU, so their counts cannot be added up",
+           "Run perf stat with -a, and with no more events than there are counters"},
+          first_line_));
     }
     Interval interval{.end = end_, .seconds = 1};
     for (auto& [path, usage] : usages()) {

@@ -277,5 +277,20 @@ TEST(PerfReader, TheNoiseOfRepeatedRunsIsNotACgroup) {
   }
 }
 
+TEST(PerfReader, RefusesACommandOnAHybridCpu) {
+  const auto rows = [](const char* core_percent, const char* atom_count, const char* atom_percent) {
+    return Reading(fmt::format("     1.000000000,90,,cpu_core/cache-references/,1000,{0},,\n"
+                               "     1.000000000,{1},,cpu_atom/cache-references/,1000,{2},,\n"
+                               "     1.000000000,20,,cpu_core/cache-misses/,1000,{0},,\n"
+                               "     1.000000000,{1},,cpu_atom/cache-misses/,1000,{2},,\n",
+                               core_percent, atom_count, atom_percent))
+        .rows();
+  };
+  const auto refused = ElementsAre(StartsWith("f:1: each kind of core counted for only a part"));
+  EXPECT_THAT(rows("100.00", "<not counted>", "0.00"), refused);
+  EXPECT_THAT(rows("60.01", "5", "40.00"), refused);
+  EXPECT_THAT(rows("80.00", "5", "66.67"), ElementsAre("1 1 / 95 25"));
+}
+
 }  // namespace
 }  // namespace llc
