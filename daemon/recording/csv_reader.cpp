@@ -35,7 +35,7 @@ class CsvReader {
         lengths_(take),
         names_(options.cgroups) {}
 
-  Result<Level> read() {
+  Result<RecordingTraits> read() {
     if (options_.references || options_.misses) {
       options_.warn({"--events.references and --events.misses apply only to perf's output"});
     }
@@ -47,7 +47,7 @@ class CsvReader {
     if (!outcome) return fail(lines_.at_line(outcome.error(), line_));
     close_interval();
     lengths_.finish();
-    return level_.value_or(Level::unknown);
+    return RecordingTraits{.level = level_.value_or(Level::unknown)};
   }
 
  private:
@@ -60,7 +60,14 @@ class CsvReader {
   };
 
   Result<> read_header() {
-    return CsvHeader::parse(cells_.all()).map([&](const CsvHeader& header) { header_ = header; });
+    const auto header = CsvHeader::parse(cells_.all());
+    if (!header) return fail(header.error());
+    header_ = *header;
+    if (header_.position(Column::instructions).has_value() !=
+        header_.position(Column::cycles).has_value()) {
+      warn(kHalfOfWork);
+    }
+    return {};
   }
 
   void warn(const std::string& message) const { options_.warn(lines_.at_line({message}, line_)); }
@@ -237,8 +244,8 @@ class CsvReader {
 
 }  // namespace
 
-Result<Level> read_csv(Lines& lines, char separator, const ReadOptions& options,
-                       const TakeInterval& take) {
+Result<RecordingTraits> read_csv(Lines& lines, char separator, const ReadOptions& options,
+                                 const TakeInterval& take) {
   return CsvReader(lines, separator, options, take).read();
 }
 

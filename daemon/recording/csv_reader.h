@@ -5,7 +5,7 @@
 namespace llc {
 
 // Reads a recording by cgroup. The current line is its header.
-Result<Level> read_csv(Lines& lines, char separator, const ReadOptions& options,
-                       const TakeInterval& take);
+Result<RecordingTraits> read_csv(Lines& lines, char separator, const ReadOptions& options,
+                                 const TakeInterval& take);
 
 }  // namespace llc

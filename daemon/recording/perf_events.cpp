@@ -19,22 +19,23 @@ struct UsualPair {
   std::string_view second;
 };
 
+constexpr UsualPair kGenericPair{"cache-references", "cache-misses"};
+
 // Those that count every access to the last level come first.
 constexpr auto kCachePairs = std::to_array<UsualPair>({
     {"longest_lat_cache.reference", "longest_lat_cache.miss"},
     {"r4f2e", "r412e"},
-    {"cache-references", "cache-misses"},
+    kGenericPair,
     {"llc-loads", "llc-load-misses"},
     {"ll_cache_rd", "ll_cache_miss_rd"},
     {"ll_cache", "ll_cache_miss"},
     {"l3d_cache", "l3d_cache_refill"},
 });
 
-constexpr auto kWorkPairs = std::to_array<UsualPair>({
-    {"instructions", "cycles"},
-    {"inst_retired.any", "cpu_clk_unhalted.thread"},
-    {"inst_retired", "cpu_cycles"},
-});
+constexpr auto kInstructionsNames = std::to_array<std::string_view>(
+    {"instructions", "inst_retired.any", "inst_retired.any_p", "inst_retired"});
+constexpr auto kCyclesNames = std::to_array<std::string_view>(
+    {"cycles", "cpu_clk_unhalted.thread", "cpu_clk_unhalted.thread_p", "cpu_cycles"});
 
 constexpr std::size_t kMaxListedEvents = 12;
 
@@ -80,6 +81,29 @@ std::optional<PerfPair> find_cache_pair(std::span<const PerfName> names,
   return std::nullopt;
 }
 
+std::optional<PerfPair> find_work_pair(std::span<const PerfName> names, std::string_view like) {
+  for (const std::string_view instructions : kInstructionsNames) {
+    for (const std::string_view cycles : kCyclesNames) {
+      if (auto found = find_pair(names, pair_of({instructions, cycles}), like)) return found;
+    }
+  }
+  return std::nullopt;
+}
+
+bool counts_work(const PerfName& name) {
+  return std::ranges::count(kInstructionsNames, name.event) > 0 ||
+         std::ranges::count(kCyclesNames, name.event) > 0;
+}
+
+// `auto` and `generic` mean what they do in the daemon's configuration.
+std::optional<PerfName> typed_name(const std::optional<std::string>& text,
+                                   std::string_view generic) {
+  if (!text || text == "auto") return std::nullopt;
+  PerfName name = parse_perf_name(*text).name;
+  if (name.event == "generic") name.event = generic;
+  return name;
+}
+
 std::string list_of(std::span<const PerfName> names) {
   std::vector<std::string> shown;
   for (const PerfName& name : names.first(std::min(names.size(), kMaxListedEvents))) {
@@ -120,11 +144,8 @@ QualifiedPerfName parse_perf_name(std::string_view text) {
 Result<PerfChoice> choose_perf_events(std::span<const PerfName> supported,
                                       const std::optional<std::string>& references,
                                       const std::optional<std::string>& misses) {
-  const auto typed = [](const std::optional<std::string>& text) -> std::optional<PerfName> {
-    if (!text || text == "auto") return std::nullopt;
-    return parse_perf_name(*text).name;
-  };
-  const auto cache = find_cache_pair(supported, typed(references), typed(misses));
+  const auto cache = find_cache_pair(supported, typed_name(references, kGenericPair.first),
+                                     typed_name(misses, kGenericPair.second));
   if (!cache) {
     return fail(
         "found no references and misses that belong together. The events that perf "
@@ -135,9 +156,10 @@ Result<PerfChoice> choose_perf_events(std::span<const PerfName> supported,
   }
   PerfChoice choice{.cache = *cache};
   if (stands_in(cache->first) || stands_in(cache->second)) choice.level = Level::stand_in;
-  for (const UsualPair& usual : kWorkPairs) {
-    if (!choice.work) choice.work = find_pair(supported, pair_of(usual), cache->first.modifiers);
-  }
+  choice.is_generic =
+      cache->first.event == kGenericPair.first || cache->second.event == kGenericPair.second;
+  choice.work = find_work_pair(supported, cache->first.modifiers);
+  choice.has_half_of_work = !choice.work && std::ranges::any_of(supported, counts_work);
   const auto clock = std::ranges::find_if(supported, [](const PerfName& name) {
     return name.event == "task-clock" || name.event == "cpu-clock";
   });

@@ -36,6 +36,8 @@ struct PerfChoice {
   std::optional<PerfPair> work;  // instructions and cycles
   std::optional<PerfName> clock;
   Level level = Level::unknown;
+  bool is_generic = false;        // The cache's events are cache-references and cache-misses.
+  bool has_half_of_work = false;  // There are instructions or cycles, but no pair of them.
 };
 
 // Two events are paired only if they belong together and have the same modifiers, unless the user

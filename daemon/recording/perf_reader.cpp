@@ -27,15 +27,19 @@ class PerfReader {
   PerfReader(Lines& lines, const ReadOptions& options, const TakeInterval& take)
       : lines_(lines), options_(options), lengths_(take), names_(options.cgroups) {}
 
-  Result<Level> read() {
+  Result<RecordingTraits> read() {
     Result<> outcome = read_line();
     while (outcome && lines_.next()) outcome = read_line();
     if (lines_.error()) return fail(*lines_.error());
     if (outcome) outcome = close_interval();
     if (!outcome) return fail(outcome.error());
     if (!choice_) return refuse(no_perf_intervals());
+    if (workloads_.empty()) {
+      return refuse({"no interval has counts of both the references and the misses",
+                     "Count fewer events, or put these two in a group with braces"});
+    }
     lengths_.finish();
-    return choice_->level;
+    return RecordingTraits{.level = choice_->level, .has_generic_events = choice_->is_generic};
   }
 
  private:
@@ -128,6 +132,10 @@ class PerfReader {
     auto choice = choose_perf_events(names, options_.references, options_.misses);
     if (!choice) return fail(lines_.at_line(choice.error(), first_line_));
     choice_ = std::move(*choice);
+    if (choice_->has_half_of_work) {
+      options_.warn(
+          lines_.at_line({kHalfOfWork, "Count both, with the same modifiers"}, first_line_));
+    }
     if (std::ranges::any_of(counts_, [&](const auto& one) { return has_pair(one.second); })) {
       return {};
     }
@@ -222,7 +230,8 @@ class PerfReader {
 
 }  // namespace
 
-Result<Level> read_perf(Lines& lines, const ReadOptions& options, const TakeInterval& take) {
+Result<RecordingTraits> read_perf(Lines& lines, const ReadOptions& options,
+                                  const TakeInterval& take) {
   return PerfReader(lines, options, take).read();
 }
 

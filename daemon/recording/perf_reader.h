@@ -5,6 +5,7 @@
 namespace llc {
 
 // Reads the output of `perf stat -I`, from the current line on.
-Result<Level> read_perf(Lines& lines, const ReadOptions& options, const TakeInterval& take);
+Result<RecordingTraits> read_perf(Lines& lines, const ReadOptions& options,
+                                  const TakeInterval& take);
 
 }  // namespace llc

@@ -28,7 +28,8 @@ std::optional<Error> wrong_kind_of_file(std::string_view line) {
 
 }  // namespace
 
-Result<Level> read_recording(Lines& lines, const ReadOptions& options, const TakeInterval& take) {
+Result<RecordingTraits> read_recording(Lines& lines, const ReadOptions& options,
+                                       const TakeInterval& take) {
   std::optional<Error> unknown;  // the first line that is neither blank nor a comment
   std::optional<Error> unknown_skipped;
   while (lines.number() < kMaxLinesBeforeData && lines.next()) {

@@ -23,7 +23,7 @@ struct WorkloadTotals {
 };
 
 struct Replay {
-  Level level = Level::unknown;
+  RecordingTraits traits;
   std::optional<double> start;  // It is empty if the recording has no interval.
   std::optional<double> end;
   double seconds = 0;                     // that were measured

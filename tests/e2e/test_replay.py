@@ -44,13 +44,16 @@ def as_perf(rows, layout):
     return "\n".join(lines) + "\n"
 
 
+PERF_X = {"count": "d", "line": "{:16.9f},{},,{},{},1000000000,100.00,,"}
+
+
 def replayed(text, *flags):
     return json.loads(output(*REPLAY, "--json", *flags, "-", input=text, env={"TZ": "UTC"}))
 
 
 @pytest.mark.parametrize("text", [
     as_csv(story()),
-    as_perf(story(), {"count": "d", "line": "{:16.9f},{},,{},{},1000000000,100.00,,"}),
+    as_perf(story(), PERF_X),
     as_perf(story(), {"count": ",d", "line": "{:16.9f} {:>18}      {:32} {}"}),
 ], ids=["csv", "perf -x", "perf"])
 def test_it_finds_the_incident_and_adds_up_the_workloads(text):
@@ -95,6 +98,13 @@ def test_the_configuration_applies(tmp_path, settings):
     (tmp_path / "config.yaml").write_text(f"incidents: {{{settings}}}")
     result = replayed(as_csv(story()), "--config.file", tmp_path / "config.yaml")
     assert result["incidents"] == [] and len(result["workloads"]) == 2
+
+
+def test_only_the_generic_events_get_a_note():
+    text = as_perf(story(5), PERF_X)
+    assert run(*REPLAY, "-", input=text).stderr.count("the L2 on AMD and the L1 on Arm") == 1
+    text = text.replace("cache-references", "r4f2e").replace("cache-misses", "r412e")
+    assert "AMD" not in run(*REPLAY, "-", input=text).stderr
 
 
 def test_the_stored_recording_opens_without_privileges():

@@ -114,7 +114,7 @@ bool fuzz_recording(const std::string& text) {
     Lines lines = lines_in(input);
     std::string written = recording_header();
     const auto write = [&](const Interval& one) { written += recording_rows(one, Level::l3); };
-    return read_recording(lines, options, write).map([&](Level) { return written; });
+    return read_recording(lines, options, write).map([&](const auto&) { return written; });
   };
   const auto once = rewrite(text);
   if (!once) return safe && is_safe(once.error().text());

@@ -72,6 +72,11 @@ Result<Replay> replay_file(const Config& config, const ReplayOptions& options) {
                           .warn = warn},
                          config.incidents);
   progress.clear();
+  if (replayed && replayed->traits.has_generic_events) {
+    log(LogLevel::info,
+        "cache-references and cache-misses count the last level on Intel, but the L2 on AMD and "
+        "the L1 on Arm");
+  }
   return replayed;
 }
 

@@ -91,18 +91,18 @@ std::string replay_table(const Replay& replay) {
   std::string text =
       fmt::format("From {}, with {} measured.\n", span_text(*replay.start, *replay.end),
                   hours_minutes_seconds(replay.seconds));
-  if (replay.level == Level::stand_in) {
+  if (replay.traits.level == Level::stand_in) {
     text += "These are stand-in events, and describe no cache.\n";
-  } else if (replay.level != Level::unknown && !is_last_level(replay.level)) {
+  } else if (replay.traits.level != Level::unknown && !is_last_level(replay.traits.level)) {
     text += fmt::format("These events count the {} cache, not the last level.\n",
-                        level_name(replay.level));
+                        level_name(replay.traits.level));
   }
   return fmt::format("{}\n{}\n{}", text, incident_lines(replay), workload_lines(replay));
 }
 
 std::string replay_json(const Replay& replay) {
   Json json{{"start", or_null(replay.start)}, {"end", or_null(replay.end)},
-            {"seconds", replay.seconds},      {"level", level_name(replay.level)},
+            {"seconds", replay.seconds},      {"level", level_name(replay.traits.level)},
             {"incidents", Json::array()},     {"workloads", Json::array()}};
   for (const Incident& incident : replay.incidents) {
     json["incidents"].push_back(incident_json(incident));

@@ -167,5 +167,11 @@ TEST(CsvReader, AllowsForRoundedTimesAndAClockThatWasSetBack) {
               ElementsAre("100 60 /a 2 1", "130 60 /a 2 1"));
 }
 
+TEST(CsvReader, WarnsOfInstructionsWithoutCycles) {
+  const Reading reading("time,cgroup,references,misses,instructions\n1,/a,2,1,5\n");
+  EXPECT_THAT(reading.rows(), ElementsAre("1 1 /a 2 1"));
+  EXPECT_THAT(reading.warnings, ElementsAre(StartsWith("f:1: found only one of instructions and")));
+}
+
 }  // namespace
 }  // namespace llc

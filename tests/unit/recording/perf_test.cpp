@@ -220,6 +220,9 @@ TEST(PerfReader, AnErrorGivesTheLineAndTheCause) {
       {"1,000123456;9;;cache-references;1000;100,00;;\n", "f:1: the time has a decimal comma"},
       {"# started on Tue Nov 14 22:13:20 2023\n1,0001;2,50;msec;task-clock;1000;100;;\n",
        "f:2: the time has a decimal comma"},
+      {"     1.000000000,9,,cache-references,1000,50.00,,\n"
+       "     1.000000000,<not counted>,,cache-misses,0,0.00,,\n",
+       "f:2: no interval has counts of both the references and the misses"},
       {"     1.000100000          12x      cache-misses\n", "f:1: expected a count, not \"12x\""},
       {"     0.101604051,CPU0,154,,cache-misses,105637827,100.00,,\n", "f:1: perf has counted"},
       {"     0.101615242 S0        2       2765      cache-misses\n", "f:1: perf has counted \"S0"},
@@ -290,6 +293,29 @@ TEST(PerfReader, RefusesACommandOnAHybridCpu) {
   EXPECT_THAT(rows("100.00", "<not counted>", "0.00"), refused);
   EXPECT_THAT(rows("60.01", "5", "40.00"), refused);
   EXPECT_THAT(rows("80.00", "5", "66.67"), ElementsAre("1 1 / 95 25"));
+}
+
+TEST(PerfReader, GenericNamesPerfsOwnPair) {
+  const std::string text = perf_lines(
+      1, {{"9", "cache-references"}, {"3", "cache-misses"}, {"5", "r4f2e"}, {"2", "r412e"}});
+  EXPECT_THAT(Reading(text, {.references = "generic", .misses = "generic"}).rows(),
+              ElementsAre("1 1 / 9 3"));
+}
+
+TEST(PerfReader, PairsInstructionsWithCyclesOrWarns) {
+  const auto with = [](const char* one, const char* other) {
+    return Reading(perf_lines(
+        1, {{"9", "cache-references"}, {"2", "cache-misses"}, {"7", one}, {"8", other}}));
+  };
+  for (const Reading& whole : {with("inst_retired.any_p", "cpu_clk_unhalted.thread_p"),
+                               with("inst_retired.any", "cycles")}) {
+    EXPECT_THAT(whole.rows(), ElementsAre("1 1 / 9 2 7 8"));
+    EXPECT_THAT(whole.warnings, IsEmpty());
+  }
+  for (const Reading& half : {with("instructions", "ref-cycles"), with("branches", "cycles")}) {
+    EXPECT_THAT(half.rows(), ElementsAre("1 1 / 9 2"));
+    EXPECT_THAT(half.warnings, ElementsAre(StartsWith("f:1: found only one of instructions and")));
+  }
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ struct Reading {
     Lines lines = lines_of(text);
     const auto read =
         read_recording(lines, options, [&](const Interval& one) { intervals.push_back(one); });
-    level = read.value_or(Level::unknown);
+    level = read.value_or(RecordingTraits{}).level;
     if (!read) error = read.error().text();
   }
 
