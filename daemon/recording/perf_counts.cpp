@@ -102,7 +102,7 @@ std::optional<std::string> subtract_nested(PerfUsages& usages) {
   for (const auto& [path, usage] : usages) {
     const auto parent = nearest_ancestor(usages, path);
     if (parent == usages.end()) continue;
-    if (!a_parent) a_parent = parent->first;
+    if (!a_parent && parent->first != "/") a_parent = parent->first;
     if (!usage) parent->second.reset();
     if (parent->second) subtract_usage(*parent->second, *usage);
   }

@@ -30,7 +30,7 @@ std::optional<Usage> usage_of(std::span<const PerfCount> counts, const PerfChoic
 using PerfUsages = std::map<std::string, std::optional<Usage>>;
 
 // perf charges a cgroup with all that is below it. This leaves each one only what none of the
-// others has. Returns the path of one that contains another, if there is any.
+// others has. Returns the path of one below the root that contains another, if there is any.
 std::optional<std::string> subtract_nested(PerfUsages& usages);
 
 }  // namespace llc

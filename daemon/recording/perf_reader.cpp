@@ -22,6 +22,10 @@ std::string path_of_perf_cgroup(std::string_view cgroup) {
   return printable(fmt::format("/{}", fmt::join(folders, "/")));
 }
 
+bool has_counted(std::span<const PerfCount> counts) {
+  return std::ranges::count(counts, PerfLine::State::counted, &PerfCount::state) > 0;
+}
+
 class PerfReader {
  public:
   PerfReader(Lines& lines, const ReadOptions& options, const TakeInterval& take)
@@ -39,7 +43,9 @@ class PerfReader {
                      "Count fewer events, or put these two in a group with braces"});
     }
     lengths_.finish();
-    return RecordingTraits{.level = choice_->level, .has_generic_events = choice_->is_generic};
+    return RecordingTraits{.level = choice_->level,
+                           .has_generic_events = choice_->is_generic,
+                           .covers_host = covers_host_};
   }
 
  private:
@@ -152,6 +158,10 @@ class PerfReader {
     return has(choice_->cache.first) && has(choice_->cache.second);
   }
 
+  bool has_counted_anything() const {
+    return std::ranges::any_of(counts_, [](const auto& one) { return has_counted(one.second); });
+  }
+
   // A cgroup that has had counts is unknown without them, as it is after a line that was cut off.
   PerfUsages usages() {
     PerfUsages all;
@@ -165,6 +175,8 @@ class PerfReader {
     }
     // The host's clock also runs while a CPU is idle.
     if (all.contains("/") && all["/"]) all["/"]->cpu_seconds.reset();
+    // The root is never idle beside a busy cgroup, but perf may report it so.
+    if (all.contains("/") && !has_counted(counts_["/"]) && has_counted_anything()) all["/"].reset();
     if (const auto parent = subtract_nested(all)) {
       warn_once(Warning::nested, first_line_,
                 "some cgroups contain others, as " + excerpt(*parent) +
@@ -188,16 +200,21 @@ class PerfReader {
           first_line_));
     }
     Interval interval{.end = end_, .seconds = 1};
-    for (auto& [path, usage] : usages()) {
+    PerfUsages all = usages();
+    // The root's usage is unknown if any other is.
+    covers_host_ = covers_host_ && all.contains("/") && all["/"];
+    for (auto& [path, usage] : all) {
       if (!usage) {
         warn_once(Warning::unknown_counts, first_line_,
                   "the references and misses of " + excerpt(path) +
                       " are not known in this interval. All such counts are left out");
         continue;
       }
-      WorkloadPtr& workload = workloads_[path];
+      // What is left of the root is any number of workloads that perf was not asked about.
+      const std::string name = path == "/" && all.size() > 1 ? kOther : path;
+      WorkloadPtr& workload = workloads_[name];
       if (workloads_.size() > kMaxRecordedWorkloads) return refuse(too_many_workloads());
-      if (!workload) workload = names_.selected(path, names_.from_path(path));
+      if (!workload) workload = names_.selected(path, names_.from_path(name));
       usage->workload = workload;
       interval.rows.push_back(std::move(*usage));
     }
@@ -219,6 +236,7 @@ class PerfReader {
   std::set<Warning> warned_;
   double start_ = 0;
   bool in_summary_ = false;
+  bool covers_host_ = true;
   std::vector<std::string> measured_;  // the cgroups of the interval before
 
   // The interval that is being read.

@@ -31,6 +31,7 @@ using TakeInterval = std::function<void(const Interval&)>;
 struct RecordingTraits {
   Level level = Level::unknown;
   bool has_generic_events = false;  // perf's own pair, whose level depends on the CPU
+  bool covers_host = true;          // Every interval has all that ran, by name or as `other`.
 };
 
 // Reads a recording by cgroup or the output of `perf stat -I`, and hands over its intervals in the

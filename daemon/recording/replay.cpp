@@ -7,6 +7,26 @@
 #include "incidents/detector.h"
 
 namespace llc {
+namespace {
+
+// The detector blames a workload's own work if no neighbour's misses rose as much. That says
+// nothing where the neighbours were not counted, or are a part of the workload.
+void doubt_own_causes(Replay& result, const ReadOptions& options) {
+  const bool is_one_host =
+      result.workloads.size() == 1 && result.workloads[0].workload->path == "/";
+  if (result.traits.covers_host && !is_one_host) return;
+  bool has_doubted = false;
+  for (Incident& incident : result.incidents) {
+    if (incident.cause != Cause::own) continue;
+    incident.cause = Cause::unknown;
+    has_doubted = true;
+  }
+  if (!has_doubted) return;
+  options.warn({"some causes are unknown, because the recording does not show all the neighbours",
+                "Give perf's --for-each-cgroup the root as well as the workloads"});
+}
+
+}  // namespace
 
 Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSettings& settings) {
   Replay result;
@@ -39,6 +59,7 @@ Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSe
   std::ranges::sort(result.workloads, [](const WorkloadTotals& one, const WorkloadTotals& other) {
     return std::tie(other.misses, one.workload->path) < std::tie(one.misses, other.workload->path);
   });
+  doubt_own_causes(result, options);
   return result;
 }
 

@@ -115,6 +115,22 @@ def test_replay_reads_the_real_perf(rig, layout):
     assert result["level"] == "stand-in" and result["end"] == pytest.approx(time.time(), abs=30)
 
 
+@pytest.mark.parametrize("layout", [[], ["-x", ","], ["-x", ",", "-r", 2]], ids=["plain", "comma", "repeat"])
+def test_the_real_perfs_root_gives_the_rest_of_the_host(rig, layout):
+    web = rig.cgroup("web.service")
+    loads = {web: rig.load("-s", 3000, 700, cgroup=web),
+             "other": rig.load("-s", 1000, 300, cgroup=rig.cgroup("unlisted"))}
+    file = rig.folder() / "perf.txt"
+    perf = rig.spawn("perf", "stat", "-a", "-I", 500, *layout, "-o", file, "-e", REFERENCES, "-e", MISSES,
+                     "--for-each-cgroup", rf"^$,{rig.subtree[1:]}/.*\.service$", "cat",
+                     stdin=subprocess.PIPE)
+    eventually(lambda: "<not counted>" in file.read_text())
+    truth = {cgroup: load.step() for cgroup, load in loads.items()}
+    perf.stdin.close()
+    assert perf.wait(10) == 0
+    assert totals(replay(file, *STAND_IN)) == truth
+
+
 def test_replay_reads_the_real_perf_for_the_whole_host(rig):
     load = rig.load("-s", 30_000, 7_000)
     file = rig.folder() / "perf.txt"

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -28,7 +29,7 @@ def as_csv(rows):
                             for second, cgroup, *counts in rows)
 
 
-def as_perf(rows, layout):
+def as_perf(rows, layout, listed=("/", "/web.service", "/backup.service")):
     """perf also has a line for a cgroup that is idle, and here for the root, which has it all."""
     events = ["cache-references", "cache-misses", "instructions", "cycles"]
     seconds = {}
@@ -37,7 +38,7 @@ def as_perf(rows, layout):
     lines = ["# started on Tue Nov 14 22:13:20 2023\n"]
     for second, cgroups in seconds.items():
         cgroups["/"] = [sum(counts) for counts in zip(*cgroups.values())]
-        for cgroup in ("/", "/web.service", "/backup.service"):
+        for cgroup in listed:
             for event, count in zip(events, cgroups.get(cgroup, [None] * 4)):
                 text = "<not counted>" if count is None else format(count, layout["count"])
                 lines.append(layout["line"].format(second, text, event, cgroup[1:] or "/"))
@@ -66,6 +67,36 @@ def test_it_finds_the_incident_and_adds_up_the_workloads(text):
     assert [(one["cgroup"], one["references"], one["misses"]) for one in result["workloads"][:2]] == [
         ("/backup.service", 10_800_000_000, 9_720_000_000),
         ("/web.service", 11_520_000_000, 1_440_000_000)]
+
+
+def web_alone():
+    return [row for row in story() if row[1] == "/web.service"]
+
+
+def causes(text):
+    return [(one["cgroup"], one["cause"], one["suspects"]) for one in replayed(text)["incidents"]]
+
+
+def test_a_workload_is_blamed_itself_only_if_all_its_neighbours_were_counted():
+    own, unknown = [("/web.service", "own", [])], [("/web.service", "unknown", [])]
+    text = as_perf(web_alone(), PERF_X)
+    assert causes(as_csv(web_alone())) == causes(text) == own
+    assert causes(as_perf(story(), PERF_X, ["/web.service"])) == unknown
+    assert causes(text.replace("backup.service,1000000000,100.00", "backup.service,0,0.00")) == unknown
+    assert causes(re.sub(r",\d+,,([\w-]+),/,1000000000", r",<not counted>,,\1,/,0", text)) == unknown
+
+
+def test_the_whole_host_is_not_blamed_itself():
+    host = [(second, "/", *counts) for second, _, *counts in web_alone()]
+    assert causes(as_perf(web_alone(), PERF_X, ["/"])) == causes(as_csv(host)) == [("/", "unknown", [])]
+
+
+def test_the_rest_of_the_root_is_neither_named_nor_judged():
+    text = as_perf(story(), PERF_X, ["/", "/web.service"])
+    assert causes(text) == [("/web.service", "unknown", [])]
+    assert [(one["cgroup"], one["misses"]) for one in replayed(text)["workloads"]] == [
+        ("other", 9_720_000_000), ("/web.service", 1_440_000_000)]
+    assert causes(as_perf(story(), PERF_X, ["/", "/backup.service"])) == []
 
 
 def test_the_table_has_the_incidents_and_then_the_workloads():

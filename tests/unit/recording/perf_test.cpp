@@ -145,7 +145,7 @@ TEST(PerfReader, AParentKeepsOnlyWhatItsChildrenDoNotHave) {
   }
   const Reading reading(perf_lines(1, counts));
   EXPECT_THAT(reading.rows(),
-              ElementsAre("1 1 / 695 65", "1 1 /a.slice 100 0", "1 1 /a.slice-2 5 5",
+              ElementsAre("1 1 other 695 65", "1 1 /a.slice 100 0", "1 1 /a.slice-2 5 5",
                           "1 1 /a.slice/b 190 30", "1 1 /a.slice/b/c 10 1"));
   EXPECT_THAT(reading.warnings, ElementsAre(HasSubstr("some cgroups contain others")));
 }
@@ -172,7 +172,8 @@ TEST(PerfReader, SkipsALastLineWhereverItWasCut) {
   const std::size_t last_line = text.rfind("     2.");
   for (std::size_t size = last_line + 6; size < text.rfind(".00,,"); ++size) {
     const Reading cut(text.substr(0, size));
-    EXPECT_THAT(cut.rows(), ElementsAre("1 1 / 30 15", "1 1 /ab 20 10")) << text.substr(0, size);
+    EXPECT_THAT(cut.rows(), ElementsAre("1 1 other 30 15", "1 1 /ab 20 10"))
+        << text.substr(0, size);
     EXPECT_THAT(cut.warnings, testing::Contains(std::string("f:8: ") + kSkippedLastLine));
   }
   EXPECT_EQ(Reading(text.substr(0, text.size() - 1)).rows(), Reading(text).rows());
