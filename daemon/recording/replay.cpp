@@ -1,10 +1,15 @@
 #include "recording/replay.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "incidents/detector.h"
+#include "workloads/filters.h"
 
 namespace llc {
 namespace {
@@ -26,6 +31,36 @@ void doubt_own_causes(Replay& result, const ReadOptions& options) {
                 "Give perf's --for-each-cgroup the root as well as the workloads"});
 }
 
+void doubt_swapped_counts(Replay& result, const ReadOptions& options) {
+  constexpr double kSigmasOfExcess = 3;
+  std::unordered_set<std::string_view> swapped;
+  for (const WorkloadTotals& total : result.workloads) {
+    if (total.excess_misses() <= kSigmasOfExcess * std::sqrt(total.variance)) continue;
+    if (swapped.empty()) {
+      options.warn({excerpt(total.workload->name()) +
+                        " has more misses than references, so it and any like it have no hit ratio",
+                    "See whether the two are swapped"});
+    }
+    swapped.insert(total.workload->path);
+  }
+  for (Incident& incident : result.incidents) {
+    if (!swapped.contains(incident.workload->path)) continue;
+    incident.hit_ratio.reset();
+    incident.usual_hit_ratio.reset();
+  }
+}
+
+void warn_of_idle_ignores(const Replay& result, const ReadOptions& options) {
+  for (std::size_t i = 0; i < options.cgroups.ignore.size(); ++i) {
+    const Filters only({.exclude = {options.cgroups.ignore[i]}});
+    const auto matches = [&](const WorkloadTotals& one) { return only.excludes(*one.workload); };
+    if (std::ranges::any_of(result.workloads, matches)) continue;
+    options.warn(
+        {fmt::format("item {} of incidents.ignore matches no workload in the recording", i + 1),
+         "It is a regular expression, so letter case matters and .* is the wildcard"});
+  }
+}
+
 }  // namespace
 
 Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSettings& settings) {
@@ -44,6 +79,7 @@ Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSe
       total.workload = usage.workload;
       total.references += usage.references.value;
       total.misses += usage.misses.value;
+      total.variance += usage.references.variance + usage.misses.variance;
       total.instructions += usage.instructions.value;
       total.cycles += usage.cycles.value;
     }
@@ -60,6 +96,8 @@ Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSe
     return std::tie(other.misses, one.workload->path) < std::tie(one.misses, other.workload->path);
   });
   doubt_own_causes(result, options);
+  doubt_swapped_counts(result, options);
+  warn_of_idle_ignores(result, options);
   return result;
 }
 

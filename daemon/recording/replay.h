@@ -13,9 +13,17 @@ struct WorkloadTotals {
   WorkloadPtr workload;  // with its latest labels
   double references = 0;
   double misses = 0;
+  double variance = 0;  // of the difference between those two
   // These two are of the intervals in which both were counted.
   double instructions = 0;
   double cycles = 0;
+
+  // Sampling and multiplexing can put the misses a little above the references.
+  double excess_misses() const { return misses - 1.1 * references; }
+
+  std::optional<double> hit_ratio() const {
+    return excess_misses() > 0 ? std::nullopt : llc::hit_ratio(references, misses);
+  }
 
   std::optional<double> instructions_per_cycle() const {
     return cycles > 0 ? std::optional(instructions / cycles) : std::nullopt;

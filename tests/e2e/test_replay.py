@@ -131,6 +131,27 @@ def test_the_configuration_applies(tmp_path, settings):
     assert result["incidents"] == [] and len(result["workloads"]) == 2
 
 
+def test_an_ignore_that_matches_nothing_gets_a_warning(tmp_path):
+    (tmp_path / "config.yaml").write_text("incidents: {ignore: [{unit: web.service}, {unit: web}]}")
+    done = run(*REPLAY, "--config.file", tmp_path / "config.yaml", "-", input=as_csv(story(5)))
+    [warning] = done.stderr.splitlines()
+    assert warning.startswith("warning: item 2 of incidents.ignore matches no workload")
+
+
+def test_swapped_counts_give_a_warning_and_no_ratio():
+    text = as_csv(story()).replace("references,misses", "misses,references")
+    done = run(*REPLAY, "-", input=text)
+    assert '"web.service" has more misses than references' in done.stderr
+    assert [line.split()[2] for line in done.stdout.splitlines()[-2:]] == ["-", "-"]
+    assert [one["hit_ratio"] for one in replayed(text)["workloads"]] == [None, None]
+
+
+@pytest.mark.parametrize("counts, ratio", [("1000,1050,0", 0), ("1000,2000,2e6", None)])
+def test_noise_is_not_taken_for_swapped_counts(counts, ratio):
+    done = run(*REPLAY, "--json", "-", input=f"time,cgroup,references,misses,misses_variance\n1,/a,{counts}\n")
+    assert (json.loads(done.stdout)["workloads"][0]["hit_ratio"], done.stderr) == (ratio, "")
+
+
 def test_only_the_generic_events_get_a_note():
     text = as_perf(story(5), PERF_X)
     assert run(*REPLAY, "-", input=text).stderr.count("the L2 on AMD and the L1 on Arm") == 1

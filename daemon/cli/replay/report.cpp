@@ -71,7 +71,7 @@ std::string workload_lines(const Replay& replay) {
   for (const WorkloadTotals& total : replay.workloads) ++namesakes[total.workload->name()];
   std::string text = fmt::format(kLayout, "REFERENCES", "MISSES", "HIT%", "IPC", "WORKLOAD");
   for (const WorkloadTotals& total : replay.workloads) {
-    const auto ratio = hit_ratio(total.references, total.misses);
+    const auto ratio = total.hit_ratio();
     const auto speed = total.instructions_per_cycle();
     const std::string name = total.workload->name();
     text += fmt::format(kLayout, short_number(total.references), short_number(total.misses),
@@ -113,7 +113,7 @@ std::string replay_json(const Replay& replay) {
          {"name", total.workload->name()},
          {"references", whole_count(total.references)},
          {"misses", whole_count(total.misses)},
-         {"hit_ratio", or_null(hit_ratio(total.references, total.misses))},
+         {"hit_ratio", or_null(total.hit_ratio())},
          {"instructions_per_cycle", or_null(total.instructions_per_cycle())}});
   }
   return json_line(json);

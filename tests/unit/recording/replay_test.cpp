@@ -143,5 +143,11 @@ TEST(Recording, KeepsNamesAsText) {
   }
 }
 
+TEST(Recording, IsNotRegroupedByRules) {
+  const Reading reading(recording_of({{1, 1, {{kBackup}}}}),
+                        {.cgroups = {.rules = {{"^/backup", "jobs"}}}});
+  EXPECT_THAT(reading.rows(), testing::ElementsAre("1 1 /backup.service 0 0"));
+}
+
 }  // namespace
 }  // namespace llc
