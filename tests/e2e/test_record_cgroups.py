@@ -70,6 +70,13 @@ def test_the_intervals_join_up_and_the_stored_columns_stay(rig):
         assert set(next(csv.reader(stored))) <= set(rows[0])
 
 
+@pytest.mark.parametrize("flags, seconds", [(["--duration=2200ms"], 2),
+                                            (["--duration=1250ms", "--interval=500ms"], 1.25)])
+def test_a_tiny_last_interval_is_left_out_after_long_ones(flags, seconds):
+    rows = csv.DictReader(output(*RECORD, *flags).splitlines())
+    assert sum({row["time"]: float(row["seconds"]) for row in rows}.values()) == pytest.approx(seconds, abs=0.15)
+
+
 def test_replay_gives_the_incident_that_the_daemon_gave(rig):
     config = EXACT["count"] + "incidents: {min_cpu: 0.1%}\n"
     web, backup = rig.cgroup("web.service"), rig.cgroup("backup.service")

@@ -16,22 +16,23 @@ class CgroupRows {
  public:
   explicit CgroupRows(Level level) : level_(level) {}
 
-  void add(const Interval& tick) {
-    sums_ += tick;
-    has_measured_ = true;
-  }
+  void add(const Interval& tick) { sums_ += tick; }
 
   Result<> write() {
     if (sums_.seconds == 0) return {};
+    has_written_ = true;
     return write_text(recording_rows(std::exchange(sums_, {}), level_));
   }
 
-  bool has_measured() const { return has_measured_; }
+  // Rounded to whole seconds, as by a spreadsheet, its time could be that of the interval before.
+  bool is_tiny_remainder() const { return has_written_ && sums_.seconds < 1; }
+
+  bool has_written() const { return has_written_; }
 
  private:
   Level level_;
   Interval sums_;
-  bool has_measured_ = false;
+  bool has_written_ = false;
 };
 
 Result<> stream_cgroups(const RecordOptions& options, Monitor& monitor, EventLoop& loop) {
@@ -59,11 +60,15 @@ Result<> stream_cgroups(const RecordOptions& options, Monitor& monitor, EventLoo
     if (measured) rows.add(*tick);
     // A tick that was not measured is a gap, so it ends the interval early.
     if (going && measured && now < interval_end) continue;
+    const bool was_stopped_early = !going && now < interval_end;
+    if (was_stopped_early && options.interval >= std::chrono::seconds(1) &&
+        rows.is_tiny_remainder())
+      break;
     if (auto written = rows.write(); !written) return written;
     while (interval_end <= now) interval_end += options.interval;
   }
   if (loop.error()) return fail(*loop.error());
-  if (rows.has_measured()) return {};
+  if (rows.has_written()) return {};
   return fail("nothing was recorded, because no interval was measured on every CPU",
               "See the messages above, or run llc-exporter check");
 }
