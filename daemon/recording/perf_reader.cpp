@@ -201,8 +201,9 @@ class PerfReader {
     }
     Interval interval{.end = end_, .seconds = 1};
     PerfUsages all = usages();
+    const bool splits_root = all.contains("/") && all.size() > 1;
     // The root's usage is unknown if any other is.
-    covers_host_ = covers_host_ && all.contains("/") && all["/"];
+    covers_host_ = covers_host_ && splits_root && all["/"];
     for (auto& [path, usage] : all) {
       if (!usage) {
         warn_once(Warning::unknown_counts, first_line_,
@@ -211,7 +212,7 @@ class PerfReader {
         continue;
       }
       // What is left of the root is any number of workloads that perf was not asked about.
-      const std::string name = path == "/" && all.size() > 1 ? kOther : path;
+      const std::string name = path == "/" && splits_root ? kOther : path;
       WorkloadPtr& workload = workloads_[name];
       if (workloads_.size() > kMaxRecordedWorkloads) return refuse(too_many_workloads());
       if (!workload) workload = names_.selected(path, names_.from_path(name));
