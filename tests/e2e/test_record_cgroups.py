@@ -40,7 +40,8 @@ def totals(result):
             for one in result["workloads"] if one["references"]}
 
 
-@pytest.mark.parametrize("mode, interval", [("count", "100ms"), ("sample", "100ms"), ("auto", "1h")])
+@pytest.mark.parametrize("mode, interval",
+                         [("count", "100ms"), ("sample", "100ms"), ("auto", "1h")])
 def test_each_workload_adds_up_to_the_truth(rig, mode, interval):
     recorder = Recorder(rig, EXACT[mode] + "cgroups: {exclude: [secret]}", interval)
     web, odd = rig.cgroup("web.service"), rig.cgroup('=a,"b".service')
@@ -74,7 +75,8 @@ def test_the_intervals_join_up_and_the_stored_columns_stay(rig):
                                             (["--duration=1250ms", "--interval=500ms"], 1.25)])
 def test_a_tiny_last_interval_is_left_out_after_long_ones(flags, seconds):
     rows = csv.DictReader(output(*RECORD, *flags).splitlines())
-    assert sum({row["time"]: float(row["seconds"]) for row in rows}.values()) == pytest.approx(seconds, abs=0.15)
+    lengths = {row["time"]: float(row["seconds"]) for row in rows}
+    assert sum(lengths.values()) == pytest.approx(seconds, abs=0.15)
 
 
 def test_replay_gives_the_incident_that_the_daemon_gave(rig):
@@ -88,7 +90,8 @@ def test_replay_gives_the_incident_that_the_daemon_gave(rig):
         return json.loads(daemon.get("/api/v1/incidents")[1])["incidents"]
     eventually(lambda: len({row["time"] for row in recorder.rows()}) > 45, 120, 1)
     calm.kill()
-    crowded = [rig.steady("web", 200, 120, cgroup=web), rig.steady("backup", 400, 380, cgroup=backup)]
+    crowded = [rig.steady("web", 200, 120, cgroup=web),
+               rig.steady("backup", 400, 380, cgroup=backup)]
     eventually(lambda: any(one["suspects"] for one in incidents()), 90, 1)
     time.sleep(3)  # The recorder's seconds do not start when the daemon's do.
     recorder.stop()
@@ -104,7 +107,8 @@ def test_replay_gives_the_incident_that_the_daemon_gave(rig):
     assert replayed["usual_hit_ratio"] == pytest.approx(live["usual_hit_ratio"], abs=0.01)
 
 
-@pytest.mark.parametrize("layout", [[], ["-x", ","], ["-x", ";"]], ids=["plain", "comma", "semicolon"])
+@pytest.mark.parametrize("layout", [[], ["-x", ","], ["-x", ";"]],
+                         ids=["plain", "comma", "semicolon"])
 def test_replay_reads_the_real_perf(rig, layout):
     parent, child = rig.cgroup("a"), rig.cgroup("a/b c.service")
     loads = {child: rig.load("-s", 3000, 700, cgroup=child),
@@ -122,15 +126,16 @@ def test_replay_reads_the_real_perf(rig, layout):
     assert result["level"] == "stand-in" and result["end"] == pytest.approx(time.time(), abs=30)
 
 
-@pytest.mark.parametrize("layout", [[], ["-x", ","], ["-x", ",", "-r", 2]], ids=["plain", "comma", "repeat"])
+@pytest.mark.parametrize("layout", [[], ["-x", ","], ["-x", ",", "-r", 2]],
+                         ids=["plain", "comma", "repeat"])
 def test_the_real_perfs_root_gives_the_rest_of_the_host(rig, layout):
     web = rig.cgroup("web.service")
     loads = {web: rig.load("-s", 3000, 700, cgroup=web),
              "other": rig.load("-s", 1000, 300, cgroup=rig.cgroup("unlisted"))}
     file = rig.folder() / "perf.txt"
-    perf = rig.spawn("perf", "stat", "-a", "-I", 500, *layout, "-o", file, "-e", REFERENCES, "-e", MISSES,
-                     "--for-each-cgroup", rf"^$,{rig.subtree[1:]}/.*\.service$", "cat",
-                     stdin=subprocess.PIPE)
+    perf = rig.spawn("perf", "stat", "-a", "-I", 500, *layout, "-o", file, "-e", REFERENCES,
+                     "-e", MISSES, "--for-each-cgroup", rf"^$,{rig.subtree[1:]}/.*\.service$",
+                     "cat", stdin=subprocess.PIPE)
     eventually(lambda: "<not counted>" in file.read_text())
     truth = {cgroup: load.step() for cgroup, load in loads.items()}
     perf.stdin.close()
@@ -142,8 +147,8 @@ def test_replay_reads_the_real_perf_for_the_whole_host(rig):
     load = rig.load("-s", 30_000, 7_000)
     file = rig.folder() / "perf.txt"
     with file.open("w") as errors:
-        perf = rig.spawn("perf", "stat", "-a", "-I", 100, "--summary", "-e", REFERENCES, "-e", MISSES,
-                         "cat", stdin=subprocess.PIPE, stderr=errors)
+        perf = rig.spawn("perf", "stat", "-a", "-I", 100, "--summary", "-e", REFERENCES,
+                         "-e", MISSES, "cat", stdin=subprocess.PIPE, stderr=errors)
     eventually(lambda: "mem:" in file.read_text())
     truth = load.step()
     perf.stdin.close()

@@ -64,7 +64,8 @@ def test_it_finds_the_incident_and_adds_up_the_workloads(text):
     assert [suspect["cgroup"] for suspect in incident["suspects"]] == ["/backup.service"]
     assert incident["cost"] == pytest.approx(0.2, abs=0.02)
     assert (incident["start"], incident["end"]) == pytest.approx((EPOCH + 300, EPOCH + 420), abs=15)
-    assert [(one["cgroup"], one["references"], one["misses"]) for one in result["workloads"][:2]] == [
+    heaviest = result["workloads"][:2]
+    assert [(one["cgroup"], one["references"], one["misses"]) for one in heaviest] == [
         ("/backup.service", 10_800_000_000, 9_720_000_000),
         ("/web.service", 11_520_000_000, 1_440_000_000)]
 
@@ -82,13 +83,15 @@ def test_a_workload_is_blamed_itself_only_if_all_its_neighbours_were_counted():
     text = as_perf(web_alone(), PERF_X)
     assert causes(as_csv(web_alone())) == causes(text) == own
     assert causes(as_perf(story(), PERF_X, ["/web.service"])) == unknown
-    assert causes(text.replace("backup.service,1000000000,100.00", "backup.service,0,0.00")) == unknown
-    assert causes(re.sub(r",\d+,,([\w-]+),/,1000000000", r",<not counted>,,\1,/,0", text)) == unknown
+    starved = text.replace("backup.service,1000000000,100.00", "backup.service,0,0.00")
+    idle_root = re.sub(r",\d+,,([\w-]+),/,1000000000", r",<not counted>,,\1,/,0", text)
+    assert causes(starved) == causes(idle_root) == unknown
 
 
 def test_the_whole_host_is_not_blamed_itself():
     host = [(second, "/", *counts) for second, _, *counts in web_alone()]
-    assert causes(as_perf(web_alone(), PERF_X, ["/"])) == causes(as_csv(host)) == [("/", "unknown", [])]
+    for text in (as_perf(web_alone(), PERF_X, ["/"]), as_csv(host)):
+        assert causes(text) == [("/", "unknown", [])]
 
 
 def test_the_rest_of_the_root_is_neither_named_nor_judged():
@@ -148,7 +151,8 @@ def test_swapped_counts_give_a_warning_and_no_ratio():
 
 @pytest.mark.parametrize("counts, ratio", [("1000,1050,0", 0), ("1000,2000,2e6", None)])
 def test_noise_is_not_taken_for_swapped_counts(counts, ratio):
-    done = run(*REPLAY, "--json", "-", input=f"time,cgroup,references,misses,misses_variance\n1,/a,{counts}\n")
+    text = f"time,cgroup,references,misses,misses_variance\n1,/a,{counts}\n"
+    done = run(*REPLAY, "--json", "-", input=text)
     assert (json.loads(done.stdout)["workloads"][0]["hit_ratio"], done.stderr) == (ratio, "")
 
 
