@@ -67,6 +67,7 @@ auto fields_of(const Usage& usage) {
 
 auto fields_of(const Incident& incident) {
   std::vector<std::tuple<Workload, std::optional<int>, double>> named;
+  named.reserve(incident.suspects.size() + incident.top_missers.size());
   for (const auto& [workload, cache, score] : incident.suspects) {
     named.emplace_back(*workload, cache, score);
   }
