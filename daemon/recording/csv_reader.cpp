@@ -15,6 +15,9 @@
 namespace llc {
 namespace {
 
+// Rounding a time and a length to whole seconds cannot make intervals overlap by more than this.
+constexpr double kMaxRoundingSeconds = 1.5;
+
 Level level_named(std::string_view name) {
   for (const Level level : {Level::l3, Level::system, Level::l2, Level::l1d, Level::stand_in}) {
     if (name == level_name(level)) return level;
@@ -32,7 +35,7 @@ class CsvReader {
         lengths_(take),
         names_(options.cgroups) {}
 
-  Result<Level> read() {
+  Result<RecordingTraits> read() {
     if (options_.references || options_.misses) {
       options_.warn({"--events.references and --events.misses apply only to perf's output"});
     }
@@ -44,7 +47,7 @@ class CsvReader {
     if (!outcome) return fail(lines_.at_line(outcome.error(), line_));
     close_interval();
     lengths_.finish();
-    return level_.value_or(Level::unknown);
+    return RecordingTraits{.level = level_.value_or(Level::unknown)};
   }
 
  private:
@@ -54,11 +57,17 @@ class CsvReader {
     std::array<std::string, kLabelColumns.size()> label_cells;
     double time = -1;                     // of its latest row
     std::set<std::optional<int>> caches;  // that have a row at that time
-    std::size_t last_cell_size = 0;       // in its latest row
   };
 
   Result<> read_header() {
-    return CsvHeader::parse(cells_.all()).map([&](const CsvHeader& header) { header_ = header; });
+    const auto header = CsvHeader::parse(cells_.all());
+    if (!header) return fail(header.error());
+    header_ = *header;
+    if (header_.position(Column::instructions).has_value() !=
+        header_.position(Column::cycles).has_value()) {
+      warn(kHalfOfWork);
+    }
+    return {};
   }
 
   void warn(const std::string& message) const { options_.warn(lines_.at_line({message}, line_)); }
@@ -88,33 +97,22 @@ class CsvReader {
     const bool is_closed = split_record();
     if (!is_closed && !is_last_line) return fail("a quote is never closed");
     if (is_closed && std::ranges::all_of(cells_.all(), &std::string_view::empty)) return {};
-    if (is_last_line && (!is_closed || is_cut_off())) {
-      warn("skipped the last line, which was cut off");
+    if (!is_closed || (lines_.lacks_newline() && may_be_cut_off())) {
+      warn(kSkippedLastLine);
       return {};
     }
     Result<> added = add_row();
     // Recordings may have been joined, each with its header.
     if (!added && separator_of_header(lines_.text()) == separator_) return read_header();
-    if (added && is_last_line && header_.last() && *header_.last() != Column::level) {
-      warn("the last line has no newline, but it looks whole, and was used");
-    }
     return added;
   }
 
-  // Some spreadsheets end a file without a newline, so that alone does not tell. But a cell that
-  // was cut is shorter than it was in the workload's row before.
-  bool is_cut_off() {
+  // The start of a number or a name looks like a whole one. The start of a level does not.
+  bool may_be_cut_off() const {
     const auto& cells = cells_.all();
-    if (cells.size() < header_.size()) return true;
-    CsvRow row(header_, cells, separator_);
-    if (!row.numbers()) return true;
-    if (cells.size() > header_.size() || !header_.last()) return false;
-    if (header_.last() == Column::level) {
-      return level_name(level_named(cells.back())) != cells.back();
-    }
-    const auto known = known_.find(std::string(row.text(Column::cgroup)));
-    if (known != known_.end()) return cells.back().size() < known->second.last_cell_size;
-    return header_.last() == Column::cgroup || cells.back().size() < last_cell_size_;
+    if (cells.size() != header_.size()) return cells.size() < header_.size();
+    if (header_.last() != Column::level) return header_.last().has_value();
+    return level_name(level_named(cells.back())) != cells.back();
   }
 
   Result<> check_cell_count() const {
@@ -134,6 +132,7 @@ class CsvReader {
     auto numbers = row.numbers();
     if (!numbers) return fail(numbers.error());
     if (auto moved = move_to(numbers->time); !moved) return moved;
+    if (auto checked = check_overlap(numbers->seconds); !checked) return checked;
     interval_->seconds = std::max(interval_->seconds, numbers->seconds);
     if (const std::string_view level = row.text(Column::level); !level.empty()) {
       level_ = std::max(level_.value_or(Level::l3), level_named(level));
@@ -151,10 +150,25 @@ class CsvReader {
                   "Sort the rows by time");
     }
     const std::size_t rows = interval_ ? interval_->rows.size() : 0;
+    if (interval_) previous_end_ = interval_->end;
     close_interval();
     interval_ = Interval{.end = time};
     interval_->rows.reserve(rows);
     return {};
+  }
+
+  // Times that are rounded but still differ overlap by less than half an interval. Those that
+  // `record` writes, with its column `level`, overlap by half after the clock has been set back.
+  Result<> check_overlap(double seconds) const {
+    if (!previous_end_ || seconds == 0) return {};
+    const double allowed = header_.position(Column::level)
+                               ? 0.51 * seconds
+                               : std::min(0.49 * seconds, kMaxRoundingSeconds);
+    if (*previous_end_ - (interval_->end - seconds) <= allowed) return {};
+    return fail(
+        fmt::format("the interval of {} seconds that ends at {} overlaps the one that ends at {}",
+                    seconds, interval_->end, *previous_end_),
+        "Give all rows of an interval the same time, and its length in seconds");
   }
 
   void close_interval() {
@@ -182,7 +196,6 @@ class CsvReader {
                               excerpt(cgroup_), excerpt(row.text(Column::time))),
                   "If a spreadsheet has rounded the times, save them with all their digits");
     }
-    known.last_cell_size = last_cell_size_ = cells_.all()[header_.size() - 1].size();
     update_workload(known, row);
     usage.workload = known.workload;
     interval_->rows.push_back(std::move(usage));
@@ -223,16 +236,16 @@ class CsvReader {
   std::size_t line_ = 0;  // on which the record starts
   std::string cgroup_;
   std::unordered_map<std::string, Known> known_;
-  std::size_t last_cell_size_ = 0;
   bool has_escaped_ = false;
   std::optional<Interval> interval_;
+  std::optional<double> previous_end_;
   std::optional<Level> level_;
 };
 
 }  // namespace
 
-Result<Level> read_csv(Lines& lines, char separator, const ReadOptions& options,
-                       const TakeInterval& take) {
+Result<RecordingTraits> read_csv(Lines& lines, char separator, const ReadOptions& options,
+                                 const TakeInterval& take) {
   return CsvReader(lines, separator, options, take).read();
 }
 

@@ -20,7 +20,7 @@ struct PerfLine {
   double time = 0;  // in seconds since perf started
   State state = State::counted;
   double count = 0;  // perf has scaled it for multiplexing.
-  bool multiplexed = false;
+  double running_percent = 100;
   std::string unit;
   std::string event;
   std::string cgroup;     // It is empty for the whole host.
@@ -40,6 +40,8 @@ bool starts_perf_output(std::string_view line);
 
 // Tells whether this is the title of the totals, which perf prints at its end.
 bool is_perf_summary(std::string_view line);
+
+bool is_perf_count_without_time(std::string_view line);
 
 // Recognises a line in a layout that cannot be read.
 std::optional<Error> unreadable_perf_layout(std::string_view line);

@@ -22,20 +22,30 @@ std::string path_of_perf_cgroup(std::string_view cgroup) {
   return printable(fmt::format("/{}", fmt::join(folders, "/")));
 }
 
+bool has_counted(std::span<const PerfCount> counts) {
+  return std::ranges::count(counts, PerfLine::State::counted, &PerfCount::state) > 0;
+}
+
 class PerfReader {
  public:
   PerfReader(Lines& lines, const ReadOptions& options, const TakeInterval& take)
       : lines_(lines), options_(options), lengths_(take), names_(options.cgroups) {}
 
-  Result<Level> read() {
+  Result<RecordingTraits> read() {
     Result<> outcome = read_line();
     while (outcome && lines_.next()) outcome = read_line();
     if (lines_.error()) return fail(*lines_.error());
     if (outcome) outcome = close_interval();
     if (!outcome) return fail(outcome.error());
     if (!choice_) return refuse(no_perf_intervals());
+    if (workloads_.empty()) {
+      return refuse({"no interval has counts of both the references and the misses",
+                     "Count fewer events, or put these two in a group with braces"});
+    }
     lengths_.finish();
-    return choice_->level;
+    return RecordingTraits{.level = choice_->level,
+                           .has_generic_events = choice_->is_generic,
+                           .covers_host = covers_host_};
   }
 
  private:
@@ -56,15 +66,22 @@ class PerfReader {
       in_summary_ = false;
       return closed;
     }
-    in_summary_ = in_summary_ || is_perf_summary(text) || text.starts_with("summary");
-    if (in_summary_ || text.empty() || text.starts_with('#')) return {};
+    if (text.empty() || text.starts_with('#')) return {};
     if (const auto layout = unreadable_perf_layout(text)) return refuse(*layout);
     const auto parsed = parse_perf_line(lines_.text());
+    // The totals last until the next count of an interval.
+    if (parsed && *parsed) in_summary_ = false;
+    if (is_perf_summary(text) || text.starts_with("summary")) in_summary_ = true;
+    if (in_summary_) return {};
     if (lines_.lacks_newline() && (!parsed || (*parsed && !(*parsed)->is_whole))) {
-      options_.warn(lines_.at_line({"skipped the last line, which was cut off"}));
+      options_.warn(lines_.at_line({kSkippedLastLine}));
       return {};
     }
     if (parsed) return *parsed ? add(**parsed) : Result<>{};
+    if (!counts_.empty() && is_perf_count_without_time(lines_.text())) {
+      return refuse({"this count has no time, like the totals that --no-csv-summary prints",
+                     "Delete the totals, or run perf stat without that flag"});
+    }
     if (starts_perf_output(text) || is_damaged_count(text)) return refuse(parsed.error());
     // perf shares its standard error with the command that it runs.
     warn_once(Warning::foreign_line, lines_.number(),
@@ -99,12 +116,13 @@ class PerfReader {
     if (++lines_in_interval_ > kMaxIntervalRows) {
       return refuse({fmt::format("more than {} lines have the same time", kMaxIntervalRows)});
     }
-    if (line.multiplexed) {
+    if (line.running_percent < 100) {
       warn_once(Warning::multiplexed, lines_.number(),
                 "the events took turns on the counters, so the counts are perf's estimates");
     }
     const double value = line.unit == "msec" ? line.count * 1e6 : line.count;
-    counts_[path_of_perf_cgroup(line.cgroup)].push_back({&event->second, line.state, value});
+    counts_[path_of_perf_cgroup(line.cgroup)].push_back(
+        {&event->second, line.state, value, line.running_percent});
     return {};
   }
 
@@ -120,6 +138,10 @@ class PerfReader {
     auto choice = choose_perf_events(names, options_.references, options_.misses);
     if (!choice) return fail(lines_.at_line(choice.error(), first_line_));
     choice_ = std::move(*choice);
+    if (choice_->has_half_of_work) {
+      options_.warn(
+          lines_.at_line({kHalfOfWork, "Count both, with the same modifiers"}, first_line_));
+    }
     if (std::ranges::any_of(counts_, [&](const auto& one) { return has_pair(one.second); })) {
       return {};
     }
@@ -136,6 +158,10 @@ class PerfReader {
     return has(choice_->cache.first) && has(choice_->cache.second);
   }
 
+  bool has_counted_anything() const {
+    return std::ranges::any_of(counts_, [](const auto& one) { return has_counted(one.second); });
+  }
+
   // A cgroup that has had counts is unknown without them, as it is after a line that was cut off.
   PerfUsages usages() {
     PerfUsages all;
@@ -149,6 +175,8 @@ class PerfReader {
     }
     // The host's clock also runs while a CPU is idle.
     if (all.contains("/") && all["/"]) all["/"]->cpu_seconds.reset();
+    // The root is never idle beside a busy cgroup, but perf may report it so.
+    if (all.contains("/") && !has_counted(counts_["/"]) && has_counted_anything()) all["/"].reset();
     if (const auto parent = subtract_nested(all)) {
       warn_once(Warning::nested, first_line_,
                 "some cgroups contain others, as " + excerpt(*parent) +
@@ -163,17 +191,31 @@ class PerfReader {
       if (auto chosen = choose_events(); !chosen) return chosen;
       if (end_ > start_) lengths_.add({.end = start_}, false);
     }
+    if (counts_.size() == 1 && counts_.contains("/") &&
+        is_shared_among_core_kinds(counts_["/"], choice_->cache.first)) {
+      return fail(lines_.at_line(
+          {"each kind of core counted for only a part of the time, as when perf follows a command "
+           "on a hybrid CPU, so their counts cannot be added up",
+           "Run perf stat with -a, and with no more events than there are counters"},
+          first_line_));
+    }
     Interval interval{.end = end_, .seconds = 1};
-    for (auto& [path, usage] : usages()) {
+    PerfUsages all = usages();
+    const bool splits_root = all.contains("/") && all.size() > 1;
+    // The root's usage is unknown if any other is.
+    covers_host_ = covers_host_ && splits_root && all["/"];
+    for (auto& [path, usage] : all) {
       if (!usage) {
         warn_once(Warning::unknown_counts, first_line_,
                   "the references and misses of " + excerpt(path) +
                       " are not known in this interval. All such counts are left out");
         continue;
       }
-      WorkloadPtr& workload = workloads_[path];
+      // What is left of the root is any number of workloads that perf was not asked about.
+      const std::string name = path == "/" && splits_root ? kOther : path;
+      WorkloadPtr& workload = workloads_[name];
       if (workloads_.size() > kMaxRecordedWorkloads) return refuse(too_many_workloads());
-      if (!workload) workload = names_.selected(path, names_.from_path(path));
+      if (!workload) workload = names_.selected(path, names_.from_path(name));
       usage->workload = workload;
       interval.rows.push_back(std::move(*usage));
     }
@@ -195,6 +237,7 @@ class PerfReader {
   std::set<Warning> warned_;
   double start_ = 0;
   bool in_summary_ = false;
+  bool covers_host_ = true;
   std::vector<std::string> measured_;  // the cgroups of the interval before
 
   // The interval that is being read.
@@ -206,7 +249,8 @@ class PerfReader {
 
 }  // namespace
 
-Result<Level> read_perf(Lines& lines, const ReadOptions& options, const TakeInterval& take) {
+Result<RecordingTraits> read_perf(Lines& lines, const ReadOptions& options,
+                                  const TakeInterval& take) {
   return PerfReader(lines, options, take).read();
 }
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -28,7 +29,7 @@ def as_csv(rows):
                             for second, cgroup, *counts in rows)
 
 
-def as_perf(rows, layout):
+def as_perf(rows, layout, listed=("/", "/web.service", "/backup.service")):
     """perf also has a line for a cgroup that is idle, and here for the root, which has it all."""
     events = ["cache-references", "cache-misses", "instructions", "cycles"]
     seconds = {}
@@ -37,11 +38,14 @@ def as_perf(rows, layout):
     lines = ["# started on Tue Nov 14 22:13:20 2023\n"]
     for second, cgroups in seconds.items():
         cgroups["/"] = [sum(counts) for counts in zip(*cgroups.values())]
-        for cgroup in ("/", "/web.service", "/backup.service"):
+        for cgroup in listed:
             for event, count in zip(events, cgroups.get(cgroup, [None] * 4)):
                 text = "<not counted>" if count is None else format(count, layout["count"])
                 lines.append(layout["line"].format(second, text, event, cgroup[1:] or "/"))
     return "\n".join(lines) + "\n"
+
+
+PERF_X = {"count": "d", "line": "{:16.9f},{},,{},{},1000000000,100.00,,"}
 
 
 def replayed(text, *flags):
@@ -50,7 +54,7 @@ def replayed(text, *flags):
 
 @pytest.mark.parametrize("text", [
     as_csv(story()),
-    as_perf(story(), {"count": "d", "line": "{:16.9f},{},,{},{},1000000000,100.00,,"}),
+    as_perf(story(), PERF_X),
     as_perf(story(), {"count": ",d", "line": "{:16.9f} {:>18}      {:32} {}"}),
 ], ids=["csv", "perf -x", "perf"])
 def test_it_finds_the_incident_and_adds_up_the_workloads(text):
@@ -60,9 +64,42 @@ def test_it_finds_the_incident_and_adds_up_the_workloads(text):
     assert [suspect["cgroup"] for suspect in incident["suspects"]] == ["/backup.service"]
     assert incident["cost"] == pytest.approx(0.2, abs=0.02)
     assert (incident["start"], incident["end"]) == pytest.approx((EPOCH + 300, EPOCH + 420), abs=15)
-    assert [(one["cgroup"], one["references"], one["misses"]) for one in result["workloads"][:2]] == [
+    heaviest = result["workloads"][:2]
+    assert [(one["cgroup"], one["references"], one["misses"]) for one in heaviest] == [
         ("/backup.service", 10_800_000_000, 9_720_000_000),
         ("/web.service", 11_520_000_000, 1_440_000_000)]
+
+
+def web_alone():
+    return [row for row in story() if row[1] == "/web.service"]
+
+
+def causes(text):
+    return [(one["cgroup"], one["cause"], one["suspects"]) for one in replayed(text)["incidents"]]
+
+
+def test_a_workload_is_blamed_itself_only_if_all_its_neighbours_were_counted():
+    own, unknown = [("/web.service", "own", [])], [("/web.service", "unknown", [])]
+    text = as_perf(web_alone(), PERF_X)
+    assert causes(as_csv(web_alone())) == causes(text) == own
+    assert causes(as_perf(story(), PERF_X, ["/web.service"])) == unknown
+    starved = text.replace("backup.service,1000000000,100.00", "backup.service,0,0.00")
+    idle_root = re.sub(r",\d+,,([\w-]+),/,1000000000", r",<not counted>,,\1,/,0", text)
+    assert causes(starved) == causes(idle_root) == unknown
+
+
+def test_the_whole_host_is_not_blamed_itself():
+    host = [(second, "/", *counts) for second, _, *counts in web_alone()]
+    for text in (as_perf(web_alone(), PERF_X, ["/"]), as_csv(host)):
+        assert causes(text) == [("/", "unknown", [])]
+
+
+def test_the_rest_of_the_root_is_neither_named_nor_judged():
+    text = as_perf(story(), PERF_X, ["/", "/web.service"])
+    assert causes(text) == [("/web.service", "unknown", [])]
+    assert [(one["cgroup"], one["misses"]) for one in replayed(text)["workloads"]] == [
+        ("other", 9_720_000_000), ("/web.service", 1_440_000_000)]
+    assert causes(as_perf(story(), PERF_X, ["/", "/backup.service"])) == []
 
 
 def test_the_table_has_the_incidents_and_then_the_workloads():
@@ -95,6 +132,35 @@ def test_the_configuration_applies(tmp_path, settings):
     (tmp_path / "config.yaml").write_text(f"incidents: {{{settings}}}")
     result = replayed(as_csv(story()), "--config.file", tmp_path / "config.yaml")
     assert result["incidents"] == [] and len(result["workloads"]) == 2
+
+
+def test_an_ignore_that_matches_nothing_gets_a_warning(tmp_path):
+    (tmp_path / "config.yaml").write_text("incidents: {ignore: [{unit: web.service}, {unit: web}]}")
+    done = run(*REPLAY, "--config.file", tmp_path / "config.yaml", "-", input=as_csv(story(5)))
+    [warning] = done.stderr.splitlines()
+    assert warning.startswith("warning: item 2 of incidents.ignore matches no workload")
+
+
+def test_swapped_counts_give_a_warning_and_no_ratio():
+    text = as_csv(story()).replace("references,misses", "misses,references")
+    done = run(*REPLAY, "-", input=text)
+    assert '"web.service" has more misses than references' in done.stderr
+    assert [line.split()[2] for line in done.stdout.splitlines()[-2:]] == ["-", "-"]
+    assert [one["hit_ratio"] for one in replayed(text)["workloads"]] == [None, None]
+
+
+@pytest.mark.parametrize("counts, ratio", [("1000,1050,0", 0), ("1000,2000,2e6", None)])
+def test_noise_is_not_taken_for_swapped_counts(counts, ratio):
+    text = f"time,cgroup,references,misses,misses_variance\n1,/a,{counts}\n"
+    done = run(*REPLAY, "--json", "-", input=text)
+    assert (json.loads(done.stdout)["workloads"][0]["hit_ratio"], done.stderr) == (ratio, "")
+
+
+def test_only_the_generic_events_get_a_note():
+    text = as_perf(story(5), PERF_X)
+    assert run(*REPLAY, "-", input=text).stderr.count("the L2 on AMD and the L1 on Arm") == 1
+    text = text.replace("cache-references", "r4f2e").replace("cache-misses", "r412e")
+    assert "AMD" not in run(*REPLAY, "-", input=text).stderr
 
 
 def test_the_stored_recording_opens_without_privileges():

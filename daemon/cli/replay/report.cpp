@@ -71,7 +71,7 @@ std::string workload_lines(const Replay& replay) {
   for (const WorkloadTotals& total : replay.workloads) ++namesakes[total.workload->name()];
   std::string text = fmt::format(kLayout, "REFERENCES", "MISSES", "HIT%", "IPC", "WORKLOAD");
   for (const WorkloadTotals& total : replay.workloads) {
-    const auto ratio = hit_ratio(total.references, total.misses);
+    const auto ratio = total.hit_ratio();
     const auto speed = total.instructions_per_cycle();
     const std::string name = total.workload->name();
     text += fmt::format(kLayout, short_number(total.references), short_number(total.misses),
@@ -91,18 +91,18 @@ std::string replay_table(const Replay& replay) {
   std::string text =
       fmt::format("From {}, with {} measured.\n", span_text(*replay.start, *replay.end),
                   hours_minutes_seconds(replay.seconds));
-  if (replay.level == Level::stand_in) {
+  if (replay.traits.level == Level::stand_in) {
     text += "These are stand-in events, and describe no cache.\n";
-  } else if (replay.level != Level::unknown && !is_last_level(replay.level)) {
+  } else if (replay.traits.level != Level::unknown && !is_last_level(replay.traits.level)) {
     text += fmt::format("These events count the {} cache, not the last level.\n",
-                        level_name(replay.level));
+                        level_name(replay.traits.level));
   }
   return fmt::format("{}\n{}\n{}", text, incident_lines(replay), workload_lines(replay));
 }
 
 std::string replay_json(const Replay& replay) {
   Json json{{"start", or_null(replay.start)}, {"end", or_null(replay.end)},
-            {"seconds", replay.seconds},      {"level", level_name(replay.level)},
+            {"seconds", replay.seconds},      {"level", level_name(replay.traits.level)},
             {"incidents", Json::array()},     {"workloads", Json::array()}};
   for (const Incident& incident : replay.incidents) {
     json["incidents"].push_back(incident_json(incident));
@@ -113,7 +113,7 @@ std::string replay_json(const Replay& replay) {
          {"name", total.workload->name()},
          {"references", whole_count(total.references)},
          {"misses", whole_count(total.misses)},
-         {"hit_ratio", or_null(hit_ratio(total.references, total.misses))},
+         {"hit_ratio", or_null(total.hit_ratio())},
          {"instructions_per_cycle", or_null(total.instructions_per_cycle())}});
   }
   return json_line(json);

@@ -78,18 +78,23 @@ TEST(CsvReader, RefusesTooManyWorkloads) {
   EXPECT_THAT(Reading(text).error, StartsWith("f:100002: the recording has more than 100000"));
 }
 
-TEST(CsvReader, SkipsALastLineWhereverItWasCut) {
+TEST(CsvReader, SkipsALastLineThatMayHaveBeenCut) {
   for (const auto& [start, last] : std::vector<std::pair<std::string, std::string>>{
-           {kShortHeader + "10,/a,2000,1000\n", "11,\"/a\",2000,1001"},
-           {"time,references,misses,cgroup\n10,2000,1000,/a\n", "11,2000,1001,/a"},
-           {"time,cgroup,references,misses,level\n10,/a,2000,1000,l3\n", "11,/a,2000,1001,l3"}}) {
+           {kShortHeader + "10,/a,2000,1000\n", "11,\"/a\",2000,100100\n"},
+           {"time,references,misses,cgroup\n10,2000,1000,/a\n", "11,2000,100100,/a\n"},
+           {"time,cgroup,references,misses,level\n10,/a,2000,1000,l3\n", "11,/a,2000,100100,l3"},
+           {"time,cgroup,references,misses,note\n10,/a,2000,1000,\n", "11,/a,2000,100100,"}}) {
     for (std::size_t size = 1; size < last.size(); ++size) {
       const Reading cut(start + last.substr(0, size));
       EXPECT_THAT(cut.rows(), ElementsAre("10 1 /a 2000 1000")) << last.substr(0, size);
-      EXPECT_THAT(cut.warnings, ElementsAre("f:3: skipped the last line, which was cut off"));
+      EXPECT_THAT(
+          cut.warnings,
+          ElementsAre(
+              "f:3: skipped the last line, which has no newline and may have been cut off"));
     }
-    EXPECT_THAT(Reading(start + last).rows(),
-                ElementsAre("10 1 /a 2000 1000", "11 1 /a 2000 1001"));
+    const Reading whole(start + last);
+    EXPECT_THAT(whole.rows(), ElementsAre("10 1 /a 2000 1000", "11 1 /a 2000 100100"));
+    EXPECT_THAT(whole.warnings, IsEmpty());
   }
 }
 
@@ -137,6 +142,35 @@ TEST(CsvReader, AppliesRulesAndExclusions) {
       kShortHeader + "1,/jobs/1,2,1\n1,/jobs/2,20,10\n1,/secret,5,4\n1,other,50,40\n",
       {.cgroups = {.rules = {{"^/jobs/", "jobs"}}, .exclude = {{.path = "secret"}}}});
   EXPECT_THAT(reading.rows(), ElementsAre("1 1 jobs 22 11", "1 1 other 55 44"));
+}
+
+TEST(CsvReader, RefusesIntervalsThatOverlap) {
+  const std::string header = "time,cgroup,seconds,references,misses\n";
+  EXPECT_THAT(
+      Reading(header + "10,/a,1,2,1\n10.002,/b,1,2,1\n").error,
+      StartsWith(
+          "f:3: the interval of 1 seconds that ends at 10.002 overlaps the one that ends at 10."));
+  for (const char* rows : {"10,/a,1,2,1\n10.5,/b,1,2,1\n", "10,/a,1000,2,1\n11,/a,1000,2,1\n",
+                           "100,/a,60,2,1\n150,/a,60,2,1\n"}) {
+    EXPECT_THAT(Reading(header + rows).error, StartsWith("f:3: the interval of ")) << rows;
+  }
+}
+
+TEST(CsvReader, AllowsForRoundedTimesAndAClockThatWasSetBack) {
+  EXPECT_THAT(Reading("time,cgroup,seconds,references,misses\n"
+                      "10,/a,1.5,2,1\n11,/a,1.5,2,1\n70,/a,59.99,2,1\n70.1,/a,0.15,2,1\n")
+                  .rows(),
+              ElementsAre("10 1.5 /a 2 1", "11 1.5 /a 2 1", "70 59.99 /a 2 1", "70.1 0.15 /a 2 1"));
+  EXPECT_THAT(Reading("time,cgroup,seconds,references,misses,level\n"
+                      "100,/a,60,2,1,l3\n130,/a,60,2,1,l3\n")
+                  .rows(),
+              ElementsAre("100 60 /a 2 1", "130 60 /a 2 1"));
+}
+
+TEST(CsvReader, WarnsOfInstructionsWithoutCycles) {
+  const Reading reading("time,cgroup,references,misses,instructions\n1,/a,2,1,5\n");
+  EXPECT_THAT(reading.rows(), ElementsAre("1 1 /a 2 1"));
+  EXPECT_THAT(reading.warnings, ElementsAre(StartsWith("f:1: found only one of instructions and")));
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ TEST(PerfReader, AParentKeepsOnlyWhatItsChildrenDoNotHave) {
   }
   const Reading reading(perf_lines(1, counts));
   EXPECT_THAT(reading.rows(),
-              ElementsAre("1 1 / 695 65", "1 1 /a.slice 100 0", "1 1 /a.slice-2 5 5",
+              ElementsAre("1 1 other 695 65", "1 1 /a.slice 100 0", "1 1 /a.slice-2 5 5",
                           "1 1 /a.slice/b 190 30", "1 1 /a.slice/b/c 10 1"));
   EXPECT_THAT(reading.warnings, ElementsAre(HasSubstr("some cgroups contain others")));
 }
@@ -172,8 +172,9 @@ TEST(PerfReader, SkipsALastLineWhereverItWasCut) {
   const std::size_t last_line = text.rfind("     2.");
   for (std::size_t size = last_line + 6; size < text.rfind(".00,,"); ++size) {
     const Reading cut(text.substr(0, size));
-    EXPECT_THAT(cut.rows(), ElementsAre("1 1 / 30 15", "1 1 /ab 20 10")) << text.substr(0, size);
-    EXPECT_THAT(cut.warnings, testing::Contains("f:8: skipped the last line, which was cut off"));
+    EXPECT_THAT(cut.rows(), ElementsAre("1 1 other 30 15", "1 1 /ab 20 10"))
+        << text.substr(0, size);
+    EXPECT_THAT(cut.warnings, testing::Contains(std::string("f:8: ") + kSkippedLastLine));
   }
   EXPECT_EQ(Reading(text.substr(0, text.size() - 1)).rows(), Reading(text).rows());
 }
@@ -215,6 +216,14 @@ TEST(PerfReader, AnErrorGivesTheLineAndTheCause) {
       {start + perf_lines(3, {{"-9", "cache-references"}}), "f:3: expected a count, not \"-9\""},
       {start + "3.000000000,9,,cache-misses,\"1,000,000\",100.00,,\n", "f:3: a spreadsheet seems"},
       {start + "     3.0,9,,cache-references\n", "f:3: expected an event, and then its running"},
+      {start + "9,,cache-references,1000,100.00,,\n", "f:3: this count has no time, like the"},
+      {start + "312.32,msec,task-clock,312317683,100.00,,\n", "f:3: this count has no time"},
+      {"1,000123456;9;;cache-references;1000;100,00;;\n", "f:1: the time has a decimal comma"},
+      {"# started on Tue Nov 14 22:13:20 2023\n1,0001;2,50;msec;task-clock;1000;100;;\n",
+       "f:2: the time has a decimal comma"},
+      {"     1.000000000,9,,cache-references,1000,50.00,,\n"
+       "     1.000000000,<not counted>,,cache-misses,0,0.00,,\n",
+       "f:2: no interval has counts of both the references and the misses"},
       {"     1.000100000          12x      cache-misses\n", "f:1: expected a count, not \"12x\""},
       {"     0.101604051,CPU0,154,,cache-misses,105637827,100.00,,\n", "f:1: perf has counted"},
       {"     0.101615242 S0        2       2765      cache-misses\n", "f:1: perf has counted \"S0"},
@@ -226,6 +235,88 @@ TEST(PerfReader, AnErrorGivesTheLineAndTheCause) {
        "f:1: no cgroup has both references and misses"},
   };
   for (const auto& [text, error] : cases) EXPECT_THAT(Reading(text).error, StartsWith(error));
+}
+
+TEST(PerfReader, ASpaceDoesNotEndAPlainLine) {
+  const Reading cut(
+      "     1.000000000                 20      cache-references      a\n"
+      "     1.000000000                 10      cache-misses          a\n"
+      "     1.000000000                  9      cache-references      a b\n"
+      "     1.000000000                  2      cache-misses          a ");
+  EXPECT_THAT(cut.warnings, ElementsAre(std::string("f:4: ") + kSkippedLastLine));
+  EXPECT_THAT(cut.rows(), ElementsAre("1 1 /a 20 10"));
+}
+
+TEST(PerfReader, ReadsOnAfterTotals) {
+  const auto interval = [](int second) {
+    return perf_lines(second,
+                      {{"9", "cache-references", "summary"}, {"2", "cache-misses", "summary"}});
+  };
+  for (const char* totals :
+       {"summary: 3 tests passed\n", "         summary,9,,cache-references,summary,1000,100.00,,\n",
+        " Performance counter stats for 'system wide':\n\n"
+        "            309.78 msec task-clock\n"
+        "       0.157133923 seconds time elapsed\n"}) {
+    EXPECT_THAT(Reading(interval(1) + totals + interval(2)).rows(),
+                ElementsAre("1 1 /summary 9 2", "2 1 /summary 9 2"));
+    EXPECT_THAT(Reading(interval(2) + totals + interval(1)).error,
+                HasSubstr("time runs backwards"));
+  }
+}
+
+TEST(PerfReader, TheNoiseOfRepeatedRunsIsNotACgroup) {
+  for (const auto& [line, row] :
+       {std::pair(",{},,{},1.23%,1000,100.00,,", "1 1 / 9 2"),
+        {",{},,{},a,105.60%,1000,100.00,0.05,% of all", "1 1 /a 9 2"},
+        {",{},,{},7,0,17%,1000,100,00,,", "1 1 /7 9 2"},
+        {";{};;{};;1,23%;1000;100,00;;", "1 1 / 9 2"},
+        {" {:18}      {}      ( +-  3.09% )", "1 1 / 9 2"},
+        {" {:18}      {}    a   ( +-105.60% )  (50.00%)", "1 1 /a 9 2"}}) {
+    const std::string layout = std::string("     1.000000000") + line + "\n";
+    EXPECT_THAT(Reading(fmt::format(fmt::runtime(layout), 9, "cache-references") +
+                        fmt::format(fmt::runtime(layout), 2, "cache-misses"))
+                    .rows(),
+                ElementsAre(row))
+        << line;
+  }
+}
+
+TEST(PerfReader, RefusesACommandOnAHybridCpu) {
+  const auto rows = [](const char* core_percent, const char* atom_count, const char* atom_percent) {
+    return Reading(fmt::format("     1.000000000,90,,cpu_core/cache-references/,1000,{0},,\n"
+                               "     1.000000000,{1},,cpu_atom/cache-references/,1000,{2},,\n"
+                               "     1.000000000,20,,cpu_core/cache-misses/,1000,{0},,\n"
+                               "     1.000000000,{1},,cpu_atom/cache-misses/,1000,{2},,\n",
+                               core_percent, atom_count, atom_percent))
+        .rows();
+  };
+  const auto refused = ElementsAre(StartsWith("f:1: each kind of core counted for only a part"));
+  EXPECT_THAT(rows("100.00", "<not counted>", "0.00"), refused);
+  EXPECT_THAT(rows("60.01", "5", "40.00"), refused);
+  EXPECT_THAT(rows("80.00", "5", "66.67"), ElementsAre("1 1 / 95 25"));
+}
+
+TEST(PerfReader, GenericNamesPerfsOwnPair) {
+  const std::string text = perf_lines(
+      1, {{"9", "cache-references"}, {"3", "cache-misses"}, {"5", "r4f2e"}, {"2", "r412e"}});
+  EXPECT_THAT(Reading(text, {.references = "generic", .misses = "generic"}).rows(),
+              ElementsAre("1 1 / 9 3"));
+}
+
+TEST(PerfReader, PairsInstructionsWithCyclesOrWarns) {
+  const auto with = [](const char* one, const char* other) {
+    return Reading(perf_lines(
+        1, {{"9", "cache-references"}, {"2", "cache-misses"}, {"7", one}, {"8", other}}));
+  };
+  for (const Reading& whole : {with("inst_retired.any_p", "cpu_clk_unhalted.thread_p"),
+                               with("inst_retired.any", "cycles")}) {
+    EXPECT_THAT(whole.rows(), ElementsAre("1 1 / 9 2 7 8"));
+    EXPECT_THAT(whole.warnings, IsEmpty());
+  }
+  for (const Reading& half : {with("instructions", "ref-cycles"), with("branches", "cycles")}) {
+    EXPECT_THAT(half.rows(), ElementsAre("1 1 / 9 2"));
+    EXPECT_THAT(half.warnings, ElementsAre(StartsWith("f:1: found only one of instructions and")));
+  }
 }
 
 }  // namespace

@@ -67,6 +67,7 @@ auto fields_of(const Usage& usage) {
 
 auto fields_of(const Incident& incident) {
   std::vector<std::tuple<Workload, std::optional<int>, double>> named;
+  named.reserve(incident.suspects.size() + incident.top_missers.size());
   for (const auto& [workload, cache, score] : incident.suspects) {
     named.emplace_back(*workload, cache, score);
   }
@@ -141,6 +142,12 @@ TEST(Recording, KeepsNamesAsText) {
     EXPECT_TRUE(*reading.intervals.at(0).rows.at(0).workload == *workload) << cell;
     EXPECT_THAT(reading.warnings, testing::IsEmpty());
   }
+}
+
+TEST(Recording, IsNotRegroupedByRules) {
+  const Reading reading(recording_of({{1, 1, {{kBackup}}}}),
+                        {.cgroups = {.rules = {{"^/backup", "jobs"}}}});
+  EXPECT_THAT(reading.rows(), testing::ElementsAre("1 1 /backup.service 0 0"));
 }
 
 }  // namespace
