@@ -20,6 +20,8 @@ BACKUP, SEARCH = "/backup.service", "/search.service"
 # A loss of this much must be reported, so soon, and so nearly right.
 SERIOUS_COST, SECONDS_TO_NAME, COST_ERROR = 0.08, 60, 0.04
 SECONDS_TO_RECOVER = 10
+# After a relapse, a victim must be well for up to this long. The act "stopped" waits for that.
+SECONDS_TO_END = 125
 MIN_COST = 0.05  # the default of incidents.min_cost
 # The recorder has counters of its own, and its intervals do not begin with the daemon's.
 REPLAY_SECONDS_ERROR, REPLAY_COST_ERROR = 5, 0.015
@@ -44,6 +46,10 @@ def play(host, daemon, lengths):
         looks = [look()]
         while (left := looks[0].time + seconds - guest.now()) > 0.1:
             guest.sleep(round(min(SECONDS_BETWEEN_LOOKS, left), 2))
+            looks.append(look())
+        while name == "stopped" and open_incidents(looks[-1]) and (
+                looks[-1].time < looks[0].time + SECONDS_TO_END):
+            guest.sleep(SECONDS_BETWEEN_LOOKS)
             looks.append(look())
         acts[name] = Act(looks, daemon.page())
     return acts

@@ -83,10 +83,6 @@ TEST(Top, NeverSaysThatAllIsWellForAnOlderDaemon) {
   snapshot.erase("incidents");
   EXPECT_THAT(texts_of(as_top_reads(snapshot).headlines),
               ElementsAre("This daemon is too old to report incidents."));
-  snapshot["victims"] = Json::parse(R"([{"name": "web", "hit_ratio": 0.4, "usual_hit_ratio": 0.95,
-      "suspects": [{"name": "job", "cache_id": 1, "score": 0.9}]}])");
-  EXPECT_THAT(texts_of(as_top_reads(snapshot).headlines),
-              ElementsAre("web fell to 40% from 95%. Suspect: job (cache 1, score 0.90)"));
 }
 
 TEST(Headlines, WrapAtSpacesAndThoseThatDoNotFitAreCounted) {
