@@ -6,11 +6,15 @@
 
 #include "registers.h"
 
-#define MAX_COUNTERS 12
+#define MAX_COUNTERS 16
 
 // module.c
 extern struct registers* registers;
-extern unsigned int counters_per_cpu;
+extern unsigned int general_counters;
+extern bool fixed_counters;
+extern bool cache_events;
+extern bool interrupts;
+extern unsigned int trap_nanoseconds;
 extern typeof(perf_event_overflow)* report_overflow;
 
 // encodings.c
@@ -20,6 +24,16 @@ const struct attribute_group* named_events(void);
 int find_source(const struct perf_event* event);
 
 // counters.c
+// Counts the general counters that some events need, when they are added one by one.
+struct demand {
+  unsigned int general;
+  bool fixed[SOURCES];
+};
+void add_demand(struct demand* demand, int source);
+void clear_registers(void* unused);
 void set_counter_operations(struct pmu* pmu);
 void program_alarms(int cpu);
 int handle_nmi(unsigned int type, struct pt_regs* regs);
+
+// msr.c
+int offer_free_running_counters(bool offered);

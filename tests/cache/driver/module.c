@@ -10,9 +10,17 @@
 
 #include "driver.h"
 
-// The tests may change this while no event is open.
-unsigned int counters_per_cpu = 8;
-module_param(counters_per_cpu, uint, 0644);
+// The tests may change these while they have no event open. modelled/machine.py explains them.
+unsigned int general_counters = 8;
+module_param(general_counters, uint, 0644);
+bool fixed_counters;
+module_param(fixed_counters, bool, 0644);
+bool cache_events = true;
+module_param(cache_events, bool, 0644);
+bool interrupts = true;
+module_param(interrupts, bool, 0644);
+unsigned int trap_nanoseconds;
+module_param(trap_nanoseconds, uint, 0644);
 
 // A hybrid CPU has two PMUs: cpu_core for CPU 0, and cpu_atom for CPU 1.
 static bool hybrid;
@@ -30,22 +38,26 @@ static int runs_here(struct perf_event* event) { return serves(event->pmu, smp_p
 static bool skips_cpu(struct pmu* pmu, int cpu) { return !serves(pmu, cpu); }
 #endif
 
-static bool group_fits(struct perf_event* event) {
+static bool group_fits(struct perf_event* event, int source) {
   struct perf_event *leader = event->group_leader, *sibling;
-  unsigned int needed = 1;
+  struct demand demand = {};
   if (leader == event) return true;
-  needed += leader->pmu == event->pmu;
-  for_each_sibling_event(sibling, leader) needed += sibling->pmu == event->pmu;
-  return needed <= counters_per_cpu;
+  add_demand(&demand, source);
+  if (leader->pmu == event->pmu) add_demand(&demand, leader->hw.config);
+  for_each_sibling_event(sibling, leader) {
+    if (sibling->pmu == event->pmu) add_demand(&demand, sibling->hw.config);
+  }
+  return demand.general <= general_counters;
 }
 
 static int init_event(struct perf_event* event) {
   const struct perf_event_attr* attr = &event->attr;
   const int source = find_source(event);
   if (source < 0) return source;
+  if (!cache_events && source != INSTRUCTIONS && source != CYCLES) return -ENOENT;
   if (event->cpu >= 0 && !serves(event->pmu, event->cpu)) return -ENOENT;
   if (attr->precise_ip || has_branch_stack(event)) return -EOPNOTSUPP;
-  if (!group_fits(event)) return -EINVAL;
+  if (!group_fits(event, source)) return -EINVAL;
   event->hw.config = attr->exclude_user && attr->exclude_kernel ? NOTHING : source;
   event->hw.config_base = attr->exclude_kernel ? USER : attr->exclude_user ? KERNEL : BOTH;
   return 0;
@@ -77,6 +89,40 @@ static int register_pmu(struct pmu* pmu, const char* name, int type) {
   }
   return perf_pmu_register(pmu, name, type);
 }
+
+// Like the real NMI watchdog, it pins a counter of cycles to each CPU. It never barks.
+static int run_watchdog(bool on) {
+  static struct perf_event* events[MODEL_CPUS];
+  for (int cpu = 0; cpu < MODEL_CPUS; ++cpu) {
+    struct perf_event_attr cycles = {
+        .type = PERF_TYPE_HARDWARE, .size = sizeof cycles, .pinned = 1};
+    if (hybrid) cycles.config = (u64)pmus[cpu].type << PERF_PMU_TYPE_SHIFT;
+    if (events[cpu]) perf_event_release_kernel(events[cpu]);
+    events[cpu] = NULL;
+    if (!on) continue;
+    struct perf_event* event = perf_event_create_kernel_counter(&cycles, cpu, NULL, NULL, NULL);
+    if (IS_ERR(event)) return PTR_ERR(event);
+    events[cpu] = event;
+  }
+  return 0;
+}
+
+static int reset_counters(bool reset) {
+  if (reset) on_each_cpu(clear_registers, NULL, 1);
+  return 0;
+}
+
+// A parameter that does something when it is written, which must be after the module has loaded.
+#define ACTION(name, act)                                                     \
+  static int set_##name(const char* text, const struct kernel_param* param) { \
+    return param_set_bool(text, param) ?: act(*(bool*)param->arg);            \
+  }                                                                           \
+  static bool name;                                                           \
+  module_param_call(name, set_##name, param_get_bool, &name, 0644)
+
+ACTION(watchdog, run_watchdog);
+ACTION(free_running, offer_free_running_counters);
+ACTION(reset, reset_counters);
 
 static void on_switch(void* unused, bool preempted, struct task_struct* previous,
                       struct task_struct* next, unsigned int state) {

@@ -8,7 +8,8 @@ import shlex
 from harness import eventually
 from harness.daemon import Listener
 
-from .machine import EXPORTER_PORT, PATIENCE
+from .ledger import CPUS
+from .machine import EXPORTER_PORT, PATIENCE, PMUS
 
 EVENTS = ("references", "misses", "instructions", "cycles")
 STAMP = "llc_exporter_last_collection_timestamp_seconds"
@@ -52,13 +53,14 @@ class Process:
 class Daemon(Listener):
     """Without `config` and `flags`, only the address to listen on differs from the defaults."""
 
-    def __init__(self, guest, config, flags, ready):
+    def __init__(self, guest, config, flags, ready, before):
         self.guest = guest
         self.port = guest.machine.port
         if config:
             flags += f" --config.file {guest.write('config.yaml', config)}"
-        self.process = guest.spawn(f"llc-exporter --web.listen-address :{EXPORTER_PORT} {flags}",
-                                   "llc-exporter.service")
+        self.process = guest.spawn(
+            f"{before} llc-exporter --web.listen-address :{EXPORTER_PORT} {flags}",
+            "llc-exporter.service")
         self.pid = self.process.pid
         self._until(lambda: "listening on" in self.log())
         if ready:
@@ -111,8 +113,14 @@ class Guest(contextlib.ExitStack):
     def limit_samples(self, per_second):
         self.set_file("/proc/sys/kernel/perf_event_max_sample_rate", per_second)
 
+    def change_pmu(self, like=None, **parameters):
+        """`like` is one of PMUS. Call it before anything has events open."""
+        self.callback(self.machine.restore_pmu)
+        self.machine.set_pmu(**{**(PMUS[like]._asdict() if like else {}), **parameters})
+
     def limit_counters(self, per_cpu):
-        self.set_file("/sys/module/modelled_pmu/parameters/counters_per_cpu", per_cpu)
+        """Leaves the CPUs that many counters, which are all alike and all free."""
+        self.change_pmu(general_counters=per_cpu, fixed_counters=0, watchdog=0, free_running=0)
 
     def spawn(self, command, cgroup="test.service", cpu=None):
         if cgroup not in self._cgroups:
@@ -123,14 +131,22 @@ class Guest(contextlib.ExitStack):
                                        f"until rmdir {folder}; do sleep 0.05; done")
         return Process(self, command, cgroup, cpu)
 
-    def daemon(self, config="", flags="", ready=True):
-        return Daemon(self, config, flags, ready)
+    def daemon(self, config="", flags="", ready=True, before=""):
+        return Daemon(self, config, flags, ready, before)
+
+    def findings(self, flags=""):
+        """The lines of `llc-exporter check`, by name."""
+        return {finding["name"]: finding for finding in self.check(flags)[1]["checks"]}
 
     def check(self, flags=""):
         """Returns the exit status and the report of `llc-exporter check`."""
         done = self.run(f"llc-exporter check --json {flags}")
         assert done.stdout, done
         return done.status, json.loads(done.stdout)
+
+
+def exact_cpus(page):
+    return {cpu for cpu in CPUS if page.value("llc_cpu_exact", cpu=cpu) == 1}
 
 
 def served(page, scope, events=EVENTS, **labels):

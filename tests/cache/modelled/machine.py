@@ -17,12 +17,26 @@ EXPORTER_PORT = 10047
 # A command that takes longer than this many of the host's seconds has hung.
 PATIENCE = 900
 
+# The driver's parameters. With `fixed_counters`, instructions and cycles have one counter each of
+# their own, as on Intel. The `watchdog` pins a counter of cycles to each CPU, and `free_running`
+# offers the msr PMU. While instructions are counted, each read takes `trap_nanoseconds` longer.
+Pmu = namedtuple("Pmu", "general_counters fixed_counters watchdog free_running cache_events "
+                        "interrupts trap_nanoseconds", defaults=(1, 1, 1, 1, 0))
+PMUS = {
+    "skylake": Pmu(4, 1),  # with SMT
+    "icelake": Pmu(8, 1),
+    "zen3": Pmu(6, 0),
+    # A guest has neither a watchdog nor the free-running counters.
+    "small-cloud": Pmu(8, 1, watchdog=0, free_running=0, cache_events=0),
+    "quiet-cloud": Pmu(8, 1, watchdog=0, free_running=0, interrupts=0),
+}
+
 # The sizes are those that QEMU's CPUID states, and so those in the guest's sysfs.
-Cpu = namedtuple("Cpu", "model l2_bytes llc_bytes")
+Cpu = namedtuple("Cpu", "model l2_bytes llc_bytes pmu")
 CPU_MODELS = {
-    "intel": Cpu("Icelake-Server,model=106", 4 * MIB, 16 * MIB),
-    "amd": Cpu("EPYC-Milan", 512 * KIB, 32 * MIB),
-    "hybrid": Cpu("Icelake-Server,model=151", 4 * MIB, 16 * MIB),
+    "intel": Cpu("Icelake-Server,model=106", 4 * MIB, 16 * MIB, "icelake"),
+    "amd": Cpu("EPYC-Milan", 512 * KIB, 32 * MIB, "zen3"),
+    "hybrid": Cpu("Icelake-Server,model=151", 4 * MIB, 16 * MIB, "icelake"),
 }
 # With these features, memory is copied a byte at a time or by vectors, both slow to emulate.
 SLOW_FEATURES = "-avx,-avx2,-erms,-fsrm"
@@ -31,6 +45,7 @@ SLOW_FEATURES = "-avx,-avx2,-erms,-fsrm"
 INSTRUCTION_CLOCK = ["-icount", "shift=3"]
 INSTRUCTIONS_PER_SECOND = 125e6
 KERNEL_FLAGS = ("console=ttyS0 quiet panic=-1 oops=panic mitigations=off nokaslr tsc=reliable "
+                "initcall_blacklist=msr_init "  # The driver has an msr PMU of its own.
                 f"init_on_alloc=0 cryptomgr.notests memmap=4K${REGISTERS_ADDRESS:#x}")
 
 Result = namedtuple("Result", "status stdout stderr")
@@ -100,6 +115,7 @@ class Machine(contextlib.ExitStack):
         self.callback(self._qemu.kill)
         far_end.close()
         self._read_until("ready\n")
+        self.restore_pmu()
 
     def _read_until(self, mark):
         while mark.encode() not in self._unread:
@@ -121,7 +137,14 @@ class Machine(contextlib.ExitStack):
         return os.pread(self._console.fileno(), MIB, 0).decode(errors="replace")
 
     def restore_caches(self):
-        self.ledger.resize_caches(*CPU_MODELS[self.cpu][1:])
+        self.ledger.resize_caches(CPU_MODELS[self.cpu].l2_bytes, CPU_MODELS[self.cpu].llc_bytes)
+
+    def set_pmu(self, **parameters):
+        self.output(" && ".join(f"echo {value} >/sys/module/modelled_pmu/parameters/{name}"
+                                for name, value in parameters.items()))
+
+    def restore_pmu(self):
+        self.set_pmu(**PMUS[CPU_MODELS[self.cpu].pmu]._asdict())
 
     def run(self, command):
         """All commands run in one shell, so a command must not make that shell exit."""
