@@ -6,12 +6,13 @@
 #include "meter.h"
 #include "table.h"
 
-// The counters, indexed by CPU × events + event.
+// The address of the cgroup in which each CPU's task began its turn. The daemon cannot map this.
 struct {
-  __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-  __uint(key_size, sizeof(__u32));
-  __uint(value_size, sizeof(__u32));
-} llc_counters SEC(".maps");
+  __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+  __uint(max_entries, 1);
+  __type(key, __u32);
+  __type(value, __u64);
+} llc_cgroup_of_turn SEC(".maps");
 
 // A record here wakes the daemon, to start the samplers of a CPU that has stopped counting.
 struct {
@@ -56,7 +57,7 @@ static __always_inline void list_current_task(struct llc_cpu* cpu) {
   _Static_assert(LLC_LISTED_TASKS == 1 << (64 - 58), "The hash's top bits must index the array.");
   if (*listed == hash) return;
   *listed = hash;
-  current_row();
+  current_row(0);
 }
 
 // Nobody knows which tasks made the events since the last sample, so they are dropped.
@@ -66,14 +67,14 @@ static __always_inline void resume_counting(struct llc_cpu* cpu) {
     llc_drop_pending(meter, meter->count);
     meter->count = meter->charged;  // A failed read may have left an older value there.
   }
-  current_row();
+  current_row(0);
   cpu->idle = 0;  // It was not kept up while the CPU sampled.
   LLC_SHARED(cpu->method) = LLC_COUNTING;
 }
 
 // Charges the current task with what the meters' readings have gained. As a global function it is
 // verified once, and not again for each path that leads to it.
-__noinline int charge_readings(void) {
+__noinline int charge_readings(__u64 left_cgroup) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return 0;
   if (LLC_SHARED(cpu->method) == LLC_RESUMING) {
@@ -82,12 +83,16 @@ __noinline int charge_readings(void) {
   }
   __u64 any_gain = 0;
   FOR_EACH_EVENT(event) any_gain |= cpu->meters[event].count - cpu->meters[event].charged;
-  if (!any_gain) return 0;
-  struct llc_tally* tallies = current_tallies();
+  // The daemon sees such a gain too, and opens the counters again.
+  if (any_gain >= LLC_IMPOSSIBLE_GAIN) return 0;
+  // An empty row tells the daemon which task ran while the counters stood still.
+  if (!any_gain && !settings.may_starve) return 0;
+  struct llc_tally* tallies = current_tallies(left_cgroup);
   FOR_EACH_EVENT(event) {
     struct llc_meter* meter = &cpu->meters[event];
-    charge(cpu, tallies, event, meter->count - meter->charged);
-    meter->charged = meter->count;
+    const __u64 count = LLC_SHARED(meter->count);
+    charge(cpu, tallies, event, count - meter->charged);
+    meter->charged = count;
   }
   return 0;
 }
@@ -100,30 +105,79 @@ static __always_inline void count_switch(struct llc_cpu* cpu, int going_idle) {
   } else {
     read_counts(cpu);
   }
-  charge_readings();
+  charge_readings(0);
   LLC_SHARED(cpu->idle) = going_idle;
   if (!timed || llc_pay_for_switches(&cpu->budget, start, bpf_ktime_get_ns())) return;
 
+  if (!settings.may_wake) return;  // The daemon sees the debt at its next tick.
   LLC_SHARED(cpu->method) = LLC_SAMPLING;
   __u32 id = bpf_get_smp_processor_id();
   bpf_ringbuf_output(&llc_over_budget, &id, sizeof id, 0);
 }
 
-// The tracepoint's third argument is the task that comes next. The one that leaves is still
-// current.
+static __always_inline __u64* cgroup_of_turn(void) {
+  const __u32 only = 0;
+  return bpf_map_lookup_elem(&llc_cgroup_of_turn, &only);
+}
+
+// The task that leaves is still current.
 SEC("tp_btf/sched_switch")
 int llc_switch(__u64* arguments) {
+  const struct task_struct* previous = (void*)arguments[1];
+  const struct task_struct* next = (void*)arguments[2];
+  // Two threads of one process share a row, so the second is charged for both.
+  if (!settings.by_thread && previous->tgid == next->tgid && previous->cgroups == next->cgroups) {
+    return 0;
+  }
   struct llc_cpu* cpu = this_cpu();
-  if (!cpu) return 0;
+  __u64* cgroup = cgroup_of_turn();
+  if (!cpu || !cgroup) return 0;
+  *cgroup = (__u64)next->cgroups->dfl_cgrp;
   cpu->switches++;
+  // Newer kernels can preempt the programs that follow a change of name or cgroup.
+  if (LLC_SHARED(cpu->running)) return 0;
   set_running(cpu, 1);
   const __u32 method = LLC_SHARED(cpu->method);
   if (method == LLC_SAMPLING) {
     list_current_task(cpu);
   } else if (method != LLC_OFF) {
-    count_switch(cpu, ((struct task_struct*)arguments[2])->pid == 0);
+    count_switch(cpu, next->pid == 0);
   }
   set_running(cpu, 0);
+  return 0;
+}
+
+// The current task is changing rows in the middle of its turn, and the old row gets what it has
+// made so far.
+static __always_inline void close_row(__u64 left_cgroup) {
+  struct llc_cpu* cpu = this_cpu();
+  if (!cpu || LLC_SHARED(cpu->running)) return;
+  set_running(cpu, 1);
+  const __u32 method = LLC_SHARED(cpu->method);
+  if (method == LLC_SAMPLING) {
+    current_row(left_cgroup);
+  } else if (method != LLC_OFF) {
+    read_counts(cpu);
+    charge_readings(left_cgroup);
+  }
+  set_running(cpu, 0);
+}
+
+// This comes just before a task gets a new name, as it does in an exec.
+SEC("raw_tp/task_rename")
+int llc_rename(void* context) {
+  close_row(0);
+  return 0;
+}
+
+// This comes just after the current task has moved some task, which may be itself.
+SEC("raw_tp/cgroup_attach_task")
+int llc_move(void* context) {
+  __u64* cgroup = cgroup_of_turn();
+  const __u64 now = (__u64)current_cgroup();
+  if (!cgroup || *cgroup == now) return 0;
+  close_row(*cgroup);
+  *cgroup = now;
   return 0;
 }
 
@@ -133,16 +187,18 @@ SEC("raw_tp")
 int llc_flush(void* context) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return 0;
-  // This call can interrupt the sampler of a software event. It then only reads the counters.
-  const int interrupted_a_sampler = LLC_SHARED(cpu->running);
+  // This call can interrupt another of the programs. It then only reads the counters.
+  const int interrupted_a_program = LLC_SHARED(cpu->running);
   set_running(cpu, 1);
   read_counts_and_times(cpu);
-  if (interrupted_a_sampler) return 0;
+  if (interrupted_a_program) return 0;
+  __u64* cgroup = cgroup_of_turn();
+  if (cgroup) *cgroup = (__u64)current_cgroup();  // Another process may have moved the task.
   const __u32 method = LLC_SHARED(cpu->method);
   if (method == LLC_SAMPLING) {
-    current_row();
+    current_row(0);
   } else if (method != LLC_OFF) {
-    charge_readings();
+    charge_readings(0);
   }
   set_running(cpu, 0);
   return 0;

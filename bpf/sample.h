@@ -5,6 +5,16 @@
 #include "meter.h"
 #include "table.h"
 
+// Returns the event's count, or a negative error. A free-running counter cannot overflow, so
+// another counter of the same events has triggered its sample.
+static __always_inline __s64 read_count(void* context, __u32 event) {
+  if (settings.free_running >> event & 1) {
+    return bpf_perf_event_read(&llc_counters, bpf_get_smp_processor_id() * settings.events + event);
+  }
+  struct bpf_perf_event_value value;
+  return bpf_perf_prog_read_value(context, &value, sizeof value) ?: value.counter;
+}
+
 // Returning 1 puts a record into the event's ring, which wakes the daemon.
 static __always_inline int on_overflow(void* context, __u32 event) {
   struct llc_cpu* cpu = this_cpu();
@@ -13,16 +23,15 @@ static __always_inline int on_overflow(void* context, __u32 event) {
   if (LLC_SHARED(cpu->running)) return 0;
 
   set_running(cpu, 1);
-  struct bpf_perf_event_value value;
-  if (LLC_SHARED(cpu->method) != LLC_SAMPLING ||
-      bpf_perf_prog_read_value(context, &value, sizeof value)) {
+  const __s64 count = read_count(context, event);
+  if (LLC_SHARED(cpu->method) != LLC_SAMPLING || count < 0) {
     set_running(cpu, 0);
     return 0;
   }
   struct llc_meter* meter = &cpu->meters[event];
-  const __u64 gain = llc_take_sample(meter, value.counter);
-  if (gain) {
-    struct llc_tally* tallies = current_tallies();
+  const __u64 gain = llc_take_sample(meter, count);
+  if (gain && gain < LLC_IMPOSSIBLE_GAIN) {
+    struct llc_tally* tallies = current_tallies(0);
     charge(cpu, tallies, event, gain);
     if (tallies) tallies[event].samples++;
   }

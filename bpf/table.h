@@ -18,11 +18,20 @@ struct {
   __uint(key_size, sizeof(__u32));
 } llc_rows SEC(".maps"), llc_cpus SEC(".maps");
 
+// The counters, indexed by CPU × events + event.
+struct {
+  __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+  __uint(key_size, sizeof(__u32));
+  __uint(value_size, sizeof(__u32));
+} llc_counters SEC(".maps");
+
 static __always_inline struct llc_cpu* this_cpu(void) {
   const __u32 id = bpf_get_smp_processor_id();
   return bpf_map_lookup_elem(&llc_cpus, &id);
 }
 
+// These barriers are for the compiler alone, because Linux 5.10 gives BPF no others. Where the CPU
+// reorders stores too, the daemon interrupts it before it reads what the programs wrote.
 static __always_inline void set_running(struct llc_cpu* cpu, __u32 running) {
   barrier();
   LLC_SHARED(cpu->running) = running;
@@ -34,7 +43,7 @@ static __always_inline struct llc_row* row_at(const struct llc_slice* slice, __u
   return bpf_map_lookup_elem(&llc_rows, &index);
 }
 
-static __always_inline void describe_task(struct llc_row* row) {
+static __always_inline void describe_task(struct llc_row* row, struct cgroup* left) {
   row->pid = row->task >> 32;
   row->tid = row->task;
   if (settings.pid_namespace && row->pid) {
@@ -42,17 +51,22 @@ static __always_inline void describe_task(struct llc_row* row) {
     row->pid = id_in_namespace(BPF_CORE_READ(task, group_leader), settings.pid_namespace);
     if (settings.by_thread) row->tid = id_in_namespace(task, settings.pid_namespace);
   }
-  read_ancestors(row->ancestors);
+  read_ancestors(left ? left : current_cgroup(), row->ancestors);
 }
 
 // Finds or adds the current task's row, and returns its index. The name is part of the key, so a
 // process that execs, or one that reuses an id, starts a new row. This is a global function so that
 // it is verified once. Inlined, it makes the programs too complex for older verifiers.
-__noinline int current_row(void) {
+//
+// `left_cgroup` is 0, or the address of a cgroup that the task has just left and whose row is
+// wanted.
+__noinline int current_row(__u64 left_cgroup) {
   struct llc_cpu* cpu = this_cpu();
   if (!cpu) return NO_ROW;
   struct task_key key;
   read_key(&key, settings.by_thread);
+  struct cgroup* left = (struct cgroup*)left_cgroup;
+  if (left) key.cgroup = BPF_CORE_READ(left, kn, id);
 
   struct llc_slice* slice = LLC_SHARED(cpu->copy) ? &cpu->slices[1] : &cpu->slices[0];
   const __u64 hash = ((key.task >> 32) + key.task + (key.cgroup << 16)) * GOLDEN_RATIO >> 32;
@@ -80,15 +94,15 @@ __noinline int current_row(void) {
   row->cgroup = key.cgroup;
   row->comm[0] = key.comm[0];
   row->comm[1] = key.comm[1];
-  describe_task(row);
+  describe_task(row, left);
   row->next = bucket->bucket;
   bucket->bucket = slice->used;
   return slice->first + slice->used++;
 }
 
 // Returns the current task's tallies, or null if this CPU has no row left.
-static __always_inline struct llc_tally* current_tallies(void) {
-  const __u32 index = current_row();
+static __always_inline struct llc_tally* current_tallies(__u64 left_cgroup) {
+  const __u32 index = current_row(left_cgroup);
   struct llc_row* row = bpf_map_lookup_elem(&llc_rows, &index);
   if (!row) return NULL;
   // Without the barrier the compiler adds before it checks for null, which the verifier refuses.

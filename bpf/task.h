@@ -54,6 +54,11 @@ static __always_inline struct task_struct* current_task(void) {
   return (struct task_struct*)bpf_get_current_task();
 }
 
+static __always_inline struct cgroup* current_cgroup(void) {
+  struct task_struct* task = current_task();
+  return BPF_CORE_READ(task, cgroups, dfl_cgrp);
+}
+
 // The fields of llc_row that tell one row from another.
 struct task_key {
   __u64 cgroup;
@@ -95,9 +100,7 @@ static __always_inline __u32 id_in_namespace(struct task_struct* task, __u32 ino
 }
 
 // The ancestors let the daemon name a cgroup that is gone by the time it looks for it.
-static __always_inline void read_ancestors(__u32 ancestors[LLC_ANCESTORS]) {
-  struct task_struct* task = current_task();
-  struct cgroup* cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+static __always_inline void read_ancestors(struct cgroup* cgroup, __u32 ancestors[LLC_ANCESTORS]) {
   struct cgroup_subsys_state* above = BPF_CORE_READ(cgroup, self.parent);
   __builtin_memset(ancestors, 0, LLC_ANCESTORS * sizeof *ancestors);
   for (int i = 0; i < LLC_ANCESTORS && above; ++i) {

@@ -9,6 +9,8 @@
 #define LLC_ANCESTORS 8
 #define LLC_LISTED_TASKS 64
 #define LLC_NO_PID 0xffffffffu
+// A counter that gains this much at once has been reset, as by a suspend or a live migration.
+#define LLC_IMPOSSIBLE_GAIN (1ull << 44)
 
 // Makes the compiler really read or write a field that the other side may change at any moment.
 #define LLC_SHARED(field) (*(volatile __typeof__(field)*)&(field))
@@ -19,6 +21,9 @@ struct llc_settings {
   __u32 by_thread;      // whether threads get rows of their own
   __u32 pid_namespace;  // the inode of the daemon's PID namespace, or 0 for the host's
   __u32 read_times;     // whether this kernel lets a program read a counter's times
+  __u32 may_starve;     // whether the events need hardware counters, which others can take
+  __u32 may_wake;       // whether the switch program may take the ring buffer's lock
+  __u32 free_running;   // a bit for each event whose samples are triggered by another counter
 };
 
 // One process in one cgroup, on the CPU that owns the row. A tally for each event follows it.
@@ -89,10 +94,10 @@ struct llc_cpu {
   // An overflow NMI can arrive in the middle of another program. The program that set this flag
   // owns the CPU's rows and meters, and any that interrupts it must leave them alone.
   __u32 running;
-  __u32 copy;   // the slice being filled; the daemon drains the other one
-  __u32 ticks;  // how often `copy` has changed
-  __u32 idle;   // whether the last counted switch went to the idle task
-  __u64 switches;
+  __u32 copy;           // the slice being filled; the daemon drains the other one
+  __u32 ticks;          // how often `copy` has changed
+  __u32 idle;           // whether the last counted switch went to the idle task
+  __u64 switches;       // without those between two threads that share a row
   __u64 times_read_at;  // when the meters' times were read, on the monotonic clock
   struct llc_budget budget;
   struct llc_slice slices[2];

@@ -35,7 +35,7 @@ events:
   # cache-misses. Or write an event as for perf: LLC-load-misses, r412e, cpu/event=0x2e,umask=0x41/
   references: auto
   misses: auto
-  efficiency: true         # instructions and cycles
+  efficiency: auto         # instructions and cycles, if there is room for them; or true or false
   operations: false        # loads, stores and prefetches, each with its misses
   bandwidth: false         # L3 access bytes and DRAM traffic
   extra: {}                # more events, as in {tlb: dTLB-load-misses}

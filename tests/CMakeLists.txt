@@ -42,3 +42,10 @@ add_executable(llc-simulate EXCLUDE_FROM_ALL bench/simulate.cpp)
 target_include_directories(llc-simulate PRIVATE unit)
 target_link_libraries(llc-simulate PRIVATE llc_kernel llc_web llc_workloads)
 add_executable(llc-work EXCLUDE_FROM_ALL bench/work.cpp)
+
+add_executable(llc-reads EXCLUDE_FROM_ALL bench/reads.cpp)
+target_link_libraries(llc-reads PRIVATE llc_perf external::libbpf)
+add_custom_command(
+  TARGET llc-reads POST_BUILD
+  COMMAND ${BPF_CLANG} --target=bpf -O2 -g -Wall -Werror -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/bench/reads.bpf.c -o ${PROJECT_BINARY_DIR}/reads.bpf.o)

@@ -55,6 +55,16 @@ std::string format_cpu_list(const CpuList& cpus) {
   return text;
 }
 
+CpuList tickless_cpus(const std::string& sysfs) {
+  return read_cpu_list(sysfs + "/devices/system/cpu/nohz_full").value_or(CpuList{});
+}
+
+CpuList joined(const CpuList& some, const CpuList& others) {
+  CpuList all;
+  std::ranges::set_union(some, others, std::back_inserter(all));
+  return all;
+}
+
 CpuList without(const CpuList& cpus, const CpuList& unwanted) {
   CpuList rest;
   std::ranges::set_difference(cpus, unwanted, std::back_inserter(rest));

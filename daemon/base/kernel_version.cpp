@@ -2,21 +2,24 @@
 
 #include <sys/utsname.h>
 
-#include <utility>
-
 #include "base/text.h"
 
 namespace llc {
 
+KernelVersion parse_kernel_version(std::string_view release) {
+  const auto parts = split(release, '.');
+  KernelVersion version{};
+  for (std::size_t i = 0; i < std::min(parts.size(), version.size()); ++i) {
+    const std::string_view digits = parts[i].substr(0, parts[i].find_first_not_of("0123456789"));
+    version[i] = parse_integer<int>(digits).value_or(0);
+  }
+  return version;
+}
+
 bool kernel_is_at_least(int major, int minor) {
   utsname system{};
   uname(&system);
-  const auto parts = split(system.release, '.');
-  const auto number = [&](std::size_t i) {
-    const std::string_view part = i < parts.size() ? parts[i] : "";
-    return parse_integer<int>(part.substr(0, part.find_first_not_of("0123456789"))).value_or(0);
-  };
-  return std::pair(number(0), number(1)) >= std::pair(major, minor);
+  return parse_kernel_version(system.release) >= KernelVersion{major, minor, 0};
 }
 
 }  // namespace llc

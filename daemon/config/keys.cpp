@@ -108,11 +108,22 @@ Setter extra_events(std::map<std::string, std::string>& extra) {
   };
 }
 
+Setter efficiency(EventSettings& events) {
+  return value(events.efficiency, [&events](std::string_view text) -> Result<bool> {
+    if (lower_case(text) == "auto") return true;
+    const auto on = parse_switch(text);
+    if (!on) return fail(on.error().message + ", or auto");
+    events.efficiency_gives_way = !*on;
+    return on;
+  });
+}
+
 Setter events_section(EventSettings& events) {
   Keys keys;
   keys.emplace_back(name_of(Role::references), value(events.references, parse_main_event));
   keys.emplace_back(name_of(Role::misses), value(events.misses, parse_main_event));
-  for (const auto& [key, field] : kEventSwitches) {
+  keys.emplace_back(kEfficiency.key, efficiency(events));
+  for (const auto& [key, field] : {kOperations, kBandwidth}) {
     keys.emplace_back(key, value(events.*field, parse_switch));
   }
   keys.emplace_back("extra", extra_events(events.extra));

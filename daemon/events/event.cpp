@@ -6,6 +6,7 @@
 #include <array>
 
 #include "events/pmu.h"
+#include "events/spec.h"
 
 namespace llc {
 
@@ -18,8 +19,11 @@ std::string Event::pmus() const {
   std::vector<std::string> names;
   names.reserve(variants.size());
   for (const Variant& variant : variants) names.push_back(variant.pmu);
+  if (free_running) names.emplace_back("msr");
   return fmt::format("{}", fmt::join(names, ","));
 }
+
+bool Event::is_hardware() const { return !is_stand_in(variants.front().encoding); }
 
 std::optional<Error> level_problem(const Event& references, const Event& misses) {
   const Level level = pair_level(references, misses);

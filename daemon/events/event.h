@@ -56,8 +56,14 @@ struct Event {
   bool level_needs_probe = false;
   bool extra = false;  // It comes from events.extra.
   std::vector<Variant> variants;
+  // This counts the same without a counter of the PMU, but cannot interrupt.
+  std::optional<Encoding> free_running;
+  // It counts nothing, and keeps the place of references or misses on a host that lacks them.
+  bool is_placeholder = false;
 
-  // The names of the variants' PMUs, joined by commas.
+  bool is_hardware() const;
+
+  // The names of the PMUs that count it, joined by commas.
   std::string pmus() const;
 };
 

@@ -1,9 +1,11 @@
 #include "events/plan.h"
 
 #include <fmt/core.h>
+#include <linux/perf_event.h>
 
 #include <algorithm>
 
+#include "events/hazards.h"
 #include "events/modifiers.h"
 #include "events/resolve.h"
 #include "events/uncore.h"
@@ -139,16 +141,54 @@ void keep_to_event_limit(Plan& plan) {
   plan.optional = std::move(kept);
 }
 
-std::vector<Event*> events_to_probe(Plan& plan) {
+std::vector<Event*> core_events(Plan& plan) {
   std::vector<Event*> events;
   for (auto* groups : {&plan.pairs, &plan.optional}) {
     for (EventGroup& group : *groups) {
-      for (Event& event : group) {
-        if (event.level_needs_probe) events.push_back(&event);
-      }
+      for (Event& event : group) events.push_back(&event);
     }
   }
   return events;
+}
+
+std::vector<Event*> events_to_probe(Plan& plan) {
+  std::vector<Event*> events = core_events(plan);
+  std::erase_if(events, [](const Event* event) { return !event->level_needs_probe; });
+  return events;
+}
+
+// An event that the user has given :G stays as it is.
+void keep_out_of_guests(Plan& plan) {
+  for (Event* event : core_events(plan)) {
+    const auto [body, modifiers] = split_modifiers(event->spec);
+    if (!event->is_hardware() || modifiers.find_first_of("GH") != std::string::npos) continue;
+    event->spec += modifiers.empty() ? ":H" : "H";
+    for (Variant& variant : event->variants) variant.encoding.exclude_guest = true;
+  }
+}
+
+// The msr PMU cannot leave out guests or the kernel. Beside stand-ins there is no PMU to spare.
+void plan_free_running_events(const Host& host, Plan& plan) {
+  const std::vector<Pmu> msr = find_pmus(host.paths, "msr");
+  if (msr.empty() || host.cores.empty()) return;
+  if (!plan.pairs.empty() && !plan.pairs[0][0].is_hardware()) return;
+  for (Event* event : core_events(plan)) {
+    for (const auto& [role, name] :
+         {std::pair(Role::instructions, "irperf"), {Role::cycles, "aperf"}}) {
+      const bool is_plain = event->name == name_of(role) && event->spec == row_of(role).spec;
+      if (!is_plain || !msr.front().has_event(name)) continue;
+      if (const auto encoding = msr.front().encode({{name}})) event->free_running = *encoding;
+    }
+  }
+}
+
+CpuList cpus_without_l3(const Host& host) {
+  CpuList cpus;
+  if (host.model.vendor != Vendor::intel || host.topology.deepest_level != 3) return cpus;
+  for (const CpuPlace& place : host.topology.cpus) {
+    if (!place.cache_id) cpus.push_back(place.cpu);
+  }
+  return cpus;
 }
 
 void plan_level_probe(const Host& host, Plan& plan) {
@@ -173,6 +213,9 @@ Plan plan_events(const EventSettings& settings, const Paths& paths) {
   }
   keep_to_event_limit(plan);
   plan_level_probe(host, plan);
+  if (has_mediated_pmu(paths)) keep_out_of_guests(plan);
+  plan_free_running_events(host, plan);
+  plan.cpus_without_l3 = cpus_without_l3(host);
   return plan;
 }
 
@@ -180,17 +223,35 @@ void set_probed_level(Plan& plan, Level level) {
   for (Event* event : events_to_probe(plan)) event->level = level;
 }
 
+std::optional<Error> Plan::why_cache_events_lack() const {
+  const auto event = std::ranges::find_if(missing, &MissingEvent::is_of_pair);
+  return event == missing.end() ? std::nullopt : std::optional(event->reason);
+}
+
+void do_without_cache_events(Plan& plan, const Error& reason) {
+  const Encoding nothing{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
+  std::erase_if(plan.missing, std::mem_fn(&MissingEvent::is_of_pair));
+  plan.pairs.assign(1, {});
+  for (const Role role : {Role::references, Role::misses}) {
+    const std::string name(name_of(role));
+    plan.missing.push_back({name, reason});
+    plan.pairs[0].push_back({.name = name,
+                             .spec = "none",
+                             .variants = {{"software", nothing}},
+                             .is_placeholder = true});
+  }
+}
+
 Result<std::vector<Error>> open_first_pair(const Plan& plan,
                                            const std::function<Result<>(const EventGroup&)>& open) {
-  std::optional<Error> failure;
-  const auto unplanned = std::ranges::find_if(plan.missing, &MissingEvent::is_of_pair);
-  if (unplanned != plan.missing.end()) failure = unplanned->reason;
+  std::optional<Error> failure = plan.why_cache_events_lack();
   for (const EventGroup& pair : plan.pairs) {
     if (const auto opened = open(pair); !opened) {
       failure = opened.error();
       continue;
     }
     std::vector<Error> problems;
+    if (plan.lacks_cache_events()) return problems;
     if (failure) {
       problems.push_back({"using the generic events: " + failure->message, failure->remedy});
     }

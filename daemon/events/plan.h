@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,19 @@ struct Plan {
 
   // If any event's level needs a probe, these are the two events that the probe compares.
   EventGroup level_probe;
+
+  // These CPUs of a hybrid CPU have no L3, though others have. Their events count their L2.
+  CpuList cpus_without_l3;
+
+  // The rest is filled in by plan_for_host().
+
+  CpuList skipped_cpus;                // They are not measured, as if cpus.exclude listed them.
+  std::optional<Error> cannot_sample;  // This is why no CPU may be sampled.
+  std::optional<bool> leaves_room;     // Whether the PMU can count another pair beside all these.
+
+  bool lacks_cache_events() const { return !pairs.empty() && pairs[0][0].is_placeholder; }
+  // Returns the first reason in `missing` that is of references or misses.
+  std::optional<Error> why_cache_events_lack() const;
 };
 
 // A level that needs a probe is left unknown. Commands use plan_and_probe_events() instead.
@@ -64,6 +78,9 @@ Plan plan_events(const EventSettings& settings, const Paths& paths);
 
 // Gives that level to the events whose level needs a probe.
 void set_probed_level(Plan& plan, Level level);
+
+// Puts placeholders in place of references and misses, which are missing for that reason.
+void do_without_cache_events(Plan& plan, const Error& reason);
 
 // Tries the pairs in turn, and returns the problems of the one that opened: why it is not the best
 // pair, and which other cache it counts.

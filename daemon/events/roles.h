@@ -51,7 +51,6 @@ struct EventSwitch {
 inline constexpr EventSwitch kEfficiency{"efficiency", &EventSettings::efficiency};
 inline constexpr EventSwitch kOperations{"operations", &EventSettings::operations};
 inline constexpr EventSwitch kBandwidth{"bandwidth", &EventSettings::bandwidth};
-inline constexpr std::array kEventSwitches{kEfficiency, kOperations, kBandwidth};
 
 struct RoleRow {
   Role role;

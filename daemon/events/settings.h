@@ -19,6 +19,7 @@ struct EventSettings {
   bool operations = false;
   bool bandwidth = false;
   std::map<std::string, std::string> extra;  // It maps each name to a spec.
+  bool efficiency_gives_way = true;          // It does unless the configuration says `true`.
 
   bool operator==(const EventSettings&) const = default;
 };

@@ -118,7 +118,13 @@ HostVerdict verdict_on(const Snapshot& snapshot) {
         fmt::format("All is well: no incident in {}.", counted(findings.judged, "busy workload"));
     if (findings.learning > 0)
       summary += fmt::format(" Still learning {} more.", findings.learning);
+    if (findings.unmeasured > 0)
+      summary += fmt::format(" {} more cannot be measured now.", findings.unmeasured);
     return {"well", summary};
+  }
+  if (findings.unmeasured > 0) {
+    return {"unknown", fmt::format("Incidents cannot be found in {}, whose CPUs are not counting.",
+                                   counted(findings.unmeasured, "busy workload"))};
   }
   if (findings.learning > 0) {
     return {"learning", fmt::format("Still learning what is usual for {}.",

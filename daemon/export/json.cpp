@@ -11,9 +11,13 @@ Json error_json(const Error& error) {
   return {{"message", error.message}, {"remedy", error.remedy}};
 }
 
-Json series_json(Json object, const SeriesFigures& series, const Figures& figures) {
-  object["references"] = std::llround(series.totals[kReferences]);
-  object["misses"] = std::llround(series.totals[kMisses]);
+Json series_json(Json object, const SeriesFigures& series, const Snapshot& snapshot) {
+  const Figures& figures = snapshot.figures;
+  const auto total = [&](std::size_t event) {
+    return snapshot.lacks_cache_figures ? Json() : Json(std::llround(series.totals[event]));
+  };
+  object["references"] = total(kReferences);
+  object["misses"] = total(kMisses);
   object["windows"] = Json::object();
   for (std::size_t i = 0; i < figures.windows.size(); ++i) {
     const auto& [rates, ratio] = series.windows[i];
@@ -58,7 +62,8 @@ Json victim_json(const Incident& incident) {
           {"suspects", suspects_json(incident)}};
 }
 
-void add_figures(Json& json, const Figures& figures) {
+void add_figures(Json& json, const Snapshot& snapshot) {
+  const Figures& figures = snapshot.figures;
   for (const auto& [workload, cache_id, rates] : figures.caches) {
     json["caches"].push_back({{"cache_id", cache_id},
                               {"cgroup", workload->path},
@@ -66,7 +71,7 @@ void add_figures(Json& json, const Figures& figures) {
                               {"references_per_second", rates.references},
                               {"misses_per_second", rates.misses}});
   }
-  json["host"] = series_json({}, figures.host, figures);
+  json["host"] = series_json({}, figures.host, snapshot);
   for (const SeriesFigures& series : figures.cgroups) {
     const Workload& workload = *series.workload;
     json["cgroups"].push_back(series_json({{"cgroup", workload.path},
@@ -79,15 +84,15 @@ void add_figures(Json& json, const Figures& figures) {
                                            {"workload_namespace", workload.pod_namespace},
                                            {"workload_owner", workload.owner},
                                            {"slice", workload.slice}},
-                                          series, figures));
+                                          series, snapshot));
   }
   for (const SeriesFigures& series : figures.processes) {
     json["processes"].push_back(
         series_json({{"pid", series.pid}, {"comm", series.comm}, {"cgroup", series.workload->path}},
-                    series, figures));
+                    series, snapshot));
   }
   for (const SeriesFigures& series : figures.programs) {
-    json["programs"].push_back(series_json({{"comm", series.comm}}, series, figures));
+    json["programs"].push_back(series_json({{"comm", series.comm}}, series, snapshot));
   }
 }
 
@@ -125,7 +130,7 @@ std::string render_json(const Snapshot& snapshot) {
   for (const Duration window : snapshot.figures.windows) {
     json["windows"].push_back(format_duration(window));
   }
-  if (snapshot.measuring) add_figures(json, snapshot.figures);
+  if (snapshot.measuring) add_figures(json, snapshot);
   for (const Incident& open : open_incidents(snapshot)) {
     json["incidents"].push_back(incident_json(open));
   }

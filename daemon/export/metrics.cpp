@@ -136,6 +136,7 @@ void add_uncore(Page& page, const std::vector<UncoreFigures>& uncore) {
 void add_events(Page& page, const Snapshot& snapshot) {
   page.begin("llc_event_info");
   for (const Event& event : snapshot.events) {
+    if (event.is_placeholder) continue;
     page.add(1, {event.name, event.spec, event.pmus(), level_name(event.level)});
   }
   for (const UncoreFigures& event : snapshot.uncore) {
@@ -154,7 +155,8 @@ void add_health(Page& page, const Snapshot& snapshot) {
   const auto each = [&](families::Name family, auto add) {
     page.begin(family);
     for (std::size_t i = 0; i < snapshot.figures.events.size(); ++i) {
-      add(snapshot.events[i].name, snapshot.figures.events[i]);
+      if (!snapshot.events[i].is_placeholder)
+        add(snapshot.events[i].name, snapshot.figures.events[i]);
     }
   };
   using Name = const std::string&;

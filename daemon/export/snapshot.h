@@ -34,6 +34,7 @@ struct Snapshot {
   std::vector<MissingEvent> missing;
   // If this is false, only the events' health may be shown from `figures`.
   bool measuring = false;
+  bool lacks_cache_figures = false;  // Only instructions and cycles are measured.
   Figures figures;
   Findings findings;            // Only its ended incidents may be shown unless is_judging().
   bool detector_waits = false;  // Lately no interval has been measured on every CPU.
@@ -44,7 +45,12 @@ struct Snapshot {
   std::vector<Error> problems;
   bool reload_succeeded = true;
 
-  bool is_judging() const { return measuring && !not_ready && !detector_waits; }
+  bool is_judging() const {
+    return measuring && (!not_ready || (lacks_cache_figures && figures.counting)) &&
+           !detector_waits;
+  }
+
+  void drop_cache_figures();
 
   // A snapshot is stale once three more should have followed it, but not within a second.
   Time stale_after() const {

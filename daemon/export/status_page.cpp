@@ -107,7 +107,10 @@ std::string busiest_rows(std::span<const SeriesFigures> all, Row row) {
   };
   std::vector<const SeriesFigures*> active;
   for (const SeriesFigures& series : all) {
-    if (activity(&series) > 0) active.push_back(&series);
+    // Without cache events, those that ran stay in the order of their cycles.
+    const bool has_only_ipc =
+        !series.windows.front().rates && series.instructions_per_cycle.front();
+    if (activity(&series) > 0 || has_only_ipc) active.push_back(&series);
   }
   std::ranges::stable_sort(active, std::greater{}, activity);
   active.resize(std::min(active.size(), kRowsShown));
@@ -146,6 +149,7 @@ std::string event_table(const Snapshot& snapshot) {
                         escape(detail));
   };
   for (const Event& event : snapshot.events) {
+    if (event.is_placeholder) continue;
     add(event.name, event.spec,
         fmt::format("PMU {}, level {}", event.pmus(), level_name(event.level)));
   }
@@ -170,6 +174,9 @@ std::string cpu_methods(const Snapshot& snapshot) {
 
 std::string render_status_page(const Snapshot& snapshot, const std::string& telemetry_path) {
   std::string state = "<b class=bad>Not ready</b>";
+  if (snapshot.measuring && snapshot.lacks_cache_figures) {
+    state = "<b class=warn>Measuring only instructions and cycles</b>";
+  }
   if (!snapshot.not_ready) {
     const Level level = pair_level(snapshot.events[kReferences], snapshot.events[kMisses]);
     state = fmt::format("<b class={}>Measuring at level {}</b>",

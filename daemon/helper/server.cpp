@@ -121,6 +121,7 @@ std::vector<Encoding> encodings_of(const Plan& plan) {
     for (const EventGroup& group : *groups) {
       for (const Event& event : group) {
         for (const Variant& variant : event.variants) encodings.push_back(variant.encoding);
+        if (event.free_running) encodings.push_back(*event.free_running);
       }
     }
   }

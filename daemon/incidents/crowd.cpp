@@ -11,6 +11,7 @@ Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.s
     by_id.push_back({id_of(*row.workload), &row});
     Cache& cache = caches_[row.cache_id];
     cache.misses += lines_fetched(row);
+    cache.has_unmeasured |= !row.measured;
     cache.heaviest.push_back(by_id.back());
   }
   std::ranges::sort(by_id, {},

@@ -29,6 +29,7 @@ class Crowd {
   };
   struct Cache {
     double misses = 0;
+    bool has_unmeasured = false;
     std::vector<Row> heaviest;  // in descending order
   };
 

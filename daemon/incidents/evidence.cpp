@@ -44,9 +44,12 @@ void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& p
   if (prices.is_well() || !usual) return;
 
   const double keep = kRecentSeconds / (kRecentSeconds + seconds);
-  const auto update = [&](double& sum, double more) { sum = sum * keep + more; };
+  const auto update = [&](auto& sum, double more) { decay_and_add(sum, keep, more); };
+  const bool is_blind = std::ranges::any_of(
+      caches, [&](const CacheShare& one) { return crowd.cache(one.cache_id).has_unmeasured; });
   neighbours_.note_loss(step.lost, keep);
   update(recent_.seconds, seconds);
+  update(recent_.blind_seconds, is_blind ? seconds : 0);
   update(recent_.references.count, own.total.references.value);
   update(recent_.references.variance, own.total.references.variance);
   update(recent_.misses.count, own.total.misses.value);
@@ -85,7 +88,8 @@ void Evidence::explain(Incident& incident) {
   incident.suspects = has_moved ? std::vector<Suspect>{} : neighbours_.suspects(suffered);
   neighbours_.note_suspects(incident.suspects);
   const bool misses_more = recent_.misses.count > kMoreMisses * recent_.usual.misses;
-  const bool leads_the_rise = suffered.extra_misses > neighbours_.rise();
+  const bool leads_the_rise =
+      recent_.blind_seconds < recent_.seconds / 2 && suffered.extra_misses > neighbours_.rise();
   if (has_moved) {
     incident.cause = Cause::moved;
   } else if (!incident.suspects.empty()) {

@@ -35,7 +35,8 @@ class Evidence {
  private:
   // These are sums over the steps of the slowdown, in which the older ones weigh less.
   struct Recent {
-    double seconds = 0;
+    float seconds = 0;
+    float blind_seconds = 0;  // in which a neighbour was not measured
     Estimate references;
     Estimate misses;
     Counts usual;

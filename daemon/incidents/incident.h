@@ -72,8 +72,9 @@ struct Findings {
   std::vector<Incident> open;   // the dearest first
   std::vector<Incident> ended;  // the latest first, and at most 100
   std::vector<Loss> losses;
-  std::size_t judged = 0;    // workloads that would get an incident if they slowed down now
-  std::size_t learning = 0;  // workloads that are busy enough, but whose usual price is not known
+  std::size_t judged = 0;      // workloads that would get an incident if they slowed down now
+  std::size_t learning = 0;    // workloads that are busy enough, but whose usual price is not known
+  std::size_t unmeasured = 0;  // busy workloads that now run on a CPU that is not counting
 };
 
 }  // namespace llc

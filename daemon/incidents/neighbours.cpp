@@ -35,10 +35,6 @@ constexpr float kProbationSeconds = 600;
 // A victim takes about this long to fetch its data again, so a neighbour's activity lingers.
 constexpr double kRefillSeconds = 1;
 
-void decay_and_add(float& sum, double keep, double more) {
-  sum = static_cast<float>(sum * keep + more);
-}
-
 }  // namespace
 
 bool Harm::may_come_from(double more_misses) const {
@@ -47,11 +43,12 @@ bool Harm::may_come_from(double more_misses) const {
 
 void Neighbours::measure(Neighbour& neighbour, const Crowd& crowd,
                          std::span<const CacheShare> caches) {
+  const Crowd::Member* member = crowd.find(neighbour.id);
+  if (member != nullptr && !member->total.measured) return;  // It probably goes on as it was.
   const double seconds = crowd.seconds();
   const auto lingering = static_cast<float>(kRefillSeconds / (kRefillSeconds + seconds));
   Activity& latest = neighbour.latest;
   latest = {latest.references * lingering, latest.misses * lingering};
-  const Crowd::Member* member = crowd.find(neighbour.id);
   if (member == nullptr) {
     neighbour.silent_seconds += static_cast<float>(seconds);
     neighbour.in_first_run = false;

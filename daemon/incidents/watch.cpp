@@ -25,6 +25,8 @@ std::optional<Incident> Watch::add(const Crowd& crowd, const Crowd::Member* own,
   if (own != nullptr) {
     if (workload_ != own->total.workload) workload_ = own->total.workload;
     last_active_ = now;
+    is_hidden_ = !own->total.measured;
+    if (is_hidden_) return skip_to(now);
     if (own->total.has_cycles != prices_.by_cycles()) {
       // Cycles are the better measure, so they are waited for when they go missing.
       const bool waits = prices_.by_cycles() && now - last_step_ <= kMaxPauseSeconds;
@@ -32,6 +34,7 @@ std::optional<Incident> Watch::add(const Crowd& crowd, const Crowd::Member* own,
     }
   }
   std::optional<Incident> ended = skip_to(now - crowd.seconds());
+  is_hidden_ = false;
   const bool stays_idle = last_step_ - last_active_ > kWindowSeconds;
   is_current_ = true;
   last_step_ = now;
@@ -148,6 +151,7 @@ void Watch::forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& 
 void Watch::report(Findings& findings) const {
   const bool is_judged = is_current_ && prices_.is_judged();
   if (is_current_ && prices_.is_busy()) ++(is_judged ? findings.judged : findings.learning);
+  if (is_hidden_ && prices_.is_busy()) ++findings.unmeasured;
   std::optional<double> slowdown;
   if (const auto now = cost_now(); now && now->is_telling() && is_judged && prices_.by_cycles()) {
     slowdown = std::max(now->cost, 0.0);

@@ -57,6 +57,7 @@ class Watch {
   Evidence evidence_;
   std::optional<Open> open_;
   bool is_current_ = false;  // The latest step was measured.
+  bool is_hidden_ = false;   // In the latest step it ran on a CPU that was not counting.
   double last_step_ = 0;
   double last_active_ = 0;
   double last_end_ = -std::numeric_limits<double>::infinity();  // of an incident

@@ -10,6 +10,11 @@ void move_towards(Number& mean, double value, double share) {
   mean += static_cast<Number>(std::min(share, 1.0) * (value - mean));
 }
 
+template <typename Number>
+void decay_and_add(Number& sum, double keep, double more) {
+  sum = static_cast<Number>(sum * keep + more);
+}
+
 // What a workload did in some time. Its price is cycles per instruction, or else misses per
 // reference. The members are floats because each workload keeps about a hundred of these.
 struct Work {

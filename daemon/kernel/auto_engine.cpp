@@ -51,8 +51,8 @@ Result<> AutoEngine::attach(const CounterGroup& group) {
   const int cpu = group.cpu();
   if (std::ranges::binary_search(never_sampled_, cpu)) return counting_->attach(group);
   if (group.is_main_pair()) {
-    table_.cpu(cpu).budget = {.ns_per_second = static_cast<__u64>(budget_ * std::nano::den),
-                              .charge_ns = kFirstChargeNanoseconds};
+    table_.cpu(cpu).budget = {.charge_ns = kFirstChargeNanoseconds};
+    apply_budget(cpu);
     cpus_[cpu] = {};
   }
   if (auto parked = sampling_->attach_parked(group); !parked) return parked;
@@ -67,9 +67,27 @@ void AutoEngine::detach(const CounterGroup& group) {
   if (group.is_main_pair()) cpus_.erase(group.cpu());
 }
 
+void AutoEngine::apply_budget(int cpu) {
+  shared(table_.cpu(cpu).budget.ns_per_second) =
+      exceeds_budget_ ? 0 : static_cast<__u64>(budget_ * std::nano::den);
+}
+
+// At a limit of one sample in each of its ticks, the kernel throttles every sample. Figures that
+// cost too much are then better than none.
+void AutoEngine::follow_kernel_limit() {
+  const bool must_count = !sampling_->kernel_allows_samples();
+  if (std::exchange(exceeds_budget_, must_count) == must_count) return;
+  for (const auto& [cpu, state] : cpus_) apply_budget(cpu);
+}
+
 void AutoEngine::start_samplers_where_needed() {
   for (auto& [cpu, state] : cpus_) {
     if (state.sampling || table_.method(cpu) != LLC_SAMPLING) continue;
+    follow_kernel_limit();
+    if (exceeds_budget_) {
+      table_.set_method(cpu, LLC_RESUMING);
+      continue;
+    }
     sampling_->start_sampling(cpu);
     ++method_changes_;
     state = {.sampling = true,
@@ -91,19 +109,25 @@ bool AutoEngine::has_calmed_down(int cpu, CpuState& state) const {
 }
 
 int AutoEngine::flush(const CpuList& attached, const CpuList& online) {
-  bool any_sampling = false;
+  const auto is_sampling = [](const auto& entry) { return entry.second.sampling; };
+  if (exceeds_budget_ || std::ranges::any_of(cpus_, is_sampling)) follow_kernel_limit();
   for (auto& [cpu, state] : cpus_) {
-    if (state.sampling && has_calmed_down(cpu, state)) {
+    if (state.sampling && (exceeds_budget_ || has_calmed_down(cpu, state))) {
       // The flush below completes the change, so the whole of the next tick is counted.
       sampling_->park(cpu);
       table_.set_method(cpu, LLC_RESUMING);
       state.sampling = false;
       ++method_changes_;
     }
-    any_sampling |= state.sampling;
   }
-  if (any_sampling) sampling_->flush(attached, online);
   const int error = counting_->flush(attached, online);
+  // Where the switch program may not wake the daemon, it goes on counting until now.
+  for (const auto& [cpu, state] : cpus_) {
+    auto credit = shared(table_.cpu(cpu).budget.credit_ns);
+    if (credit >= 0 || exceeds_budget_) continue;
+    credit = 0;
+    if (table_.method(cpu) == LLC_COUNTING) table_.set_method(cpu, LLC_SAMPLING);
+  }
   // A CPU may have stopped counting so recently that the news has not been handled.
   start_samplers_where_needed();
   return error;

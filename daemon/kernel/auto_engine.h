@@ -27,8 +27,10 @@ class AutoEngine : public Engine {
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
   int flush(const CpuList& attached, const CpuList& online) override;
+  void settle(const CpuList& cpus) override { counting_->settle(cpus); }
   bool advance(CounterGroup& group, std::span<EventTick> members) override;
   std::uint64_t method_changes() const override { return method_changes_; }
+  bool exceeds_budget() const override { return exceeds_budget_; }
 
  private:
   struct CpuState {
@@ -41,6 +43,8 @@ class AutoEngine : public Engine {
     void operator()(ring_buffer* ring) const;
   };
 
+  void apply_budget(int cpu);
+  void follow_kernel_limit();
   void start_samplers_where_needed();
   bool has_calmed_down(int cpu, CpuState& state) const;
 
@@ -54,6 +58,7 @@ class AutoEngine : public Engine {
   int over_budget_fd_ = -1;
   std::map<int, CpuState> cpus_;  // those that may be sampled
   std::uint64_t method_changes_ = 0;
+  bool exceeds_budget_ = false;
 };
 
 }  // namespace llc

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <tuple>
 #include <vector>
 
 #include "base/kernel_version.h"
@@ -68,6 +69,8 @@ Result<> prepare(llc_skeleton& skeleton, Mode mode, const llc_settings& settings
       bpf_map__set_max_entries(skeleton.maps.llc_counters, sizes.cpus * settings.events),
       bpf_map__set_max_entries(skeleton.maps.llc_over_budget, getpagesize()),
       bpf_program__set_autoload(skeleton.progs.llc_switch, mode != Mode::sample),
+      bpf_program__set_autoload(skeleton.progs.llc_rename, mode != Mode::sample),
+      bpf_program__set_autoload(skeleton.progs.llc_move, mode != Mode::sample),
       bpf_program__set_autoload(skeleton.progs.llc_flush, mode != Mode::sample)};
   const auto samplers = samplers_of(skeleton);
   for (std::size_t event = 0; event < samplers.size(); ++event) {
@@ -111,8 +114,15 @@ Result<BpfPrograms> BpfPrograms::load(Mode mode, llc_settings settings, const Si
 }
 
 Result<> BpfPrograms::attach_to_switches() {
-  skeleton_->links.llc_switch = bpf_program__attach(skeleton_->progs.llc_switch);
-  if (skeleton_->links.llc_switch == nullptr) return fail_errno("cannot attach to sched_switch");
+  auto& links = skeleton_->links;
+  const auto& programs = skeleton_->progs;
+  for (const auto& [link, program, tracepoint] :
+       {std::tuple(&links.llc_switch, programs.llc_switch, "sched_switch"),
+        {&links.llc_rename, programs.llc_rename, "task_rename"},
+        {&links.llc_move, programs.llc_move, "cgroup_attach_task"}}) {
+    *link = bpf_program__attach(program);
+    if (*link == nullptr) return fail_errno(std::string("cannot attach to ") + tracepoint);
+  }
   return {};
 }
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "events/hazards.h"
 #include "kernel/auto_engine.h"
+#include "kernel/turns.h"
 
 namespace llc {
 namespace {
@@ -17,6 +19,19 @@ std::uint32_t own_pid_namespace() {
   struct stat status{};
   const bool nested = stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != kHostPidNamespace;
   return nested ? static_cast<std::uint32_t>(status.st_ino) : 0;
+}
+
+llc_settings program_settings(std::span<const Event> events, const CollectorSettings& collector) {
+  llc_settings settings{
+      .events = static_cast<__u32>(events.size()),
+      .by_thread = collector.by_thread,
+      .pid_namespace = own_pid_namespace(),
+      .may_starve = events[kReferences].is_hardware() || events[kReferences].is_placeholder,
+      .may_wake = !is_real_time_kernel(collector.paths)};
+  for (std::size_t event = 0; event < events.size(); ++event) {
+    if (events[event].free_running) settings.free_running |= 1U << event;
+  }
+  return settings;
 }
 
 // Steered samplers see a few hundred tasks per CPU and tick at most. Counting sees every task.
@@ -31,9 +46,8 @@ std::size_t rows_per_copy(const CollectorSettings& settings) {
 // kernel throttles its samplers at any rate, so it is sampled only if the user asks for sample
 // mode.
 CpuList never_sampled_cpus(const CollectorSettings& settings) {
-  const std::string& sysfs = settings.paths.sysfs;
   if (settings.collection.mode != Mode::automatic) return {};
-  return read_cpu_list(sysfs + "/devices/system/cpu/nohz_full").value_or(CpuList{});
+  return tickless_cpus(settings.paths.sysfs);
 }
 
 Result<Counters> open_in_mode(const Plan& plan, const CollectorSettings& settings,
@@ -58,18 +72,28 @@ Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings,
                                const OpenGroup& open_group) {
   const auto reserved = reserve_descriptors(descriptors_for(plan, settings.paths));
   if (!reserved) return fail(reserved.error());
-  auto counters = open_in_mode(plan, settings, open_group);
-  const bool cannot_interrupt = !counters && counters.error().code == EOPNOTSUPP;
-  if (cannot_interrupt && settings.collection.mode == Mode::automatic) {
-    settings.collection.mode = Mode::count;
-    counters = open_in_mode(plan, settings, open_group);
+  CollectionSettings& collection = settings.collection;
+  collection.excluded_cpus = joined(collection.excluded_cpus, plan.skipped_cpus);
+  if (collection.mode == Mode::count) return open_in_mode(plan, settings, open_group);
+
+  std::optional<Error> obstacle = plan.cannot_sample;
+  if (!obstacle) {
+    auto counters = open_in_mode(plan, settings, open_group);
     if (counters) {
-      counters->add_problem(
-          {"these counters cannot interrupt, so every CPU counts at each context "
-           "switch, and counting.budget does not apply",
-           "Set mode: count to accept that"});
+      raise_locked_memory_limit();
+      obstacle = counters->why_rings_do_not_fit();
+    } else if (counters.error().code == EOPNOTSUPP && collection.mode == Mode::automatic) {
+      obstacle = {"these counters cannot interrupt"};
     }
+    if (!obstacle) return counters;
   }
+  collection.mode = Mode::count;
+  auto counters = open_in_mode(plan, settings, open_group);
+  if (!counters) return counters;
+  counters->add_problem(
+      {obstacle->message +
+           ", so every CPU counts at each context switch, and counting.budget does not apply",
+       obstacle->remedy.empty() ? "Set mode: count to accept that" : obstacle->remedy});
   return counters;
 }
 
@@ -89,7 +113,9 @@ Result<std::unique_ptr<Collector>> Collector::start(Counters counters, Collector
 }
 
 Collector::Collector(Counters counters, CollectorSettings settings)
-    : counters_(std::move(counters)), settings_(std::move(settings)) {}
+    : counters_(std::move(counters)),
+      settings_(std::move(settings)),
+      tickless_(tickless_cpus(settings_.paths.sysfs)) {}
 
 Result<> Collector::load_programs() {
   const auto possible = possible_cpus(settings_.paths.sysfs);
@@ -103,8 +129,7 @@ Result<> Collector::load_programs() {
   const BpfPrograms::Sizes sizes{static_cast<std::uint32_t>(cpu_ids_),
                                  static_cast<std::uint32_t>(2 * rows),
                                  static_cast<std::uint32_t>(Table::row_bytes(events))};
-  auto bpf = BpfPrograms::load(
-      mode(), {static_cast<__u32>(events), settings_.by_thread, own_pid_namespace()}, sizes);
+  auto bpf = BpfPrograms::load(mode(), program_settings(counters_.events(), settings_), sizes);
   if (!bpf) return fail(bpf.error());
   bpf_ = std::move(*bpf);
 
@@ -157,16 +182,19 @@ Tick Collector::collect() {
   const CpuList wanted = wanted_cpus();
   const int flush_error = engine_->flush(counters_.attached(), wanted);
   table_->flip(wanted);
+  engine_->settle(counters_.attached());
   const Time now = Clock::now();
   Tick tick{.end = now, .length = now - std::exchange(last_tick_, now)};
   // If the clock is set back, the ticks' times go on at half speed until it has caught up.
   tick.unix_end = last_unix_end_ =
       std::max(unix_time(), last_unix_end_ + to_seconds(tick.length) / 2);
   tick.cpus = counters_.read(*engine_);
+  mark_displaced(tick.cpus, counters_.topology(), tickless_);
   tick.lacks_a_cpu = !std::ranges::includes(counters_.attached(), wanted);
   tick.lists_every_task = mode() != Mode::sample;
   tick.flush_error = flush_error;
   tick.method_changes = engine_->method_changes();
+  tick.exceeds_budget = engine_->exceeds_budget();
   table_->drain(tick);
   tick.busy_seconds = busy_time_->read(counters_.attached(), now);
   counters_.follow(wanted, *engine_);

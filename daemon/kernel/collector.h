@@ -24,8 +24,8 @@ struct CollectorSettings {
   bool patient = false;  // It starts even if some counters are busy, and opens them later.
 };
 
-// Opens the counters as a Collector does. If they cannot interrupt, this changes the mode to
-// `count`.
+// Opens the counters as a Collector does. If they cannot be sampled, this changes the mode to
+// `count`. It also adds the CPUs that the plan skips to the excluded ones.
 Result<Counters> open_counters(const Plan& plan, CollectorSettings& settings,
                                const OpenGroup& open_group);
 
@@ -42,7 +42,7 @@ class Collector {
   const Counters& counters() const { return counters_; }
   Time last_tick() const { return last_tick_; }
 
-  // The mode in use. It is `count` in place of `auto` where the counters cannot interrupt.
+  // The mode in use. It is `count` where the counters cannot be sampled.
   Mode mode() const { return settings_.collection.mode; }
 
   Tick collect();
@@ -54,6 +54,7 @@ class Collector {
 
   Counters counters_;
   CollectorSettings settings_;
+  CpuList tickless_;
   std::ifstream online_file_;  // Reopening it would add a seventh to the cost of each tick.
   std::size_t cpu_ids_ = 0;    // one more than the highest possible id
   std::optional<BpfPrograms> bpf_;

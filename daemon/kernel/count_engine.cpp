@@ -16,6 +16,12 @@ constexpr Duration kMaxTimeUnread = std::chrono::seconds(10);
 
 constexpr Duration kMaxClockDrift = std::chrono::milliseconds(1);
 
+#ifdef __x86_64__
+constexpr bool kStoresStayInOrder = true;
+#else
+constexpr bool kStoresStayInOrder = false;
+#endif
+
 }  // namespace
 
 __u32 CountEngine::slot(const CounterGroup& group, std::size_t member) const {
@@ -37,6 +43,8 @@ Result<> CountEngine::attach(const CounterGroup& group) {
 
 void CountEngine::detach(const CounterGroup& group) {
   if (group.is_main_pair()) {
+    table_.set_method(group.cpu(), LLC_OFF);
+    settle({group.cpu()});
     table_.turn_off(group.cpu());
     cpus_.erase(group.cpu());
   }
@@ -74,6 +82,13 @@ int CountEngine::run_flush_program(int cpu) const {
   return bpf_prog_test_run_opts(bpf_.flush_program(), &options) == 0 ? 0 : errno;
 }
 
+// The kernel's call to another CPU is a memory barrier on both sides. What this flush charges
+// belongs to the next tick, as after any switch.
+void CountEngine::settle(const CpuList& cpus) {
+  if (kStoresStayInOrder) return;
+  for (const int cpu : cpus) std::ignore = run_flush_program(cpu);
+}
+
 // A counter whose CPU has been offline is dead, and its enabled time stands still. The clock then
 // gets further ahead of that time at each reading.
 bool CountEngine::time_has_kept_up(int cpu, CpuState& state) {
@@ -88,12 +103,15 @@ bool CountEngine::time_has_kept_up(int cpu, CpuState& state) {
 int CountEngine::flush(const CpuList& attached, const CpuList& online) {
   const Time now = Clock::now();
   tick_length_ = now - std::exchange(last_flush_, now);
+  // Whether turns are fair shows only beside the other CPUs' times.
+  const bool needs_all_times = std::exchange(began_turns_, false);
   int failure = 0;
   for (const int cpu : attached) {
     CpuState& state = cpus_.at(cpu);
     state.was_left_alone = state.source == Source::last_switch;
+    state.took_turns = std::exchange(state.takes_turns, false);
     state.source = Source::last_switch;
-    if (!can_leave_alone(cpu, state, now)) {
+    if (!can_leave_alone(cpu, state, now) || needs_all_times) {
       const int error = run_flush_program(cpu);
       // ENXIO means that the CPU has just gone offline. Its last task was charged when it left.
       if (error != 0 && error != ENXIO) failure = error;
@@ -133,6 +151,7 @@ bool CountEngine::advance(CounterGroup& group, std::span<EventTick> members) {
     if (state.source == Source::last_switch) {
       // The reading may be old, but no counter was multiplexed, so each ran for the whole tick.
       member.enabled = member.running = tick_length_;
+      member.left_alone = true;
     } else if (state.was_left_alone && member.enabled > tick_length_) {
       // The times also cover the idle ticks before this one, but the events are of this tick.
       member.running = std::max(member.running - (member.enabled - tick_length_), Duration{});
@@ -143,6 +162,8 @@ bool CountEngine::advance(CounterGroup& group, std::span<EventTick> members) {
   const EventTick& leader = members.front();
   const double rate = static_cast<double>(leader.count) / to_seconds(tick_length_);
   state.needs_flush |= leader.running < leader.enabled;
+  state.takes_turns |= leader.took_turns();
+  began_turns_ |= leader.took_turns() && !state.took_turns;
   state.needs_flush |= group.is_main_pair() && rate >= kBusyReferenceRate;
   return alive;
 }

@@ -20,6 +20,7 @@ class CountEngine : public Engine {
   Result<> attach(const CounterGroup& group) override;
   void detach(const CounterGroup& group) override;
   int flush(const CpuList& attached, const CpuList& online) override;
+  void settle(const CpuList& cpus) override;
   bool advance(CounterGroup& group, std::span<EventTick> members) override;
 
  private:
@@ -34,6 +35,8 @@ class CountEngine : public Engine {
     Source source = Source::kernel;
     bool was_left_alone = false;  // in the tick before this one
     bool needs_flush = true;      // even if it is idle
+    bool takes_turns = false;     // Some group does, in this tick.
+    bool took_turns = false;      // in the tick before this one
     Time read_at;  // when a switch or a flush was last seen to have read the counters
     __u64 switches = 0;
     __u64 stopped_ns = 0;  // summed over its events
@@ -52,6 +55,7 @@ class CountEngine : public Engine {
   std::map<int, CpuState> cpus_;
   Time last_flush_ = Clock::now();
   Duration tick_length_{};
+  bool began_turns_ = false;  // on some CPU, in the last tick
 };
 
 }  // namespace llc

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/ring.h"
 #include "model/collection_settings.h"
 
 namespace llc {
@@ -19,8 +20,9 @@ Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, MaySample
   counters.patient_ = patient;
   counters.followed_ = cpus;
   counters.topology_ = read_topology(paths);
-  std::ranges::remove_copy_if(plan.missing, std::back_inserter(counters.missing_),
-                              &MissingEvent::is_of_pair);
+  std::ranges::copy_if(
+      plan.missing, std::back_inserter(counters.missing_),
+      [&](const MissingEvent& event) { return !event.is_of_pair() || plan.lacks_cache_events(); });
   const auto problems = open_first_pair(
       plan, [&](const EventGroup& pair) { return counters.add_everywhere(pair, cpus); });
   if (!problems) return fail(problems.error());
@@ -37,16 +39,45 @@ Result<CounterGroup> Counters::open_on(const EventGroup& events, std::size_t fir
                                        int cpu) const {
   // The engine sets the real period before it enables the group.
   const std::uint64_t period = may_sample_(cpu) ? kMaxPeriod : 0;
+  const auto open = [&](std::span<const GroupMember> members) {
+    return open_group_(members, cpu).map_error([&](const Error& error) {
+      return explain_open_failure(fmt::format("{} on CPU {}", specs_of(events), cpu), error.code,
+                                  paths_);
+    });
+  };
   std::vector<GroupMember> members;
+  std::map<std::size_t, GroupMember> triggers;
   for (const Event& event : events) {
     const auto encoding = encoding_on(event, cpu, paths_);
     if (!encoding) return fail(encoding.error());
-    members.push_back({*encoding, period});
+    const GroupMember on_pmu{*encoding, period};
+    if (event.free_running && period > 0) triggers[members.size()] = on_pmu;
+    members.push_back(event.free_running ? GroupMember{*event.free_running} : on_pmu);
   }
-  auto fds = open_group_(members, cpu);
-  if (fds) return CounterGroup(std::move(*fds), cpu, first_event);
-  return fail(explain_open_failure(fmt::format("{} on CPU {}", specs_of(events), cpu),
-                                   fds.error().code, paths_));
+  auto fds = open(members);
+  if (!fds) return fail(fds.error());
+  CounterGroup group(std::move(*fds), cpu, first_event);
+  for (const auto& [member, trigger] : triggers) {
+    auto fd = open({&trigger, 1});
+    if (!fd) return fail(fd.error());
+    group.set_trigger(member, std::move(fd->front()));
+  }
+  return group;
+}
+
+std::optional<Error> Counters::why_rings_do_not_fit() const {
+  std::vector<Ring> rings;
+  for (const auto& [cpu, groups] : by_cpu_) {
+    if (!may_sample_(cpu)) continue;
+    for (const auto& [first_event, group] : groups) {
+      for (std::size_t member = 0; member < group.size(); ++member) {
+        auto ring = Ring::map(group.sampling_fd(member));
+        if (!ring && ring.error().code == EPERM) return ring.error();
+        if (ring) rings.push_back(std::move(*ring));
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 bool Counters::may_open_later(const Error& failure, int cpu) const {
@@ -120,8 +151,10 @@ std::vector<CpuTick> Counters::read(Engine& engine) {
     for (auto& [first_event, group] : groups) {
       alive &= engine.advance(group, std::span(tick.events).subspan(first_event, group.size()));
     }
-    if (tick.events[kReferences].enabled.count() > 0) ticks.push_back(std::move(tick));
-    if (!alive) dead.push_back(cpu);
+    const bool was_reset = resets_.was_reset(tick, events_);
+    if (tick.events[kReferences].enabled.count() > 0 && !was_reset)
+      ticks.push_back(std::move(tick));
+    if (!alive || was_reset) dead.push_back(cpu);
   }
   for (const int cpu : dead) {
     for (const auto& [first_event, group] : by_cpu_.at(cpu)) engine.detach(group);
@@ -175,7 +208,9 @@ std::size_t present_cpus(const Paths& paths) {
 
 std::size_t descriptors_for(const Plan& plan, const Paths& paths) {
   std::size_t per_cpu = kMaxGroupSize;
-  for (const EventGroup& group : plan.optional) per_cpu += group.size();
+  for (const EventGroup& group : plan.optional) {
+    for (const Event& event : group) per_cpu += event.free_running ? 2 : 1;
+  }
   std::size_t count = per_cpu * present_cpus(paths);
   for (const UncoreEvent& event : plan.uncore) count += event.counters.size();
   return count;

@@ -7,6 +7,7 @@
 #include "events/plan.h"
 #include "events/topology.h"
 #include "kernel/engine.h"
+#include "kernel/resets.h"
 
 namespace llc {
 
@@ -33,9 +34,13 @@ class Counters {
   const std::optional<Error>& reopen_failure() const { return reopen_failure_; }
   void add_problem(Error problem) { startup_problems_.push_back(std::move(problem)); }
 
+  // Sampling needs a ring for each event, which takes locked memory.
+  std::optional<Error> why_rings_do_not_fit() const;
+
   Result<> start(Engine& engine);
 
-  // Returns what each CPU counted since the last call, and closes counters that have died.
+  // Returns what each CPU counted since the last call, and closes counters that have died or been
+  // reset.
   std::vector<CpuTick> read(Engine& engine);
 
   // Opens and attaches every group that one of `cpus` lacks.
@@ -59,6 +64,7 @@ class Counters {
   std::vector<MissingEvent> missing_;
   std::map<int, CpuGroups> by_cpu_;            // Every CPU here has references and misses open.
   std::map<std::size_t, Error> never_opened_;  // The key is an optional group's first event.
+  ResetDetector resets_;
   CpuList followed_;
   Topology topology_;
   std::vector<Error> startup_problems_;

@@ -24,14 +24,14 @@ std::vector<Error> problems_in(const Tick& tick) {
       const EventTick& event = cpu.events[index];
       throttled |= event.throttled;
       table_full |= event.table_full > 0;
-      (index <= kMisses ? starved : others_starved) |= event.starved();
+      (index <= kMisses ? starved : others_starved) |= event.starved() || event.displaced;
     }
   }
   std::vector<Error> found;
   if (starved) {
     found.push_back(
         {"references and misses are starved of hardware counters on at least one CPU, "
-         "so rates and ratios are left out",
+         "so the figures of what ran there are left out",
          "Stop the other program that holds the counters"});
   }
   if (throttled) {
@@ -39,6 +39,12 @@ std::vector<Error> problems_in(const Tick& tick) {
         {"the kernel is throttling the samplers, so the figures of the affected "
          "workloads are left out",
          "Set sampling.period to auto, or raise kernel.perf_event_max_sample_rate"});
+  }
+  if (tick.exceeds_budget) {
+    found.push_back(
+        {"kernel.perf_event_max_sample_rate is too low for any sampling, so every CPU counts at "
+         "each context switch, and counting.budget does not apply",
+         "Set that sysctl back to 100000"});
   }
   if (others_starved && !starved) {
     found.push_back(

@@ -22,6 +22,10 @@ class Engine {
   // 0.
   virtual int flush(const CpuList& /*attached*/, const CpuList& /*online*/) { return 0; }
 
+  // Makes the programs on these CPUs see what the daemon has written to the table, and the daemon
+  // see what they have written. Reading a CPU's counters through the kernel does that too.
+  virtual void settle(const CpuList& /*cpus*/) {}
+
   // Fills in what the group's members did in this tick. Returns false if the counters are dead.
   virtual bool advance(CounterGroup& group, std::span<EventTick> members) {
     return group.advance(members);
@@ -29,6 +33,9 @@ class Engine {
 
   // How often a CPU has gone from counting to sampling, or back.
   virtual std::uint64_t method_changes() const { return 0; }
+
+  // Tells whether some CPU counts beyond its budget, because the kernel lets it take no samples.
+  virtual bool exceeds_budget() const { return false; }
 };
 
 }  // namespace llc

@@ -10,7 +10,12 @@ namespace llc {
 Result<Ring> Ring::map(int fd) {
   // The first page controls the ring, and the second holds its records.
   auto memory = map_shared(fd, std::size_t{2} * getpagesize(), "an event's ring");
-  if (!memory) return fail(memory.error());
+  if (!memory) {
+    return fail({memory.error().message,
+                 "Raise kernel.perf_event_mlock_kb or the limit on locked memory, or grant "
+                 "CAP_IPC_LOCK",
+                 memory.error().code});
+  }
   return Ring(std::move(*memory));
 }
 

@@ -3,9 +3,16 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
+#include <cmath>
+#include <ctime>
 #include <utility>
 
 namespace llc {
+
+// This is less than the time between two samples at the default rate.
+constexpr Duration kMaxTriggerPause = std::chrono::milliseconds(10);
+// Each try of a trigger that finds no room costs the CPU's other events a tick.
+constexpr Duration kTriggerRetry = std::chrono::minutes(1);
 
 SampleEngine::SampleEngine(const BpfPrograms& bpf, Table& table, const std::vector<Event>& events,
                            SamplingSettings settings, const Paths& paths, EventLoop& loop)
@@ -32,14 +39,10 @@ void SampleEngine::read_kernel_limit() {
 Result<> SampleEngine::attach_parked(const CounterGroup& group) {
   Group attached{&group};
   for (std::size_t member = 0; member < group.size(); ++member) {
-    const int fd = group.fd(member);
+    const int fd = group.sampling_fd(member);
     const std::size_t event = group.first_event() + member;
     auto ring = Ring::map(fd);
-    if (!ring) {
-      return fail({ring.error().message,
-                   "Raise kernel.perf_event_mlock_kb, or LimitMEMLOCK= in the unit",
-                   ring.error().code});
-    }
+    if (!ring) return fail(ring.error());
     if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_.sampler(event)) != 0) {
       return fail_errno("cannot attach a sampler to " + events_[event].spec);
     }
@@ -54,7 +57,7 @@ Result<> SampleEngine::attach_parked(const CounterGroup& group) {
   }
   Group& kept = groups_.emplace(key_of(group), std::move(attached)).first->second;
   for (std::size_t member = 0; member < group.size(); ++member) {
-    loop_.watch(group.fd(member), [this, &kept, member] { on_wake(kept, member); });
+    loop_.watch(group.sampling_fd(member), [this, &kept, member] { on_wake(kept, member); });
   }
   return {};
 }
@@ -69,7 +72,9 @@ Result<> SampleEngine::attach(const CounterGroup& group) {
 void SampleEngine::detach(const CounterGroup& group) {
   if (group.is_main_pair()) table_.turn_off(group.cpu());
   if (!groups_.contains(key_of(group))) return;
-  for (std::size_t member = 0; member < group.size(); ++member) loop_.forget(group.fd(member));
+  for (std::size_t member = 0; member < group.size(); ++member) {
+    loop_.forget(group.sampling_fd(member));
+  }
   groups_.erase(key_of(group));
 }
 
@@ -88,16 +93,52 @@ void SampleEngine::start_sampling(Group& group) {
     group.members[member].sampler.start(
         {.at = Clock::now(), .count = reading.counts[member], .kernel_limit = kernel_limit_});
   }
+  switch_triggers(group, true);
+}
+
+// A trigger takes a counter of the PMU, so it is on only while its CPU samples.
+void SampleEngine::switch_triggers(Group& group, bool on) {
+  group.triggers_are_on = on;
+  group.retry_triggers_at.reset();
+  for (std::size_t member = 0; member < group.members.size(); ++member) {
+    if (!group.counters->has_trigger(member)) continue;
+    std::ignore = ioctl(group.counters->sampling_fd(member),
+                        on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+  }
+}
+
+// Without its trigger, an event's gains would go to whichever task takes the next sample.
+bool SampleEngine::has_lost_a_trigger(Group& group) {
+  bool lost = false;
+  for (std::size_t index = 0; group.triggers_are_on && index < group.members.size(); ++index) {
+    GroupRecord record{};
+    if (!group.counters->has_trigger(index) ||
+        read(group.counters->sampling_fd(index), &record, sizeof record) <= 0) {
+      continue;
+    }
+    const Duration stopped(record.enabled - record.running);
+    lost |=
+        stopped - std::exchange(group.members[index].trigger_stopped, stopped) > kMaxTriggerPause;
+  }
+  return lost;
+}
+
+// The kernel allows a number of samples in each of its ticks, and throttles at the last one.
+bool SampleEngine::kernel_allows_samples() {
+  read_kernel_limit();
+  timespec tick{};
+  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  return kernel_limit_ > std::round(1e9 / static_cast<double>(tick.tv_nsec));
 }
 
 void SampleEngine::start_sampling(int cpu) {
-  read_kernel_limit();
   for (Group* group : groups_on(cpu)) start_sampling(*group);
 }
 
 void SampleEngine::park(int cpu) {
   for (Group* group : groups_on(cpu)) {
     for (Member& member : group->members) member.sampler.park();
+    switch_triggers(*group, false);
   }
 }
 
@@ -135,12 +176,20 @@ void SampleEngine::close_tick(const CounterGroup& counters, std::span<EventTick>
   const bool throttled_anew = drain_rings(group);
   const bool throttled = std::exchange(group.throttled, false);
   const Time now = Clock::now();
+  // References and misses matter more, and must not take turns on this CPU alone.
+  if (has_lost_a_trigger(group)) {
+    switch_triggers(group, false);
+    group.retry_triggers_at = now + kTriggerRetry;
+  }
+  const bool displaced = group.retry_triggers_at.has_value();
+  if (displaced && now >= *group.retry_triggers_at) start_sampling(group);
   for (std::size_t index = 0; index < members.size(); ++index) {
     Member& member = group.members[index];
     member.sampler.observe({now, counters.count(index), false, throttled_anew, kernel_limit_});
     members[index].period = member.sampler.close_tick();
     members[index].throttles = std::exchange(member.throttles, 0);
     members[index].throttled = throttled;
+    members[index].displaced = displaced;
   }
 }
 

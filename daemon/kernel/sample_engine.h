@@ -29,6 +29,7 @@ class SampleEngine : public Engine {
 
   // Attaches the samplers, and leaves them parked and the group disabled.
   Result<> attach_parked(const CounterGroup& group);
+  bool kernel_allows_samples();
   void start_sampling(int cpu);
   void park(int cpu);
 
@@ -40,17 +41,22 @@ class SampleEngine : public Engine {
     Ring ring;
     Sampler sampler;
     std::uint64_t throttles = 0;  // so far in this tick
+    Duration trigger_stopped{};   // the time for which its trigger has had no counter
   };
   struct Group {
     const CounterGroup* counters;
     std::vector<Member> members;
     bool throttled = false;  // at any time in this tick
+    bool triggers_are_on = false;
+    std::optional<Time> retry_triggers_at;  // They are off until then, for lack of room.
   };
   using GroupKey = std::pair<int, std::size_t>;  // the CPU and the first event
 
   static GroupKey key_of(const CounterGroup& group) { return {group.cpu(), group.first_event()}; }
   std::vector<Group*> groups_on(int cpu);
   void start_sampling(Group& group);
+  static void switch_triggers(Group& group, bool on);
+  static bool has_lost_a_trigger(Group& group);
   bool drain_rings(Group& group);
   void on_wake(Group& group, std::size_t member);
   void read_kernel_limit();

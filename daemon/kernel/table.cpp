@@ -98,6 +98,13 @@ void Table::drain_meters(CpuTick& cpu) {
   }
 }
 
+// After a reset of the counters, these gains are nonsense.
+void Table::forget_meter_gains(int cpu) {
+  for (std::size_t event = 0; event < events_; ++event) {
+    drained_[cpu * events_ + event] = meter(cpu, event);
+  }
+}
+
 void Table::drain(Tick& tick) {
   const auto slice_of = [&](int cpu) { return cpus_[cpu].slices[filling_ ^ 1]; };
   std::size_t used = 0;
@@ -116,6 +123,7 @@ void Table::drain(Tick& tick) {
   std::uint32_t cpu_index = 0;
   for (int cpu = 0; cpu < std::ssize(cpus_); ++cpu) {
     const bool in_tick = cpu_index < tick.cpus.size() && tick.cpus[cpu_index].cpu == cpu;
+    if (!in_tick) forget_meter_gains(cpu);
     const llc_slice slice = slice_of(cpu);
     for (std::size_t index = slice.first; index < slice.first + slice.used; ++index) {
       llc_row& full = row(index);

@@ -42,6 +42,7 @@ class Table {
   llc_row& row(std::size_t index) const;
   void wait_for_programs(int cpu) const;
   void drain_meters(CpuTick& cpu);
+  void forget_meter_gains(int cpu);
 
   std::span<llc_cpu> cpus_;
   std::byte* rows_;

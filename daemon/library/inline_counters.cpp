@@ -8,6 +8,9 @@
 
 namespace llc {
 
+// A group that shares the counters gets its first turn well within this time.
+constexpr std::uint64_t kMaxWaitNanoseconds = 50'000'000;
+
 Result<InlineCounters> InlineCounters::open(const char* references, const char* misses,
                                             const Paths& paths) {
   restrict_libpfm_to_this_cpu();
@@ -72,7 +75,7 @@ int InlineCounters::read(llc_counts& totals) const {
         std::min(sum.nanoseconds_running + record.running, sum.nanoseconds_enabled);
   }
   totals = sum;
-  return 0;
+  return sum.nanoseconds_running == 0 && sum.nanoseconds_enabled > kMaxWaitNanoseconds ? -EBUSY : 0;
 }
 
 Level InlineCounters::level() const {

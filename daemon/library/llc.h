@@ -28,7 +28,8 @@ struct llc_counts {
  * last-level event of this CPU. */
 llc_counters* llc_open(const char* references, const char* misses, char* error, size_t error_size);
 
-/* Returns 0, or a negative errno. It never allocates or takes a lock. */
+/* Returns 0, or a negative errno. It is -EBUSY if the thread has run for 50 ms, and other programs
+ * have held the counters all that time. It never allocates or takes a lock. */
 int llc_read(llc_counters* counters, struct llc_counts* totals);
 
 /* Returns 1 if a read by the calling thread would now make no system call, and otherwise 0. */

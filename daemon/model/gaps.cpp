@@ -24,8 +24,8 @@ double max_sample_error(const EventTick& event) {
 
 }  // namespace
 
-bool Gaps::any_throttled() const {
-  return std::ranges::any_of(cpus, [](const auto& entry) { return entry.second.throttled; });
+bool Gaps::any_unreliable() const {
+  return std::ranges::any_of(cpus, [](const auto& entry) { return entry.second.unreliable; });
 }
 
 Gaps gaps_in(const Tick& tick) {
@@ -37,17 +37,25 @@ Gaps gaps_in(const Tick& tick) {
       return Counts{static_cast<double>(of_event(references)) * cpu.scale(kReferences),
                     static_cast<double>(of_event(misses)) * cpu.scale(kMisses)};
     };
-    const Gaps::OnCpu on_cpu{.throttled = references.throttled || misses.throttled,
-                             .sampled = references.period > 0,
-                             .in_doubt = scaled(in_doubt)};
-    if (on_cpu.throttled || on_cpu.sampled) gaps.cpus.emplace(cpu.cpu, on_cpu);
-    gaps.unmeasured_cpu |= references.starved() || misses.starved();
+    Gaps::OnCpu on_cpu{.unreliable = !cpu.reliable(),
+                       .sampled = references.period > 0,
+                       .in_doubt = scaled(in_doubt)};
+    // A task may have run just while these counters stood still, so its ratio is not exact.
+    if (on_cpu.unreliable || references.running < references.enabled) {
+      (tick.lists_every_task ? on_cpu.in_doubt : gaps.in_doubt).raise_to({1, 1});
+    }
+    // A loss too small to be judged may still have been all of one task's time.
+    if (!references.took_turns() && cpu.reliable()) {
+      const Counts counted = cpu.counted();
+      const double unseen = cpu.scale(kReferences) - 1;
+      on_cpu.in_doubt += {counted.references * unseen, counted.misses * unseen};
+    }
+    if (!cpu.exact()) gaps.cpus.emplace(cpu.cpu, on_cpu);
+    const bool lost_counters = references.starved() || references.displaced || misses.starved();
+    gaps.unmeasured_cpu |= lost_counters && !tick.lists_every_task;
     gaps.sampled_unknown_tasks |= on_cpu.sampled && !tick.lists_every_task;
     gaps.max_sample_errors.raise_to(scaled(max_sample_error));
     gaps.in_doubt += scaled([](const EventTick& event) { return event.table_full; });
-    // Any task may have run just while these counters stood still, so no ratio is known to be
-    // exact.
-    if (on_cpu.throttled || references.running < references.enabled) gaps.in_doubt.raise_to({1, 1});
   }
   return gaps;
 }

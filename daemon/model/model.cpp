@@ -19,10 +19,14 @@ bool has_events(std::span<const Tally> tallies) {
   return std::ranges::any_of(tallies, [](const Tally& tally) { return tally.count > 0; });
 }
 
-// Any event gets a workload a series while there is room, but only references and misses score.
-double score_of(std::span<const Tally> tallies, const CpuTick& cpu) {
-  return static_cast<double>(tallies[kReferences].count) * cpu.scale(kReferences) +
-         static_cast<double>(tallies[kMisses].count) * cpu.scale(kMisses);
+// Any event gets a workload a series while there is room, but only references and misses score. On
+// a host without them, cycles do.
+double score_of(std::span<const Tally> tallies, const CpuTick& cpu,
+                std::optional<std::size_t> cycles) {
+  const auto count = [&](std::size_t event) {
+    return static_cast<double>(tallies[event].count) * cpu.scale(event);
+  };
+  return cycles ? count(*cycles) : count(kReferences) + count(kMisses);
 }
 
 std::vector<SeriesFigures> figures_of(const std::vector<const SeriesTable::Entry*>& entries,
@@ -112,7 +116,7 @@ void Model::add_host(const Tick& tick, const Gaps& gaps) {
     }
     host_.charge(cpu.cpu, counts, with_cycles(estimate_cpu(cpu), counts));
   }
-  host_.close_tick(tick, {.unmeasured_cpu = gaps.unmeasured_cpu || gaps.any_throttled()},
+  host_.close_tick(tick, {.unmeasured_cpu = gaps.unmeasured_cpu || gaps.any_unreliable()},
                    settings_);
 }
 
@@ -120,11 +124,16 @@ void Model::add_tasks(const Tick& tick, std::span<const WorkloadPtr> workloads) 
   const std::vector<SeriesKey> keys(workloads.begin(), workloads.end());
   std::vector<std::optional<double>> scores(workloads.size());
   TickPrograms programs(tick, workloads);
+  std::optional<std::size_t> scored_cycles;
+  if (settings_.instructions_event && !settings_.has_stand_ins &&
+      host_.totals()[kReferences] == 0) {
+    scored_cycles = *settings_.instructions_event + 1;
+  }
   for (std::size_t i = 0; i < tick.tasks.size(); ++i) {
     const Task& task = tick.tasks[i];
     const CpuTick& cpu = tick.cpus[task.cpu_index];
     if (!cpu.reliable() || !has_events(tick.tallies_of(i))) continue;
-    const double score = score_of(tick.tallies_of(i), cpu);
+    const double score = score_of(tick.tallies_of(i), cpu, scored_cycles);
     scores[task.cgroup_index] = scores[task.cgroup_index].value_or(0) + score;
     processes_.offer(process_key(task, keys), score, tick.end);
     programs.add_score(i, score);

@@ -25,7 +25,7 @@ class Model {
   void revise_workloads(const ReviseWorkload& revise, Time now);
 
   // `workloads` are the owners of tick.cgroups.
-  // Returns the tick's sums for each cgroup's series and cache, unless some CPU was not measured.
+  // Returns the tick's sums for each cgroup's series and cache, unless it is not known what ran.
   std::optional<Interval> add(const Tick& tick, std::span<const WorkloadPtr> workloads);
 
   Figures figures() const;

@@ -25,8 +25,8 @@ void Series::close_tick(const Tick& tick, const Gaps& gaps, const ModelSettings&
     for (const int cpu : cpus_) {
       const auto gap = gaps.cpus.find(cpu);
       if (gap == gaps.cpus.end()) continue;
-      complete_ &= !gap->second.throttled;
-      if (!charged_ && !gaps.sampled_unknown_tasks) continue;  // It is known not to have run there.
+      if (!charged_ && tick.lists_every_task) continue;  // It is known not to have run there.
+      complete_ &= !gap->second.unreliable;
       if (gap->second.sampled) open_.sampled_ticks = 1;
       open_.add_doubt(gap->second.in_doubt);
     }

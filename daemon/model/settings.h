@@ -30,6 +30,7 @@ struct ModelSettings {
   std::optional<std::size_t> l2_prefetch_event;
   // Where the instructions are, if they are counted. The cycles come next.
   std::optional<std::size_t> instructions_event;
+  bool has_stand_ins = true;  // If not, references that stay at 0 show that the host has none.
 
   Duration longest_window() const { return windows.empty() ? Duration{} : windows.back(); }
   bool operator==(const ModelSettings&) const = default;

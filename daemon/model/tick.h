@@ -43,6 +43,9 @@ struct EventTick {
   std::uint64_t period = 0;  // the longest that was in force; 0 if it was not sampled at all
   std::uint64_t throttles = 0;
   bool throttled = false;  // The kernel stopped this event, or another one of its group.
+  bool displaced = false;  // Others had the counter while some tasks ran, so scaling would mislead.
+
+  bool left_alone = false;  // Its CPU was idle, so the counter was not read at the tick's end.
 
   // These events were counted, but charged to no task.
   std::uint64_t table_full = 0;
@@ -52,7 +55,9 @@ struct EventTick {
     return running.count() > 0 ? to_seconds(running) / to_seconds(enabled) : 0;
   }
   bool starved() const { return running.count() == 0; }
-  bool reliable() const { return !starved() && !throttled; }
+  // It ran, but for less than nearly all of the time. The kernel's own moves take a little.
+  bool took_turns() const { return !starved() && running_ratio() < 0.995; }
+  bool reliable() const { return !starved() && !throttled && !displaced; }
 
   // A sample is charged to one task, and this many of its events may have been another task's.
   double sample_error() const { return period > 0 ? static_cast<double>(period - 1) : 0; }
@@ -75,7 +80,8 @@ struct CpuTick {
   bool exact() const {
     const EventTick& references = events[kReferences];
     return reliable() && references.period == 0 && references.running == references.enabled &&
-           references.table_full == 0 && events[kMisses].table_full == 0;
+           references.period_change == 0 && references.table_full == 0 &&
+           events[kMisses].table_full == 0;
   }
 
   // The references and misses as the counters read, without any correction.
@@ -127,8 +133,9 @@ struct Tick {
   std::size_t events = 0;
   std::vector<CpuTick> cpus;  // in ascending order
   bool lacks_a_cpu = false;   // A CPU is online and not measured, for all or part of the tick.
-  bool lists_every_task =
-      false;            // Each task that ran on a sampled CPU is listed, even without a sample.
+  // Each task that ran on a sampled or starved CPU is listed, even if nothing is charged to it.
+  bool lists_every_task = false;
+  bool exceeds_budget = false;  // CPUs count whatever that costs, because they cannot sample.
   int flush_error = 0;  // If this errno is set, tasks that kept their CPU have not been charged.
   std::uint64_t method_changes = 0;  // between counting and sampling, on all CPUs since the start
   std::vector<CgroupTrail> cgroups;

@@ -6,6 +6,7 @@
 namespace llc {
 
 void Usage::operator+=(const Usage& more) {
+  if (!measured || !more.measured) return forget_counts();
   references += more.references;
   misses += more.misses;
   has_cycles = has_cycles && more.has_cycles;

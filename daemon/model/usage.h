@@ -31,11 +31,13 @@ struct Usage {
   Count cycles;
   double l2_prefetch_misses = 0;      // on CPUs whose `misses` leave them out
   std::optional<double> cpu_seconds;  // an estimate
+  bool measured = true;  // If not, it ran on a CPU that was not counting, and its counts are 0.
 
+  void forget_counts() { *this = {.workload = workload, .cache_id = cache_id, .measured = false}; }
   void operator+=(const Usage& more);
 };
 
-// A stretch of time that was measured on every CPU. A workload without a row was idle.
+// A stretch of time in which it is known what ran. A workload without a row was idle.
 struct Interval {
   double end = 0;  // in Unix seconds
   double seconds = 0;

@@ -10,8 +10,8 @@ namespace {
 // Each reading of the busy time leaves the earlier ones this much of their weight.
 constexpr double kOlderReadingsWeight = 0.9;
 
-bool counted_everywhere(const Tick& tick, std::size_t event) {
-  return std::ranges::all_of(tick.cpus, [&](const CpuTick& cpu) { return cpu.scale(event) > 0; });
+bool counted_cycles(const CpuTick& cpu, std::size_t instructions) {
+  return cpu.scale(instructions) > 0 && cpu.scale(instructions + 1) > 0;
 }
 
 // A recording holds whole counts and microseconds, and must give what the daemon gave.
@@ -29,9 +29,13 @@ void round_counts(Usage& usage) {
 void UsageSums::open_tick(const Tick& tick, const ModelSettings& settings) {
   l2_prefetch_event_ = settings.l2_prefetch_event;
   instructions_event_ = settings.instructions_event;
-  const bool has_cycles = instructions_event_ && counted_everywhere(tick, *instructions_event_) &&
-                          counted_everywhere(tick, *instructions_event_ + 1);
-  if (!has_cycles) instructions_event_.reset();
+  const auto has_cycles = [&](const CpuTick& cpu) {
+    return instructions_event_ && counted_cycles(cpu, *instructions_event_);
+  };
+  // Where it is known what ran on a CPU, only those workloads have to do without cycles.
+  const bool usable = tick.lists_every_task ? std::ranges::any_of(tick.cpus, has_cycles)
+                                            : std::ranges::all_of(tick.cpus, has_cycles);
+  if (!usable) instructions_event_.reset();
   rows_.clear();
   positions_.clear();
 }
@@ -47,6 +51,8 @@ void UsageSums::charge(const SeriesTable::Entry& cgroup, const Task& task, const
   }
   Row& row = rows_[position->second];
   Usage& usage = row.usage;
+  usage.measured &= cpu.scale(l2_prefetch_event_.value_or(kReferences)) > 0;
+  usage.has_cycles = usage.has_cycles && counted_cycles(cpu, *instructions_event_);
   const auto estimate = [&](std::size_t event) {
     return estimate_count(tallies[event], cpu.events[event], cpu.scale(event));
   };
@@ -89,14 +95,19 @@ std::optional<double> UsageSums::cpu_seconds_per_effort(const Tick& tick) {
 }
 
 std::optional<Interval> UsageSums::close_tick(const Tick& tick, const Gaps& gaps) {
-  const bool whole = !gaps.unmeasured_cpu && !gaps.any_throttled() && tick.length > Duration{} &&
-                     counted_everywhere(tick, l2_prefetch_event_.value_or(kReferences));
+  const auto is_counted = [&](const CpuTick& cpu) {
+    return cpu.scale(l2_prefetch_event_.value_or(kReferences)) > 0 &&
+           (!instructions_event_ || counted_cycles(cpu, *instructions_event_));
+  };
+  const bool all_counted = std::ranges::all_of(tick.cpus, is_counted);
+  const bool whole =
+      !gaps.unmeasured_cpu && tick.length > Duration{} && (all_counted || tick.lists_every_task);
   if (whole && effort_is_cycles_ != instructions_event_.has_value()) {
     effort_is_cycles_ = instructions_event_.has_value();
     effort_is_whole_ = effort_ == 0 && unmatched_effort_ == 0;
     effort_ = busy_seconds_ = 0;
   }
-  effort_is_whole_ &= whole;
+  effort_is_whole_ &= whole && all_counted;
   for (const Row& row : rows_) unmatched_effort_ += row.effort;
   const std::optional<double> pace = cpu_seconds_per_effort(tick);
   if (!whole) return std::nullopt;
@@ -110,6 +121,8 @@ std::optional<Interval> UsageSums::close_tick(const Tick& tick, const Gaps& gaps
     usage.references.variance += square(gaps.in_doubt.references);
     usage.misses.variance += square(gaps.in_doubt.misses);
     if (pace) usage.cpu_seconds = in_microseconds(std::min(row.effort * *pace, all_cpu_seconds));
+    if (!usage.has_cycles) usage.instructions = usage.cycles = {};
+    if (!usage.measured) usage.forget_counts();
     round_counts(usage);
   }
   return interval;

@@ -19,7 +19,7 @@ class UsageSums {
   void charge(const SeriesTable::Entry& cgroup, const Task& task, const CpuTick& cpu,
               const Sums& sums, std::span<const Tally> tallies);
 
-  // A tick is left out unless all its CPUs counted, because the culprit may have run on any.
+  // A tick is left out if a CPU did not count, and nobody knows what ran there.
   std::optional<Interval> close_tick(const Tick& tick, const Gaps& gaps);
 
  private:

@@ -40,6 +40,13 @@ class CounterGroup {
 
   Result<> enable() const;
 
+  // A member that cannot overflow is sampled through a trigger, which is a counter of its own.
+  void set_trigger(std::size_t member, Fd trigger) { triggers_.at(member) = std::move(trigger); }
+  bool has_trigger(std::size_t member) const { return static_cast<bool>(triggers_.at(member)); }
+  int sampling_fd(std::size_t member) const {
+    return has_trigger(member) ? triggers_.at(member).get() : fd(member);
+  }
+
   // Asks the kernel, which interrupts the group's CPU to answer.
   std::optional<Reading> read() const;
 
@@ -55,6 +62,7 @@ class CounterGroup {
 
  private:
   std::vector<Fd> fds_;
+  std::array<Fd, kMaxGroupSize> triggers_;
   int cpu_;
   std::size_t first_event_;
   Reading last_;

@@ -32,6 +32,7 @@ perf_event_attr attributes_of(const GroupMember& member) {
 namespace {
 
 constexpr std::size_t kOtherDescriptors = 256;
+constexpr rlim_t kAmpleLockedBytes = rlim_t{512} << 20;
 
 // On arm64, an event must ask to be readable from user space. On x86, mapping its page is enough.
 #ifdef __aarch64__
@@ -128,6 +129,15 @@ std::string specs_of(const EventGroup& group) {
   std::vector<std::string> specs;
   for (const Event& event : group) specs.push_back(event.spec);
   return fmt::format("{}", fmt::join(specs, " with "));
+}
+
+void raise_locked_memory_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  const rlim_t wanted = std::max(limit.rlim_max, kAmpleLockedBytes);
+  const rlimit ample{wanted, wanted};
+  const rlimit permitted{limit.rlim_max, limit.rlim_max};
+  if (setrlimit(RLIMIT_MEMLOCK, &ample) != 0) setrlimit(RLIMIT_MEMLOCK, &permitted);
 }
 
 Result<> reserve_descriptors(std::size_t count) {

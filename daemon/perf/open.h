@@ -47,6 +47,10 @@ Error explain_open_failure(const std::string& what, int code, const Paths& paths
 // Names a group in a message, as in "cache-references with cache-misses".
 std::string specs_of(const EventGroup& group);
 
+// Raises the limit on locked memory, if that is permitted. The kernel's own allowance for the rings
+// of events is shared by all of a user's processes, and may be used up.
+void raise_locked_memory_limit();
+
 // Raises the limit on open files, to make room for that many beside those of the web server.
 Result<> reserve_descriptors(std::size_t count);
 

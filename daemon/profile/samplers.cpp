@@ -8,6 +8,7 @@
 #include <queue>
 
 #include "base/files.h"
+#include "events/hazards.h"
 #include "perf/open.h"
 
 namespace llc {
@@ -38,6 +39,7 @@ Result<StackSamplers> StackSamplers::open(const EventGroup& pair, const CpuList&
   StackSamplers samplers;
   samplers.paths_ = paths;
   samplers.rate_ = rate;
+  samplers.may_group_ = !throttling_crash(paths);
   samplers.kernel_limit_ = samplers.read_kernel_limit();
   const std::size_t bytes =
       std::clamp(std::bit_floor(kAllRingBytes / cpus.size()), kMinRingBytes, kMaxRingBytes);
@@ -68,7 +70,7 @@ Result<> StackSamplers::add_cpu(const EventGroup& pair, int cpu, std::span<const
   for (std::size_t index = 0; index < std::max<std::size_t>(cgroups.size(), 1); ++index) {
     const EventScope scope{cpu, cgroups.empty() ? -1 : cgroups[index].get()};
     auto added = add_stream(pair[kReferences], scope, -1);
-    if (added) added = add_stream(pair[kMisses], scope, streams_.back().fd.get());
+    if (added) added = add_stream(pair[kMisses], scope, may_group_ ? streams_.back().fd.get() : -1);
     if (!added) return added;
   }
   auto processes = open_process_event({cpu}, static_cast<std::uint32_t>(bytes / 16));
@@ -131,12 +133,12 @@ void StackSamplers::start() {
       stream.controller.emplace(stream.limits, PeriodController::Observation{
                                                    .at = started_, .kernel_limit = kernel_limit_});
     }
-    if (index % 2 == kReferences) ioctl(stream.fd.get(), PERF_EVENT_IOC_ENABLE, 0);
+    if (index % 2 == kReferences || !may_group_) ioctl(stream.fd.get(), PERF_EVENT_IOC_ENABLE, 0);
   }
 }
 
 void StackSamplers::stop() {
-  for (std::size_t index = 0; index < streams_.size(); index += 2) {
+  for (std::size_t index = 0; index < streams_.size(); index += may_group_ ? 2 : 1) {
     ioctl(streams_[index].fd.get(), PERF_EVENT_IOC_DISABLE, 0);
   }
   running_ = false;

@@ -73,6 +73,7 @@ class StackSamplers {
   std::vector<std::uint64_t> words_;
   std::vector<CodeAddress> stack_;
   Time started_;
+  bool may_group_ = true;
   bool running_ = false;
   Quality quality_;
 };

@@ -10,6 +10,9 @@
 // keep opening, so a column keeps its name and meaning, and a new one is optional.
 namespace llc {
 
+// This is in the cells of references and misses if the workload ran on a CPU that was not counting.
+constexpr std::string_view kNotCounted = "not counted";
+
 // They are in the order in which they are written. `level` stays last, because it is the one cell
 // that cannot be mistaken for whole when a line was cut off.
 enum class Column {

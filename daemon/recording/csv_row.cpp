@@ -89,6 +89,10 @@ Result<CsvRow::Numbers> CsvRow::numbers() {
     usage.cache_id = static_cast<int>(cache);
     if (*usage.cache_id != cache) refuse(Column::cache_id, "a whole number");
   }
+  if (text(Column::references) == kNotCounted && text(Column::misses) == kNotCounted) {
+    usage.forget_counts();
+    return error_ ? Result<Numbers>(fail(*error_)) : row;
+  }
   usage.references = with_variance(Column::references, Column::references_variance);
   usage.misses = with_variance(Column::misses, Column::misses_variance);
   usage.instructions = with_variance(Column::instructions, Column::instructions_variance);

@@ -21,8 +21,13 @@ std::string csv_row(const Interval& interval, const Usage& usage, Level level) {
   set(Column::seconds, interval.seconds);
   set(Column::cgroup, cell_of_name(usage.workload->path));
   if (usage.cache_id) set(Column::cache_id, *usage.cache_id);
-  set_count(Column::references, Column::references_variance, usage.references);
-  set_count(Column::misses, Column::misses_variance, usage.misses);
+  if (usage.measured) {
+    set_count(Column::references, Column::references_variance, usage.references);
+    set_count(Column::misses, Column::misses_variance, usage.misses);
+  } else {
+    set(Column::references, kNotCounted);
+    set(Column::misses, kNotCounted);
+  }
   if (usage.has_cycles) {
     set_count(Column::instructions, Column::instructions_variance, usage.instructions);
     set_count(Column::cycles, Column::cycles_variance, usage.cycles);

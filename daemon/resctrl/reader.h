@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "base/paths.h"
 #include "model/resctrl_figures.h"
+#include "resctrl/scan.h"
 #include "resctrl/traffic.h"
 
 namespace llc {
@@ -16,26 +16,26 @@ namespace llc {
 // Returns the workload that owns the cgroup at a path.
 using NameWorkload = std::function<WorkloadPtr(const std::string& path)>;
 
-// Reads cache occupancy and memory traffic from the resctrl groups that exist.
+// Turns one scan after another into the occupancy and the memory traffic of each group.
 class ResctrlReader {
  public:
   // `cgroup_root` is where the root of this process's cgroup namespace lies in the host's tree.
-  ResctrlReader(Paths paths, NameWorkload name, std::string cgroup_root = {})
-      : paths_(std::move(paths)), name_(std::move(name)), cgroup_root_(std::move(cgroup_root)) {}
+  explicit ResctrlReader(NameWorkload name, std::string cgroup_root = {})
+      : name_(std::move(name)), cgroup_root_(std::move(cgroup_root)) {}
 
-  // Shows at most `limit` groups. Those in `managed` come first, and the rest in order of name. A
-  // control group's figure needs those of all its monitoring groups. At most `limit` further groups
-  // are read for that, and a control group that would need more is left out.
-  ResctrlFigures read(std::size_t limit, const std::map<std::string, WorkloadPtr>& managed);
+  using Managed = std::map<std::string, WorkloadPtr>;
 
-  // Makes the next read() find each group's workload again, as a reload may have changed it.
+  // The groups in `managed` come first.
+  ScanRequest next_request(std::size_t limit, const Managed& managed) const;
+  ResctrlFigures figures_of(const ResctrlScan& scan, const Managed& managed);
+
+  // Makes the next scan find each group's workload again, as a reload may have changed it.
   void forget_owners() {
     for (auto& [name, group] : groups_) group.reads = 0;
   }
 
  private:
-  using Figure = std::pair<int, std::string>;  // This is a cache and a file's name.
-  using Values = std::map<Figure, double>;
+  using Values = GroupScan::Values;
   struct Group {
     WorkloadPtr workload;
     std::uint64_t reads = 0;
@@ -44,15 +44,12 @@ class ResctrlReader {
     std::map<std::string, Values> last_children;
   };
 
-  Values values_of(const std::string& group) const;
-  void update_owner(const std::string& name, const std::map<std::string, WorkloadPtr>& managed);
+  void update_owner(const GroupScan& scan, const Managed& managed);
   Values without_children(const std::string& name, Values whole,
                           std::map<std::string, Values> children);
-  WorkloadPtr owner_of(const std::string& group) const;
-  void add_rows(const std::string& name, const Values& own, const Values& whole,
-                std::vector<ResctrlRow>& rows);
+  WorkloadPtr owner_of(const std::set<std::string>& cgroups) const;
+  void add_rows(const GroupScan& scan, const Values& own, std::vector<ResctrlRow>& rows);
 
-  Paths paths_;
   NameWorkload name_;
   std::string cgroup_root_;
   std::vector<std::string> features_;

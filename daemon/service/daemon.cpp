@@ -9,7 +9,7 @@
 #include "helper/helper.h"
 #include "helper/privileges.h"
 #include "kernel/excluded_cpus.h"
-#include "perf/level_probe.h"
+#include "perf/host_plan.h"
 #include "service/allocator.h"
 #include "service/journal.h"
 #include "service/monitor.h"
@@ -22,10 +22,10 @@ namespace {
 constexpr Duration kRetryInterval = std::chrono::seconds(10);
 constexpr Duration kWebConfigInterval = std::chrono::seconds(2);
 
-Privileges needed_privileges(const Config& config) {
+Privileges needed_privileges(const Config& config, Mode mode) {
   Privileges needed;
   // Older kernels refuse every bpf() call without CAP_BPF, even on a map that is already open.
-  if (config.collection.mode != Mode::sample && !kernel_is_at_least(5, 19)) {
+  if (mode != Mode::sample && !kernel_is_at_least(5, 19)) {
     needed.capabilities.push_back(CAP_BPF);
   }
   for (const ListenAddress& address : config.web.listen_addresses) {
@@ -49,7 +49,8 @@ class Daemon {
   Result<> run() {
     if (const auto fault = monitor_.passing_fault()) return fail(*fault);
     loop_.watch_signals({SIGHUP, SIGCHLD}, [this](int signal) { on_signal(signal); });
-    if (auto dropped = keep_only(needed_privileges(config_)); !dropped) return dropped;
+    if (auto dropped = keep_only(needed_privileges(config_, monitor_.mode())); !dropped)
+      return dropped;
     limit_retained_memory(loop_);
     const auto continue_helper = [helper = helper_.pid()] { kill(helper, SIGCONT); };
     if (auto watching = stop_on_signal(loop_, continue_helper); !watching) return watching;
@@ -110,6 +111,7 @@ class Daemon {
       monitor_.tick();
       if (ticks_ % ticks_per_interval == 0) publish(site);
       ++ticks_;
+      if (ticks_per_interval > 1 && ticks_ % ticks_per_interval == 0) monitor_.advance_resctrl();
     });
   }
 
@@ -176,8 +178,9 @@ Result<> run_daemon(const Config& config, const Flags& flags) {
   block_signals({SIGTERM, SIGINT, SIGHUP, SIGCHLD});
   std::signal(SIGPIPE, SIG_IGN);
 
-  const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
-                                      config.collection.excluded_cpus);
+  const Plan plan =
+      without_uncore_on(plan_for_host(config.events, config.collection.mode, config.paths),
+                        config.collection.excluded_cpus);
   const std::size_t slots = config.resctrl.enabled ? config.resctrl.manage_groups : 0;
   const HelperDuties duties{encodings_of(plan), config.paths, slots, config.cgroups.container_names,
                             config.web.config_file};

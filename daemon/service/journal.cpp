@@ -55,7 +55,11 @@ void Journal::report(const Snapshot& snapshot) {
     if (event.reason == snapshot.not_ready) continue;
     const std::string line =
         fmt::format("the event {} is not available: {}", event.name, event.reason.message);
-    note(now, LogLevel::info, line, "resolved: " + line);
+    const std::string& remedy = event.reason.remedy;
+    // The remedy matters where the daemon itself has left the event out.
+    const bool is_own_choice = event.reason.code == 0;
+    note(now, LogLevel::info, is_own_choice ? Error{line, remedy}.text() : line,
+         "resolved: " + line);
   }
   std::erase_if(logged_, [&](const auto& item) {
     const auto& [last_seen, recovery] = item.second;

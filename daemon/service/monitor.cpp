@@ -3,15 +3,11 @@
 #include <unordered_map>
 
 #include "kernel/diagnosis.h"
-#include "resctrl/tree.h"
 #include "workloads/processes.h"
 
 namespace llc {
 namespace {
 
-constexpr Duration kGroupUpdateInterval = std::chrono::seconds(2);
-// While resctrl is not mounted, the daemon looks for it this often.
-constexpr Duration kResctrlSearchInterval = std::chrono::seconds(10);
 // The detector skips a tick in which some CPU was not measured. Its findings outlast a few of
 // those, so that one throttled tick does not make an incident's series flap.
 constexpr Duration kFindingsLifetime = std::chrono::seconds(5);
@@ -51,16 +47,18 @@ Monitor::Monitor(const Config& config, const Plan& plan, const OpenGroup& open_g
   }
 }
 
-// Both of these need to know the cgroup2 mount.
+// This needs to know the cgroup2 mount.
 void Monitor::start_resctrl() {
-  const auto name = [this](const std::string& path) { return resolver_.name(path, now_); };
-  resctrl_.emplace(config_.paths, name, cgroup_namespace_root(resolver_.mount(), config_.paths));
-  if (!assign_ || !config_.resctrl.enabled || config_.resctrl.manage_groups == 0) return;
-  manager_.emplace(config_.resctrl.manage_groups, resolver_.mount(), name,
-                   [this](std::size_t slot, auto threads) {
-                     return assign_(slot, threads)
-                         .map_error(std::bind_front(with_last_cmd_status, config_.paths.resctrl));
-                   });
+  if (!config_.resctrl.enabled) return;
+  const auto name = [this](const std::string& path) { return resolver_.name(path, Clock::now()); };
+  resctrl_.emplace(config_, resolver_.mount(), name, assign_);
+}
+
+void Monitor::advance_resctrl() {
+  if (!resctrl_) return;
+  resctrl_->advance(config_.model.limits.resctrl_groups, [this] {
+    return model_ ? model_->busiest_cgroups() : std::vector<WorkloadPtr>{};
+  });
 }
 
 Result<std::unique_ptr<Collector>> Monitor::start_collector(EventLoop& loop) {
@@ -90,13 +88,14 @@ ModelSettings Monitor::model_settings() const {
   const std::vector<Event>& events = (*collector_)->counters().events();
   settings.l2_prefetch_event = l2_prefetch_position(events);
   settings.instructions_event = instructions_position(events);
+  settings.has_stand_ins = events[kReferences].level == Level::stand_in;
   return settings;
 }
 
 void Monitor::reconfigure(const Config& config) {
   config_ = config;
   resolver_.reconfigure(config.cgroups);
-  resctrl_->forget_owners();
+  if (resctrl_) resctrl_->forget_figures();
   if (!model_) return;
   model_->reconfigure(model_settings());
   std::unordered_map<WorkloadPtr, WorkloadPtr> revised;
@@ -155,36 +154,25 @@ void Monitor::add_figures(Snapshot& snapshot) const {
     std::erase(snapshot.problems, *snapshot.not_ready);
   }
   if (!figures.events[kReferences].measured) return;
-  const auto silent = silent_counters(
-      snapshot.events, {figures.host.totals[kReferences], figures.host.totals[kMisses]});
-  if (silent) mark_pair_missing(snapshot, *silent);
+  const std::vector<double>& totals = figures.host.totals;
+  const auto silent = silent_counters(snapshot.events, {totals[kReferences], totals[kMisses]});
   snapshot.measuring = !silent;
-}
-
-void Monitor::add_resctrl(Snapshot& snapshot) {
-  if (!manager_) {
-    if (now_ < next_resctrl_search_) return;
-    snapshot.resctrl = resctrl_->read(config_.model.limits.resctrl_groups, {});
-    if (snapshot.resctrl.groups == 0) next_resctrl_search_ = now_ + kResctrlSearchInterval;
-    return;
+  if (!silent) return;
+  if (plan_.lacks_cache_events()) {
+    snapshot.not_ready = plan_.why_cache_events_lack();
+  } else {
+    mark_pair_missing(snapshot, *silent);
   }
-  if (now_ - last_group_update_ >= kGroupUpdateInterval) {
-    last_group_update_ = now_;
-    manager_->update(model_ ? model_->busiest_cgroups() : std::vector<WorkloadPtr>{});
-  }
-  const auto managed = manager_->groups();
-  snapshot.resctrl = resctrl_->read(config_.model.limits.resctrl_groups, managed);
-  snapshot.resctrl.managed = managed.size();
-  snapshot.resctrl.unplaced = manager_->unplaced();
-  if (manager_->problem()) snapshot.problems.push_back(*manager_->problem());
+  const auto instructions = instructions_position(snapshot.events);
+  snapshot.measuring = instructions && totals[*instructions] > 0 && totals[*instructions + 1] > 0;
+  snapshot.drop_cache_figures();
 }
 
 Snapshot Monitor::snapshot() {
-  now_ = Clock::now();
-  Snapshot snapshot{.taken = now_,
+  Snapshot snapshot{.taken = Clock::now(),
                     .timestamp = unix_time(),
                     .interval = config_.model.interval,
-                    .mode = collector_ ? (*collector_)->mode() : config_.collection.mode,
+                    .mode = mode(),
                     .cpu_model = plan_.cpu_model,
                     .figures = {.windows = config_.model.windows},
                     .uncore = uncore_.read()};
@@ -194,14 +182,16 @@ Snapshot Monitor::snapshot() {
     snapshot.topology = initial_topology_;
     mark_pair_missing(snapshot, collector_.error());
   }
+  const CpuList excluded = joined(config_.collection.excluded_cpus, plan_.skipped_cpus);
   for (const CpuPlace& place : snapshot.topology.cpus) {
-    if (std::ranges::binary_search(config_.collection.excluded_cpus, place.cpu)) {
+    if (std::ranges::binary_search(excluded, place.cpu)) {
       snapshot.excluded.push_back(place.cpu);
     }
   }
   append(snapshot.missing, uncore_.missing());
   append(snapshot.problems, resolver_.problems());
-  if (config_.resctrl.enabled) add_resctrl(snapshot);
+  advance_resctrl();
+  if (resctrl_) resctrl_->add_to(snapshot);
   return snapshot;
 }
 

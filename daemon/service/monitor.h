@@ -9,7 +9,7 @@
 #include "kernel/collector.h"
 #include "kernel/uncore_reader.h"
 #include "model/model.h"
-#include "resctrl/manager.h"
+#include "service/resctrl_watch.h"
 #include "workloads/lookup.h"
 #include "workloads/resolver.h"
 
@@ -31,7 +31,11 @@ class Monitor {
   // sums in which the detector has looked for incidents, unless some CPU was not measured.
   std::optional<Interval> tick();
 
+  // A snapshot has the figures of resctrl as of the last call of this, or of the last snapshot.
+  void advance_resctrl();
   Snapshot snapshot();
+
+  Mode mode() const { return collector_ ? (*collector_)->mode() : config_.collection.mode; }
 
   // Returns why the collector did not start, if a second attempt might well succeed.
   std::optional<Error> passing_fault() const;
@@ -45,7 +49,6 @@ class Monitor {
   void start_resctrl();
   ModelSettings model_settings() const;
   void add_figures(Snapshot& snapshot) const;
-  void add_resctrl(Snapshot& snapshot);
 
   Config config_;
   Plan plan_;
@@ -60,11 +63,7 @@ class Monitor {
   std::optional<Time> last_judged_;  // The end of the last tick that the detector got.
   UncoreReader uncore_;
   ResctrlManager::Assign assign_;
-  std::optional<ResctrlReader> resctrl_;
-  std::optional<ResctrlManager> manager_;
-  Time now_;
-  Time last_group_update_;
-  Time next_resctrl_search_;
+  std::optional<ResctrlWatch> resctrl_;
 };
 
 }  // namespace llc

@@ -1,13 +1,12 @@
 """A CPU changes between counting and sampling, with real NMIs, and no event is lost or doubled."""
 
 import pytest
-from modelled.guest import EVENTS, served
+from modelled.checks import assert_exact, hit_ratio_of
+from modelled.guest import EVENTS, exact_cpus, served
 from modelled.ledger import CPUS
 from modelled.machine import KIB
 
-
-def exact_cpus(page):
-    return {cpu for cpu in CPUS if page.value("llc_cpu_exact", cpu=cpu) == 1}
+KERNEL_TICKS_PER_SECOND = 250
 
 
 def changes(page):
@@ -32,8 +31,69 @@ def test_a_storm_moves_its_cpu_alone_to_sampling_and_it_returns(guest):
     bystander.kill()
     after = await_calm(daemon)
     assert changes(after) - changes(before) == 2
-    assert served(after, "process", pid=bystander.pid) == pytest.approx(
-        bystander.truth().of(EVENTS), rel=0.005)
+    assert_exact(after, bystander)
+
+
+@pytest.mark.on("intel-6.1")
+def test_switches_inside_one_process_leave_its_cpu_exact(guest):
+    daemon = guest.daemon()
+    before = await_calm(daemon)
+    server = guest.spawn("llc-traffic -b 2 -r 1 threads", cpu=1)
+    server.wait()
+    after = daemon.settled()
+    assert changes(after) == changes(before)
+    assert_exact(after, server)
+
+
+@pytest.mark.on("amd-6.12", "intel-6.1")
+def test_free_running_counters_are_charged_on_a_sampled_cpu_too(guest):
+    guest.ledger.resize_caches(64 * KIB, 512 * KIB)
+    daemon = guest.daemon()
+    storm = guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
+    daemon.await_page(lambda page: 1 not in exact_cpus(page))
+    # Their cycles per instruction differ manyfold, so a smear between them would show.
+    loads = [guest.spawn(f"llc-traffic -b 8 -r 1 {words}", cpu=1)
+             for words in ("-k 8192 chase", "spin")]
+    for load in loads:
+        load.wait()
+    page = daemon.settled()
+    storm.kill()
+    events = ("instructions", "cycles")
+    for load in loads:
+        print(served(page, "process", events, pid=load.pid), load.truth().of(events))
+        assert served(page, "process", events, pid=load.pid) == pytest.approx(
+            load.truth().of(events), rel=0.25)
+
+
+@pytest.mark.on("intel-6.1")
+def test_a_sampled_cpu_gives_back_what_it_borrowed_when_others_need_it(guest):
+    guest.change_pmu("skylake")
+    daemon = guest.daemon()
+    guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
+    daemon.await_page(lambda page: 1 not in exact_cpus(page))
+    guest.spawn("perf stat -a -e '{cache-references,cache-misses}'", cpu=0)
+    daemon.await_page(lambda page: not page.series("llc_host_cycles_total"))
+    page = daemon.settled()
+    assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(1, abs=0.005)
+    assert page.series("llc_host_hit_ratio") and not page.series("llc_host_cycles_total")
+
+
+@pytest.mark.on("intel-6.1", "amd-6.12")
+def test_at_one_sample_a_tick_a_storm_is_counted_until_the_limit_is_raised(guest):
+    guest.ledger.resize_caches(64 * KIB, 512 * KIB)
+    daemon = guest.daemon()
+    guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
+    daemon.await_page(lambda page: 1 not in exact_cpus(page))
+    guest.limit_samples(KERNEL_TICKS_PER_SECOND)
+    await_calm(daemon)
+    load = guest.spawn("llc-traffic -k 1024 -b 2 -r 1 chase", "load.service", cpu=1)
+    load.wait()
+    page = daemon.settled()
+    assert_exact(page, load)
+    assert hit_ratio_of(page, load) == (pytest.approx(load.truth().hit_ratio, abs=0.005), 0)
+    assert "too low for any sampling" in daemon.log()
+    guest.limit_samples(100_000)
+    daemon.await_page(lambda page: 1 not in exact_cpus(page))
 
 
 @pytest.mark.on("amd-6.12")

@@ -14,7 +14,9 @@ def test_the_hardware_suite_passes_and_says_that_the_cache_is_modelled(guest):
     print(report)
     assert "The cache is MODELLED" in report
     assert re.findall(r"^(\w+(?: \w+)?) +passed:", report, re.M) == [
-        "calibration", "auto mode", "count mode", "sample mode", "neighbour"]
+        "calibration", "auto mode", "count mode", "sample mode", "neighbour", "room",
+        "displacement", "recording"]
+    assert re.search(r"^counters +the PMU counts .* room for another pair", report, re.M)
     # Either handler runs hundreds of instructions at the least, and each takes the guest 8 ns.
     assert int(re.search(r"(-?\d+) ns a sample", report)[1]) > 1000
     assert int(re.search(r"([-+]\d+) ns in count mode", report)[1]) > 1000

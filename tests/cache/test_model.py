@@ -17,7 +17,7 @@ def test_a_chase_hits_by_the_share_of_its_memory_that_the_cache_holds(guest):
 @pytest.mark.on("intel-6.1", "hybrid-6.12")
 def test_perf_and_the_ledger_agree_on_user_and_kernel_code(guest):
     events = "instructions:u,instructions:k,instructions"
-    command = "sh -c 'echo $$ && exec llc-traffic -s 5000 pingpong'"
+    command = "sh -c 'echo $$ && exec llc-traffic -s 5000 threads'"
     done = guest.run(f"taskset -c 0 perf stat -x, -e {events} {command}")
     pid, counts = int(done.stdout.split()[0]), perf_counts(done.stderr)
     user, kernel, both = (counts[event] for event in events.split(","))

@@ -95,7 +95,8 @@ def run_multiplexed(guest, config):
     # By default the groups rotate once a tick, and so do tasks that share a CPU. A task can then
     # keep meeting the same group, which no scaling corrects. This interval does not keep step.
     guest.set_file("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms", 3)
-    page, programs = run_beside_perf(guest, guest.daemon(config), MULTIPLEXED_HOST)
+    page, programs = run_beside_perf(guest, guest.daemon(config + "\nevents: {efficiency: true}"),
+                                     MULTIPLEXED_HOST)
     assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(0.25, abs=0.1)
     return page, programs
 

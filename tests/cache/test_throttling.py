@@ -8,6 +8,8 @@ from modelled.guest import EVENTS, served
 SCALED_LIMIT = 1000
 # At that limit, the exporter takes one sample for this many instructions.
 INSTRUCTIONS_PER_SAMPLE = 2e10 / SCALED_LIMIT
+# In sample mode on Zen, instructions and cycles would give way.
+EVERY_EVENT = "\nevents: {efficiency: true}"
 
 
 def throttles(page):
@@ -58,7 +60,7 @@ def test_starting_on_a_busy_host_throttles_nothing(guest, config):
     guest.limit_samples(SCALED_LIMIT)
     guest.spawn("llc-traffic -k 65536 stream", cpu=0)
     guest.spawn("llc-traffic spin", cpu=1)
-    daemon = guest.daemon(config, ready=False)
+    daemon = guest.daemon(config + EVERY_EVENT, ready=False)
     page = daemon.await_page(lambda page: page.total("llc_host_instructions_total") > 2e8, 10)
     assert page.series("llc_event_throttles_total") and throttles(page) == 0
     assert page.total("llc_event_unattributed_total", reason="unreliable") == 0
@@ -68,7 +70,7 @@ def test_starting_on_a_busy_host_throttles_nothing(guest, config):
 def test_under_forced_throttling_each_ratio_is_right_or_absent(guest):
     guest.limit_samples(SCALED_LIMIT)
     guest.ledger.resize_caches(256 << 10, 4 << 20)
-    config = "mode: sample\nsampling: {period: 1009}"
+    config = "mode: sample\nsampling: {period: 1009}" + EVERY_EVENT
     # Only the heavy load passes the limit, and its references do so sooner than its misses.
     loads = [guest.spawn("llc-traffic -k 6144 chase", "heavy.service", cpu=1),
              guest.spawn("llc-traffic -k 1024 -b 0.0001 -p 0.02 chase", "light.service", cpu=0)]

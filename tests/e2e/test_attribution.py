@@ -41,6 +41,25 @@ def test_a_process_that_exits_between_ticks_is_counted_and_named(rig, exact):
     assert daemon.settled().counts("process", pid=load.pid, comm="brief") == (100, 20)
 
 
+def test_a_program_keeps_its_events_when_it_execs_another(rig, exact):
+    daemon = rig.daemon(exact)
+    for _ in range(60):
+        output(LOAD, "-n", "first", "-x", "/bin/true", 500, 100)
+    page = daemon.settled()
+    assert page.counts("program", comm="first") == (30_000, 6_000)
+    assert page.counts("program", comm="true") == (0, 0)
+
+
+def test_a_cgroup_keeps_its_events_when_a_process_moves_itself_out(rig, exact):
+    daemon = rig.daemon(exact)
+    first, second = rig.cgroup("first"), rig.cgroup("second")
+    for _ in range(60):
+        rig.load("-m", f"{rig.mount}{second}/cgroup.procs", 500, 100, cgroup=first).finish()
+    page = daemon.settled()
+    assert page.counts("cgroup", cgroup=first) == (30_000, 6_000)
+    assert page.counts("cgroup", cgroup=second) == (0, 0)
+
+
 def test_a_process_moved_while_asleep_counts_in_each_cgroup(rig, exact):
     daemon = rig.daemon(exact)
     first, second = rig.cgroup("first"), rig.cgroup("second")

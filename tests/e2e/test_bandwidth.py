@@ -1,5 +1,6 @@
 """Operations, bandwidth, uncore and resctrl, through the real daemon on a fixture host."""
 
+import os
 import time
 
 import pytest
@@ -91,6 +92,26 @@ def test_an_uncore_pmu_of_this_machine_agrees_with_perf(rig):
     assert rate(daemon, "llc_uncore_events_total", pmu="msr", event="ticks") == pytest.approx(
         by_perf, rel=0.1)
     assert "llc_process_events_total" not in daemon.page().families
+
+
+def test_a_read_of_resctrl_that_hangs_delays_nothing(rig):
+    tree = hosts.resctrl(rig, hosts.resctrl_group(".", 5000, 900, 800))
+    daemon = rig.daemon(flags=[*STAND_IN, "--path.resctrl", tree])
+    eventually(lambda: daemon.page().value("llc_occupancy_bytes") == 5000)
+    # Opening a FIFO waits for a writer, as the kernel's read waits for a busy CPU.
+    file = tree / "mon_data/mon_L3_00/mbm_local_bytes"
+    os.mkfifo(tree / "fifo")
+    os.link(tree / "fifo", tree / "next")
+    os.rename(tree / "next", file)
+    daemon.await_log("a read of resctrl has not returned")
+    assert daemon.settled().value("llc_occupancy_bytes") is None
+    assert daemon.get("/-/ready")[0] == 200
+    file.unlink()
+    os.close(os.open(tree / "fifo", os.O_WRONLY | os.O_NONBLOCK))
+    eventually(lambda: daemon.page().value("llc_occupancy_bytes") == 5000)
+    os.link(tree / "fifo", file)
+    eventually(lambda: daemon.page().value("llc_occupancy_bytes") is None)
+    assert daemon.stop() == 0
 
 
 def test_resctrl_groups_are_read_and_matched_to_cgroups(rig):

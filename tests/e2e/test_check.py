@@ -73,20 +73,17 @@ def test_tickless_cpus_are_named(rig):
 @pytest.mark.parametrize("release, crashes", [
     ("6.18.1", False), ("6.18.2-arch1", True), ("6.18.19+deb14-amd64", True), ("6.18.20", False),
     ("6.19.9-200.fc43.x86_64", True), ("6.19.10", False)])
-def test_kernels_that_crash_on_throttling_are_named(rig, release, crashes):
+def test_a_kernel_that_crashes_on_throttling_is_never_sampled(rig, release, crashes):
     _, _, found = on_host(rig, procfs={"sys/kernel/osrelease": release})
     assert ("throttling" in found) == crashes
+    assert found["ready"]["detail"].endswith("in count mode" if crashes else "in auto mode")
 
 
-def test_the_remedy_for_a_mediated_pmu_ends_its_warning(rig):
-    mediated = {"module/kvm_intel/parameters/enable_mediated_pmu": "Y"}
-    line = on_host(rig, sysfs=mediated)[2]["kvm"]
-    assert line["status"] == "warn" and "instructions" in line["detail"]
-    assert "auto:H" in line["remedy"]
-    _, _, found = on_host(rig, "--events.references=auto:H", "--events.misses=auto:H",
-                          sysfs=mediated)
+def test_under_a_mediated_pmu_no_event_counts_in_guests(rig):
+    _, _, found = on_host(rig, sysfs={"module/kvm_intel/parameters/enable_mediated_pmu": "Y"})
     assert found["kvm"]["status"] == "ok"
-    assert found["instructions"]["detail"].startswith("instructions:H on cpu")
+    for event, spec in (("misses", "cache-misses"), ("instructions", "instructions")):
+        assert found[event]["detail"].startswith(f"{spec}:H on cpu")
 
 
 def test_calibration_finds_out_the_stand_in(rig):

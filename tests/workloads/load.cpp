@@ -1,5 +1,6 @@
 // A workload whose stand-in references and misses are known to the event.
 
+#include <fcntl.h>
 #include <getopt.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -29,6 +30,8 @@ Makes one round of that many events, evenly mixed, then prints "PID REFERENCES M
   -p MICROS  start a round this often, and sleep in between
   -w         after each round, wake a child process and wait for its answer, which on one CPU
              makes two context switches
+  -m FILE    at the end, move itself to the cgroup with that cgroup.procs
+  -x PROGRAM at the end, become that program
   -s         stepwise: wait for a line on standard input before each round, print after each,
              and end with the input
 )";
@@ -42,6 +45,8 @@ struct Options {
   std::chrono::microseconds pace{0};
   bool ping_pong = false;
   bool stepwise = false;
+  const char* last_cgroup = nullptr;
+  const char* last_program = nullptr;
 };
 
 [[noreturn]] void die(const char* what) {
@@ -134,6 +139,11 @@ void play_ping_pong(int partner) {
   if (write(partner, &ball, 1) != 1 || read(partner, &ball, 1) != 1) die("llc-load: ping-pong");
 }
 
+void move_to(const char* file) {
+  const int members = open(file, O_WRONLY | O_CLOEXEC);
+  if (members < 0 || write(members, "0", 1) != 1) die("llc-load: move");
+}
+
 bool read_step() {
   int letter = 0;
   while ((letter = std::getchar()) != EOF && letter != '\n') {
@@ -145,12 +155,14 @@ bool read_step() {
 
 int main(int argc, char** argv) {
   Options options;
-  for (int flag = 0; (flag = getopt(argc, argv, "n:t:f:r:p:sw")) != -1;) {
+  for (int flag = 0; (flag = getopt(argc, argv, "n:t:f:r:p:m:x:sw")) != -1;) {
     if (flag == 'n') prctl(PR_SET_NAME, optarg);
     if (flag == 't') options.threads = std::max(number(optarg), 1L);
     if (flag == 'f') options.children = number(optarg);
     if (flag == 'r') options.rounds = number(optarg);
     if (flag == 'p') options.pace = std::chrono::microseconds(number(optarg));
+    if (flag == 'm') options.last_cgroup = optarg;
+    if (flag == 'x') options.last_program = optarg;
     if (flag == 's') options.stepwise = true;
     if (flag == 'w') options.ping_pong = true;
     if (flag == '?') argc = 0;
@@ -177,6 +189,11 @@ int main(int argc, char** argv) {
     next += options.pace;
     run_round(options);
     if (options.ping_pong) play_ping_pong(partner);
+  }
+  if (options.last_cgroup != nullptr) move_to(options.last_cgroup);
+  if (options.last_program != nullptr) {
+    execl(options.last_program, options.last_program, nullptr);
+    die("llc-load: exec");
   }
   report(options, options.rounds);
 }

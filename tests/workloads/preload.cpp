@@ -78,7 +78,9 @@ extern "C" long syscall(long number, ...) noexcept {
   // The kernel frees an ended program's debug registers only after a delay. A hardware event would
   // open meanwhile, so its stand-in waits for them.
   long result = call();
-  const bool is_breakpoint = event.type == PERF_TYPE_BREAKPOINT;
+  // A trial of how many events fit at once wants its answer now.
+  const bool is_trial = event.pinned != 0 && event.exclude_kernel == 0;
+  const bool is_breakpoint = event.type == PERF_TYPE_BREAKPOINT && !is_trial;
   for (int tries = 0; is_breakpoint && result < 0 && errno == ENOSPC && tries < 300; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
     result = call();

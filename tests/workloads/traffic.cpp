@@ -1,7 +1,9 @@
 // llc-traffic: loads that use a cache in a known way, for real counters and for modelled ones.
 
+#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,15 +20,17 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr const char* kUsage = R"(usage: llc-traffic [OPTION...] chase|stream|spin|pingpong
+constexpr const char* kUsage = R"(usage: llc-traffic [OPTION...] chase|stream|spin|pingpong|threads
   chase and stream take a step by reading a random line or by writing the next one. spin only
-  computes. pingpong passes a byte to a second thread and back, which makes two context switches.
+  computes. pingpong passes a byte to a child process and back, which makes two context switches.
+  threads does the same with a second thread.
   -n NAME     the process's name
   -k KIB      how much memory chase and stream use
   -s STEPS    end after that many steps, and print the seconds that they took
   -b SECONDS  work in bursts of that length,
   -p SECONDS  with pauses of that length between them,
   -r BURSTS   and end after that many
+  -e EVENTS   pin that many counters to itself, as KVM does for a guest
 )";
 
 struct Options {
@@ -95,21 +99,53 @@ void spin(const Options& options) {
   repeat(options, [&] { state = next_random(state); });
 }
 
-void pingpong(const Options& options) {
-  std::array<int, 2> there{};
-  std::array<int, 2> back{};
-  if (pipe(there.data()) != 0 || pipe(back.data()) != 0) die("pipe");
-  const std::jthread partner([&] {
-    for (char byte = 0; read(there[0], &byte, 1) == 1;) {
-      if (write(back[1], &byte, 1) != 1) die("write");
+class Rally {
+ public:
+  Rally() {
+    if (pipe(there_.data()) != 0 || pipe(back_.data()) != 0) die("pipe");
+  }
+  void stop_serving() { close(there_[1]); }
+  void answer() {
+    for (char byte = 0; read(there_[0], &byte, 1) == 1;) {
+      if (write(back_[1], &byte, 1) != 1) die("write");
     }
-  });
-  const auto exchange = [&] {
-    char byte = 0;
-    if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1) die("pingpong");
-  };
-  repeat(options, exchange, 16);
-  close(there[1]);
+  }
+  void serve(const Options& options) {
+    const auto exchange = [&] {
+      char byte = 0;
+      if (write(there_[1], &byte, 1) != 1 || read(back_[0], &byte, 1) != 1) die("pingpong");
+    };
+    repeat(options, exchange, 16);
+    stop_serving();
+  }
+
+ private:
+  std::array<int, 2> there_{};
+  std::array<int, 2> back_{};
+};
+
+void pingpong(const Options& options) {
+  Rally rally;
+  const pid_t child = fork();
+  if (child < 0) die("fork");
+  if (child > 0) return rally.serve(options);
+  rally.stop_serving();
+  rally.answer();
+}
+
+void threads(const Options& options) {
+  Rally rally;
+  const std::jthread partner([&] { rally.answer(); });
+  rally.serve(options);
+}
+
+void pin_counters(int count) {
+  perf_event_attr event{.type = PERF_TYPE_HARDWARE, .size = sizeof event};
+  event.config = PERF_COUNT_HW_CACHE_MISSES;
+  event.pinned = 1;
+  for (int i = 0; i < count; ++i) {
+    if (syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0) die("perf_event_open");
+  }
 }
 
 int usage() {
@@ -121,10 +157,11 @@ int usage() {
 
 int main(int argc, char** argv) {
   Options options;
-  for (int flag = 0; (flag = getopt(argc, argv, "n:k:s:b:p:r:")) != -1;) {
+  for (int flag = 0; (flag = getopt(argc, argv, "n:k:s:b:p:r:e:")) != -1;) {
     if (flag == '?') return usage();
     const double number = std::strtod(optarg, nullptr);
     if (flag == 'n') prctl(PR_SET_NAME, optarg);
+    if (flag == 'e') pin_counters(static_cast<int>(number));
     if (flag == 'k') options.bytes = static_cast<std::size_t>(number) << 10;
     if (flag == 's') options.steps = static_cast<std::uint64_t>(number);
     if (flag == 'b') options.burst = Seconds(number);
@@ -135,7 +172,8 @@ int main(int argc, char** argv) {
   for (const auto& [name, run] : {std::pair{"chase", &chase},
                                   {"stream", &stream},
                                   {"spin", &spin},
-                                  {"pingpong", &pingpong}}) {
+                                  {"pingpong", &pingpong},
+                                  {"threads", &threads}}) {
     if (load != name) continue;
     run(options);
     return 0;

@@ -8,7 +8,7 @@
 #include "cli/commands.h"
 #include "export/json.h"
 #include "kernel/excluded_cpus.h"
-#include "perf/level_probe.h"
+#include "perf/host_plan.h"
 #include "service/monitor.h"
 
 namespace llc {
@@ -81,8 +81,9 @@ std::optional<std::string> installed_config_file() {
 }
 
 Result<int> check_command(const Config& config, const CheckOptions& options) {
-  const Plan plan = without_uncore_on(plan_and_probe_events(config.events, config.paths),
-                                      config.collection.excluded_cpus);
+  const Plan plan =
+      without_uncore_on(plan_for_host(config.events, config.collection.mode, config.paths),
+                        config.collection.excluded_cpus);
   // The calibration comes first, because the kernel frees the trial run's counters only after a
   // delay.
   std::optional<Result<Calibration>> attempt;

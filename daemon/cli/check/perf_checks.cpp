@@ -1,15 +1,12 @@
 #include <fmt/format.h>
-#include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/cpu_list.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/check/checks.h"
-#include "events/catalogue.h"
-#include "events/spec.h"
+#include "events/hazards.h"
 
 namespace llc {
 namespace {
@@ -30,10 +27,9 @@ std::optional<Check> sample_rate_check(const Paths& paths) {
 }
 
 std::optional<Check> tickless_check(const Paths& paths, Mode mode) {
-  // Without tickless CPUs the file is missing, is empty, or says "(null)".
-  const auto cpus = read_cpu_list(paths.sysfs + "/devices/system/cpu/nohz_full");
-  if (!cpus || cpus->empty()) return std::nullopt;
-  const std::string detail = "these CPUs are tickless (nohz_full): " + format_cpu_list(*cpus);
+  const CpuList cpus = tickless_cpus(paths.sysfs);
+  if (cpus.empty()) return std::nullopt;
+  const std::string detail = "these CPUs are tickless (nohz_full): " + format_cpu_list(cpus);
   if (mode != Mode::sample) {
     return Check{"tickless", Check::Status::ok,
                  detail +
@@ -45,36 +41,12 @@ std::optional<Check> tickless_check(const Paths& paths, Mode mode) {
                "of those moments are lost. Set mode: auto, which never samples such a CPU"};
 }
 
-// The fault came with Linux 6.19 and was copied into 6.18.2. It is in the x86 driver only.
-bool crashes_on_throttling(const std::string& release) {
-  using Version = std::array<int, 3>;
-  Version version{};
-  auto& [major, minor, patch] = version;
-  if (!RE2::PartialMatch(release, R"(^(\d+)\.(\d+)\.(\d+))", &major, &minor, &patch)) return false;
-  const bool in_6_18 = version >= Version{6, 18, 2} && version < Version{6, 18, 20};
-  const bool in_6_19 = version >= Version{6, 19, 0} && version < Version{6, 19, 10};
-  return in_6_18 || in_6_19;
-}
-
 std::optional<Check> throttling_crash_check(const Paths& paths) {
-  const std::string release = read_value(paths.procfs + "/sys/kernel/osrelease").value_or("");
-  if (read_cpu_model(paths).vendor == Vendor::arm) return std::nullopt;
-  if (!crashes_on_throttling(release)) return std::nullopt;
+  const auto crash = throttling_crash(paths);
+  if (!crash) return std::nullopt;
   return Check{"throttling", Check::Status::warn,
-               fmt::format("Linux {} can crash when it throttles a group of sampling events "
-                           "(CVE-2026-23435), unless your distribution has added the fix",
-                           printable(release)),
-               "Upgrade to Linux 6.18.20, 6.19.10 or later. Until then, set mode: count, which is "
-               "never throttled"};
-}
-
-bool has_mediated_pmu(const Paths& paths) {
-  for (const char* module : {"kvm_intel", "kvm_amd"}) {
-    const std::string parameter =
-        fmt::format("{}/module/{}/parameters/enable_mediated_pmu", paths.sysfs, module);
-    if (read_value(parameter) == "Y") return true;
-  }
-  return false;
+               crash->message + ". So the daemon never samples here, and profile opens no group",
+               crash->remedy};
 }
 
 std::optional<Check> mediated_pmu_check(const Paths& paths, const Plan& plan) {
@@ -84,21 +56,52 @@ std::optional<Check> mediated_pmu_check(const Paths& paths, const Plan& plan) {
   if (!plan.pairs.empty()) groups.insert(groups.begin(), plan.pairs.front());
   for (const EventGroup& group : groups) {
     for (const Event& event : group) {
-      const Encoding& encoding = event.variants.front().encoding;
-      if (is_stand_in(encoding) || encoding.exclude_guest) continue;
+      if (!event.is_hardware() || event.variants.front().encoding.exclude_guest) continue;
       counting_in_guests.push_back(event.name);
     }
   }
   if (counting_in_guests.empty()) {
     return Check{"kvm", Check::Status::ok,
-                 "KVM's mediated PMU is on, and no event counts inside virtual machines"};
+                 "KVM's mediated PMU is on, so no event counts inside virtual machines"};
   }
   return Check{"kvm", Check::Status::warn,
                fmt::format("KVM's mediated PMU is on, so virtual machines that have a PMU cannot "
                            "start while these events are open: {}",
                            fmt::join(counting_in_guests, ", ")),
-               "Set events.references and events.misses to auto:H, and add :H to each extra event. "
-               "The work inside virtual machines is then not counted"};
+               "Take the modifier :G off these events"};
+}
+
+std::optional<Check> counters_check(const Plan& plan, Mode mode) {
+  if (!plan.leaves_room) return std::nullopt;
+  std::vector<std::string> on_pmu;
+  std::vector<std::string> free_running;
+  std::vector<EventGroup> groups = plan.optional;
+  groups.insert(groups.begin(), plan.pairs.front());
+  for (const EventGroup& group : groups) {
+    for (const Event& event : group)
+      (event.free_running ? free_running : on_pmu).push_back(event.name);
+  }
+  std::string detail = fmt::format("the PMU counts {}", fmt::join(on_pmu, ", "));
+  if (!free_running.empty()) {
+    detail += fmt::format("; free-running counters give {}", fmt::join(free_running, ", "));
+  }
+  if (*plan.leaves_room) {
+    const bool may_borrow = !free_running.empty() && mode == Mode::automatic && !plan.cannot_sample;
+    return Check{"counters", Check::Status::ok,
+                 detail + "; there is room for another pair" +
+                     (may_borrow ? ", which a CPU may borrow while it samples" : "")};
+  }
+  return Check{
+      "counters", Check::Status::warn, detail + "; there is no room for another pair",
+      "perf stat and llc-exporter run may count nothing beside the daemon. To make room, "
+      "set events.efficiency: auto, turn other events off, or set kernel.nmi_watchdog to 0"};
+}
+
+std::optional<Check> skipped_cpus_check(const Plan& plan) {
+  if (plan.skipped_cpus.empty()) return std::nullopt;
+  return Check{"no_l3", Check::Status::warn,
+               "these CPUs have no L3, and are not measured: " + format_cpu_list(plan.skipped_cpus),
+               "Keep the workloads that you want to watch off them"};
 }
 
 }  // namespace
@@ -108,6 +111,8 @@ std::vector<Check> perf_checks(const Config& config, const Plan& plan) {
   const auto add = [&](const std::optional<Check>& check) {
     if (check) checks.push_back(*check);
   };
+  add(counters_check(plan, config.collection.mode));
+  add(skipped_cpus_check(plan));
   add(sample_rate_check(config.paths));
   add(tickless_check(config.paths, config.collection.mode));
   if (config.collection.mode != Mode::count) add(throttling_crash_check(config.paths));

@@ -3,7 +3,7 @@
 #include "base/event_loop.h"
 #include "base/output.h"
 #include "cli/commands.h"
-#include "perf/level_probe.h"
+#include "perf/host_plan.h"
 #include "recording/csv_writer.h"
 #include "service/journal.h"
 #include "service/monitor.h"
@@ -56,7 +56,7 @@ Result<> stream_cgroups(const RecordOptions& options, Monitor& monitor, EventLoo
     const auto tick = monitor.tick();
     snapshot = monitor.snapshot();
     journal.report(snapshot);
-    const bool measured = tick && snapshot.measuring;
+    const bool measured = tick && snapshot.measuring && !snapshot.lacks_cache_figures;
     if (measured) rows.add(*tick);
     // A tick that was not measured is a gap, so it ends the interval early.
     if (going && measured && now < interval_end) continue;
@@ -80,7 +80,8 @@ Result<int> record_cgroups_command(Config config, const RecordOptions& options) 
   EventLoop loop;
   loop.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { loop.stop(); });
   config.resctrl.enabled = false;
-  Plan plan = plan_and_probe_events(config.events, config.paths);
+  Plan plan = plan_for_host(config.events, config.collection.mode, config.paths);
+  if (plan.lacks_cache_events()) return fail(*plan.why_cache_events_lack());
   plan.uncore.clear();
   Monitor monitor(config, plan, open_on_cpu, {}, loop);
   const auto streamed = stream_cgroups(options, monitor, loop);

@@ -7,6 +7,7 @@
 #include "cli/run/child.h"
 #include "cli/run/report.h"
 #include "kernel/diagnosis.h"
+#include "perf/host_plan.h"
 #include "perf/level_probe.h"
 #include "perf/process_counters.h"
 
@@ -18,14 +19,14 @@ std::optional<Error> main_pair_problem(const std::vector<Event>& events,
                                        const std::vector<EventTick>& ticks) {
   if (ticks[kReferences].running.count() == 0) {
     return Error{"the references and misses never got a hardware counter",
-                 "Stop the other program that holds the counters, which may be this daemon. If the "
-                 "command is very short, run it for longer"};
+                 "Stop the other program that holds the counters. If that is the daemon, the line "
+                 "`counters` of llc-exporter check tells how to make room"};
   }
   return silent_counters(events, CpuTick{.events = ticks}.counted());
 }
 
 // Lets the waiting command run to its end. It fails only if the command cannot be run.
-Result<RunCounts> count_command(Child& child, ProcessCounters& counters,
+Result<RunCounts> count_command(Child& child, ProcessCounters& counters, const Plan& plan,
                                 std::vector<Error>& problems) {
   const Time start = Clock::now();
   if (const auto released = child.release(); !released) return fail(released.error());
@@ -37,7 +38,8 @@ Result<RunCounts> count_command(Child& child, ProcessCounters& counters,
     counts.events.push_back({events[i], ticks[i].scaled(ticks[i].count), ticks[i].running_ratio()});
   }
   std::vector<Error> found = counters.problems();
-  if (const auto problem = main_pair_problem(events, ticks)) {
+  if (const auto problem = plan.lacks_cache_events() ? plan.why_cache_events_lack()
+                                                     : main_pair_problem(events, ticks)) {
     found.push_back(*problem);
     counts.events[kReferences].count.reset();
     counts.events[kMisses].count.reset();
@@ -53,7 +55,8 @@ Result<RunCounts> count_command(Child& child, ProcessCounters& counters,
 Result<int> run_command(Config config, const RunOptions& options) {
   config.events.operations = true;
   config.events.bandwidth = true;
-  const Plan plan = plan_and_probe_events(config.events, config.paths);
+  Plan plan = plan_and_probe_events(config.events, config.paths);
+  settle_for_cycles(plan, config.paths);
   const auto line_bytes = read_topology(config.paths).line_bytes;
   std::vector<RunCounts> runs;
   std::vector<Error> problems;
@@ -65,7 +68,7 @@ Result<int> run_command(Config config, const RunOptions& options) {
     auto counters = ProcessCounters::open(
         plan, [&](auto members) { return open_on_process(members, child->pid()); }, config.paths);
     if (!counters) return fail(counters.error());
-    auto counts = count_command(*child, *counters, problems);
+    auto counts = count_command(*child, *counters, plan, problems);
     if (!counts) {
       log(LogLevel::error, counts.error().text());
       return Child::status_for(counts.error());

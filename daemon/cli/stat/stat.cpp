@@ -5,7 +5,7 @@
 #include "cli/stat/table.h"
 #include "kernel/collector.h"
 #include "kernel/diagnosis.h"
-#include "perf/level_probe.h"
+#include "perf/host_plan.h"
 #include "profile/processes.h"
 #include "workloads/lookup.h"
 #include "workloads/resolver.h"
@@ -150,8 +150,8 @@ Result<int> stat_command(Config config, const StatOptions& options) {
   }
   EventLoop loop;
   loop.watch_signals({SIGINT, SIGTERM}, [&](int /*signal*/) { loop.stop(); });
-  const Plan plan =
-      plan_and_probe_events({config.events.references, config.events.misses, false}, config.paths);
+  const Plan plan = plan_for_host({config.events.references, config.events.misses, false},
+                                  config.collection.mode, config.paths);
   const auto started = Collector::start(
       plan, {config.collection, config.paths, options.threads, kStatRows}, open_on_cpu, loop);
   if (!started) return fail(started.error());

@@ -162,6 +162,16 @@ TEST(Config, TheBudgetIsAPercentageWithItsUnit) {
   }
 }
 
+TEST(Config, EfficiencyGivesWayUnlessItIsTrue) {
+  const auto events = [](const std::string& word) {
+    const EventSettings settings = load("events: {efficiency: " + word + "}").value().events;
+    return std::pair(settings.efficiency, settings.efficiency_gives_way);
+  };
+  EXPECT_EQ(events("Auto"), std::pair(true, true));
+  EXPECT_EQ(events("true"), std::pair(true, false));
+  EXPECT_FALSE(events("false").first);
+}
+
 TEST(Config, ReadsTheIncidentKeysAndAReloadTakesThemAll) {
   const Config wanted =
       load("incidents: {min_cost: 12.5%, min_cpu: 0%, ignore: [cron, {namespace: ci}]}").value();

@@ -70,6 +70,41 @@ TEST(Plan, HybridCpusGetOneEventPerKindOfCore) {
   EXPECT_EQ(plan_events({}, host.paths()).pairs.at(0).at(1).level, Level::l2);
 }
 
+TEST(Plan, TakesFreeRunningCountersOnlyWhereNothingIsExcluded) {
+  const FixtureHost host;
+  host.amd(0x19, 0x01);
+  host.pmu("msr", 9, {{"format/event", "config:0-63"}, {"events/aperf", "event=0x01"}});
+  const auto pmus = [&](const EventSettings& settings) {
+    const EventGroup group = plan_events(settings, host.paths()).optional.at(0);
+    return group[0].pmus() + " " + group[1].pmus();
+  };
+  EXPECT_EQ(pmus({}), "cpu cpu,msr");
+  host.pmu("msr", 9, {{"events/irperf", "event=0x06"}});
+  EXPECT_EQ(pmus({}), "cpu,msr cpu,msr");
+  EXPECT_EQ(plan_events({}, host.paths()).optional[0][0].free_running, (Encoding{9, 6}));
+  EXPECT_EQ(pmus({"auto:H", "auto:H"}), "cpu cpu");
+}
+
+TEST(Plan, KeepsOutOfGuestsUnderAMediatedPmu) {
+  const FixtureHost host;
+  host.intel(0x55);
+  host.write("sys/module/kvm_intel/parameters/enable_mediated_pmu", "Y\n");
+  const Plan plan = plan_events(
+      {.misses = "auto:u", .extra = {{"a", "r412e"}, {"b", "r412e:G"}, {"c", "page-faults"}}},
+      host.paths());
+  std::vector<std::string> specs;
+  for (const auto* groups : {&plan.pairs, &plan.optional}) {
+    for (const EventGroup& group : *groups) {
+      for (const Event& event : group) {
+        specs.push_back(event.spec);
+        EXPECT_EQ(event.variants[0].encoding.exclude_guest, event.spec.ends_with('H'));
+      }
+    }
+  }
+  EXPECT_THAT(specs, ElementsAre("cache-references:H", "cache-misses:uH", "instructions:H",
+                                 "cycles:H", "r412e:H", "r412e:G", "page-faults"));
+}
+
 TEST(Plan, FallsBackToTheGenericPairWithItsTrueLevel) {
   const FixtureHost host;
   host.amd(0x19, 0x11);

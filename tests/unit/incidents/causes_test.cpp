@@ -43,6 +43,26 @@ TEST(Cause, ASlowdownThatTheCacheDoesNotExplainIsUnknown) {
   EXPECT_EQ(incident.top_missers.at(0).workload->path, "/batch");
 }
 
+TEST(Cause, BesideAnUnmeasuredNeighbourItIsNotTheVictimsOwn) {
+  for (const int cache : {0, 1}) {
+    Story story = Story::after_calm({{.cgroup = "/vm", .cache = cache}});
+    story.pass(60, {kHurt, {.cgroup = "/vm", .cache = cache, .measured = false}});
+    ASSERT_EQ(story.incidents(), 1);
+    EXPECT_EQ(story.incident().value().cause, cache == 0 ? Cause::unknown : Cause::own);
+    EXPECT_EQ(story.detector.findings().unmeasured, 1);
+  }
+}
+
+TEST(Cause, WithoutCacheEventsItIsUnknown) {
+  Story story;
+  story.pass(60, {{.cgroup = "/web", .references = 0}});
+  story.pass(60, {{.cgroup = "/web", .references = 0, .busy_cycles = 1.1}, {"/batch", 0}});
+  const Incident incident = story.incident().value();
+  EXPECT_NEAR(*incident.cost, 0.5, 0.001);
+  EXPECT_EQ(incident.cause, Cause::unknown);
+  EXPECT_FALSE(incident.hit_ratio);
+}
+
 TEST(Cause, AWorkloadThatGoesToABusyCacheHasMoved) {
   const Load resident{"/resident", 2e7, 0.3, 1};
   Story story = Story::after_calm({resident});

@@ -21,6 +21,7 @@ struct Load {
   double busy_cycles = 0.55;  // per instruction, without the misses
   double miss_cycles = 100;
   double prefetch_misses = 0;
+  bool measured = true;
 
   double misses() const { return references * (1 - hit_ratio); }
   double cycles() const { return instructions * busy_cycles + misses() * miss_cycles; }
@@ -69,6 +70,7 @@ class Story {
       usage.instructions.value = load.instructions;
       usage.cycles.value = load.cycles();
     }
+    if (!load.measured) usage.forget_counts();
     return usage;
   }
 

@@ -50,6 +50,46 @@ TEST(Gaps, AThrottledCpuSpoilsTheHostAndOnlyItsOwnWorkloads) {
   EXPECT_EQ(figures.host.windows[0].rates->references, 200);
 }
 
+TEST(Gaps, WhereEveryTaskIsListedAStarvedOrDisplacedCpuSparesTheOthers) {
+  const std::vector<std::function<void(EventTick&)>> losses{
+      [](EventTick& event) { event.running = 0s; },
+      [](EventTick& event) {
+        event.running = 420ms;
+        event.displaced = true;
+      }};
+  for (const auto& lose : losses) {
+    Ticker ticker({}, 4);
+    ticker.tick(kTwoWorkloads);
+    const auto interval = ticker.tick(kTwoWorkloads, [&](Tick& tick) {
+      tick.lists_every_task = true;
+      on_cpu(0, lose)(tick);
+    });
+    EXPECT_FALSE(ticker.model.figures().host.complete || ticker.cgroup("/a")->complete);
+    EXPECT_EQ(ticker.cgroup("/a")->totals[kReferences], 100);
+    EXPECT_TRUE(ticker.cgroup("/b")->complete);
+    EXPECT_EQ(ratio_in(ticker, "/b").value, 0.9);
+    EXPECT_EQ(ratio_in(ticker, "/b").margin, 0);
+    ASSERT_EQ(interval.value().rows.size(), 2);
+    for (const Usage& row : interval->rows) EXPECT_EQ(row.measured, row.workload->path == "/b");
+  }
+}
+
+TEST(Gaps, ABriefLossOfTheCountersWidensALightTasksMargin) {
+  Ticker ticker;
+  ticker.tick({{1, "a", "/a", 1'000'000, 500'000}, {2, "vm", "/vm", 100, 0}},
+              on_cpu(0, [](EventTick& event) { event.running = 997ms; }));
+  EXPECT_EQ(ratio_in(ticker, "/vm").margin, 1);
+}
+
+TEST(Gaps, WithoutCacheEventsTheSeriesGoToThoseWithMostCycles) {
+  Ticker ticker(
+      {.limits = {.cgroups = 1}, .instructions_event = kInstructions, .has_stand_ins = false});
+  ticker.tick({{1, "a", "/a", 0, 0, 0, 5, 5},
+               {2, "b", "/b", 0, 0, 0, 5, 900},
+               {3, "c", "/c", 0, 0, 0, 5, 5}});
+  EXPECT_TRUE(ticker.cgroup("/b"));
+}
+
 TEST(Gaps, AnotherEventThatStopsOnOneCpuIsIncompleteUntilItCountsAgain) {
   Model model({}, 3, {});
   const EventTick good{.count = 10, .enabled = 1s, .running = 1s};

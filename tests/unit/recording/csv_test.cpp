@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "recording/csv_writer.h"
 #include "recording/read.h"
 
 namespace llc {
@@ -30,6 +31,13 @@ TEST(CsvReader, ReadsWhatSpreadsheetsSave) {
     EXPECT_THAT(reading.rows(), ElementsAre("1.5 0.5 /a 21000000 7", "2 0.5 /a 9 8")) << text;
     EXPECT_THAT(reading.warnings, IsEmpty()) << text;
   }
+}
+
+TEST(CsvReader, ARowThatWasNotCountedComesBackAsSuch) {
+  Interval interval{1, 1, {{.workload = std::make_shared<const Workload>(Workload{.path = "/a"})}}};
+  interval.rows[0].forget_counts();
+  const Reading reading(recording_header() + recording_rows(interval, Level::l3));
+  EXPECT_FALSE(reading.intervals.at(0).rows.at(0).measured);
 }
 
 TEST(CsvReader, SkipsATitleWithAWarning) {

@@ -1,6 +1,10 @@
 #include "resctrl/reader.h"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <sys/stat.h>
+
+#include <future>
 
 #include "resctrl/probe.h"
 #include "resctrl/tree.h"
@@ -13,8 +17,13 @@ class ResctrlRead : public testing::Test {
  protected:
   using Traffic = std::map<std::string, double>;
 
+  ResctrlFigures figures(std::size_t limit, const ResctrlReader::Managed& managed) {
+    return reader_.figures_of(scan_resctrl(host_.paths(), reader_.next_request(limit, managed)),
+                              managed);
+  }
+
   std::optional<ResctrlRow> read(const std::string& group, int cache = 0) {
-    for (const ResctrlRow& row : reader_.read(32, {}).rows) {
+    for (const ResctrlRow& row : figures(32, {}).rows) {
       if (row.group == group && row.cache_id == cache) return row;
     }
     return std::nullopt;
@@ -22,11 +31,9 @@ class ResctrlRead : public testing::Test {
 
   FixtureHost host_{1};
   FakeResctrl fake_{host_};
-  std::function<void()> during_read_ = [] {};
-  ResctrlReader reader_{host_.paths(), [this](const std::string& path) {
-                          during_read_();
-                          return std::make_shared<const Workload>(Workload{.path = path});
-                        }};
+  ResctrlReader reader_{[](const std::string& path) {
+    return std::make_shared<const Workload>(Workload{.path = path});
+  }};
 };
 
 TEST_F(ResctrlRead, SubtractsChildrenFromTheirOwnParent) {
@@ -40,7 +47,7 @@ TEST_F(ResctrlRead, SubtractsChildrenFromTheirOwnParent) {
   EXPECT_EQ(read("/")->occupancy_bytes, 700);
   EXPECT_EQ(read("/gold")->occupancy_bytes, 50);
   EXPECT_EQ(read("/gold/mon_groups/db")->occupancy_bytes, 450);
-  const ResctrlFigures limited = reader_.read(1, {});
+  const ResctrlFigures limited = figures(1, {});
   EXPECT_EQ(limited.groups, 4U);
   ASSERT_EQ(limited.rows.size(), 1U);
   EXPECT_EQ(limited.rows[0].occupancy_bytes, 700);
@@ -51,7 +58,7 @@ TEST_F(ResctrlRead, CountsSubNumaFoldersOnce) {
   fake_.set("", "400", "0", "0", "mon_L3_01/mon_sub_L3_02");
   fake_.set("", "500", "0", "0", "mon_L3_01/mon_sub_L3_03");
   EXPECT_EQ(read("/", 1)->occupancy_bytes, 900);
-  EXPECT_EQ(reader_.read(32, {}).rows.size(), 2U);
+  EXPECT_EQ(figures(32, {}).rows.size(), 2U);
 }
 
 TEST_F(ResctrlRead, WordsAreAbsentAndNotZero) {
@@ -111,8 +118,8 @@ TEST_F(ResctrlRead, AParentGoesOnCountingAfterAChildGainsAFigure) {
 
 TEST_F(ResctrlRead, AParentWithMoreChildrenThanTheLimitAllowsIsLeftOut) {
   for (int i = 0; i < 9; ++i) fake_.add_group(fmt::format("/mon_groups/{}", i));
-  EXPECT_EQ(reader_.read(5, {}).rows.front().group, "/");
-  const auto rows = reader_.read(4, {}).rows;
+  EXPECT_EQ(figures(5, {}).rows.front().group, "/");
+  const auto rows = figures(4, {}).rows;
   ASSERT_EQ(rows.size(), 3);
   EXPECT_EQ(rows.front().group, "/mon_groups/0");
 }
@@ -123,7 +130,7 @@ TEST_F(ResctrlRead, ASlotsNewOwnerStartsFromZero) {
   const auto local = [&](const char* owner, const char* bytes) {
     fake_.set(slot, "0", bytes, bytes);
     const auto workload = std::make_shared<const Workload>(Workload{.path = owner});
-    return reader_.read(1, {{slot, workload}}).rows.at(0).traffic_bytes.at("local");
+    return figures(1, {{slot, workload}}).rows.at(0).traffic_bytes.at("local");
   };
   EXPECT_EQ(local("/a", "10"), 0);
   EXPECT_EQ(local("/a", "50"), 40);
@@ -137,7 +144,10 @@ TEST_F(ResctrlRead, OwnersAreFoundFromInsideACgroupNamespace) {
   const auto name = [](const std::string& path) {
     return std::make_shared<const Workload>(Workload{.path = path});
   };
-  EXPECT_EQ(ResctrlReader(host_.paths(), name, "/pod/us").read(1, {}).rows.at(0).workload->path,
+  EXPECT_EQ(ResctrlReader(name, "/pod/us")
+                .figures_of(scan_resctrl(host_.paths(), {1}), {})
+                .rows.at(0)
+                .workload->path,
             "/system.slice/db.service");
 }
 
@@ -181,11 +191,18 @@ TEST_F(ResctrlRead, NamesTheCgroupOnlyIfAllTasksShareIt) {
 
 TEST_F(ResctrlRead, AGroupThatVanishesDuringAReadLeavesNoWrongFigure) {
   fake_.add_group("/mon_groups/web");
-  fake_.place(1);
-  host_.write("proc/1/cgroup", "0::/\n");
   fake_.set("", "1000", "0", "0");
-  during_read_ = [&] { fake_.remove_group(fake_.root() + "/mon_groups/web"); };
-  EXPECT_TRUE(reader_.read(32, {}).rows.empty());
+  // Opening a FIFO waits for its other end, so the scan stops at each of these two files.
+  std::vector<std::string> stops;
+  for (const char* file : {kAllTraffic, kLocalTraffic}) {
+    stops.push_back(fmt::format("{}/mon_data/mon_L3_00/{}", fake_.root(), file));
+    ASSERT_EQ(unlink(stops.back().c_str()) + mkfifo(stops.back().c_str(), 0600), 0);
+  }
+  auto scan = std::async([&] { return figures(1, {}); });
+  const Fd first(open(stops[0].c_str(), O_WRONLY | O_CLOEXEC));
+  fake_.remove_group(fake_.root() + "/mon_groups/web");
+  const Fd second(open(stops[1].c_str(), O_WRONLY | O_CLOEXEC));
+  EXPECT_TRUE(scan.get().rows.empty());
   EXPECT_EQ(read("/")->occupancy_bytes, 1000);
 }
 

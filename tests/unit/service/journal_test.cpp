@@ -30,7 +30,7 @@ TEST(Journal, LogsTheStateAndEachProblemOnce) {
   EXPECT_EQ(logged_by(journal, snapshot),
             "info: measuring r1 and r2 (level l3) on 1 of 2 CPUs, in count mode\n"
             "warning: the table was full. Shorten the interval\n"
-            "info: the event cycles is not available: no such counter\n");
+            "info: the event cycles is not available: no such counter. Buy one\n");
   EXPECT_EQ(logged_by(journal, snapshot), "");
   snapshot.problems.push_back({"another problem"});
   EXPECT_EQ(logged_by(journal, snapshot), "warning: another problem\n");

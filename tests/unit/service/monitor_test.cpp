@@ -5,6 +5,8 @@
 
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "support/fixture_host.h"
 
 namespace llc {
@@ -35,6 +37,14 @@ class MonitorTest : public testing::Test {
     host_.write("resctrl" + group + "/mon_data/mon_L3_00/llc_occupancy", std::to_string(bytes));
   }
 
+  // The first snapshots only start the reading.
+  static ResctrlFigures await_rows(Monitor& monitor) {
+    for (;; std::this_thread::sleep_for(1ms)) {
+      const Snapshot snapshot = monitor.snapshot();
+      if (!snapshot.resctrl.rows.empty()) return snapshot.resctrl;
+    }
+  }
+
   FixtureHost host_{4};
   Config config_;
   EventLoop loop_;
@@ -62,32 +72,52 @@ TEST_F(MonitorTest, AMissingCgroupTreeIsAProblem) {
 
 TEST_F(MonitorTest, ResctrlIsReadWithoutCountersUnlessItIsDisabled) {
   write_occupancy("", 5000);
-  EXPECT_THAT(start().snapshot().resctrl.rows,
-              ElementsAre(Field(&ResctrlRow::occupancy_bytes, 5000)));
+  Monitor monitor = start();
+  EXPECT_THAT(await_rows(monitor).rows, ElementsAre(Field(&ResctrlRow::occupancy_bytes, 5000)));
   config_.resctrl.enabled = false;
-  EXPECT_EQ(start().snapshot().resctrl.groups, 0);
+  Monitor disabled = start();
+  disabled.snapshot();
+  std::this_thread::sleep_for(50ms);
+  EXPECT_EQ(disabled.snapshot().resctrl.groups, 0);
 }
 
 TEST_F(MonitorTest, AnAbsentResctrlIsNotSearchedForAtEverySnapshot) {
   Monitor monitor = start();
   EXPECT_EQ(monitor.snapshot().resctrl.groups, 0);
   write_occupancy("", 5000);
+  monitor.snapshot();
+  Monitor later = start();
+  EXPECT_EQ(await_rows(later).groups, 1);
   EXPECT_EQ(monitor.snapshot().resctrl.groups, 0);
-  EXPECT_EQ(start().snapshot().resctrl.groups, 1);
 }
 
-TEST_F(MonitorTest, AReloadAppliesToTheNextSnapshot) {
+TEST_F(MonitorTest, AReloadAppliesToTheNextFigures) {
   write_occupancy("", 5000);
   write_occupancy("/mon_groups/web", 2000);
   Monitor monitor = start();
-  EXPECT_EQ(monitor.snapshot().resctrl.rows.size(), 2);
+  EXPECT_EQ(await_rows(monitor).rows.size(), 2);
   config_.model.windows = {2s};
   config_.model.limits.resctrl_groups = 1;
   monitor.reconfigure(config_);
-  const Snapshot snapshot = monitor.snapshot();
-  EXPECT_THAT(snapshot.figures.windows, ElementsAre(2s));
-  EXPECT_EQ(snapshot.resctrl.rows.size(), 1);
-  EXPECT_EQ(snapshot.resctrl.groups, 2);
+  EXPECT_THAT(monitor.snapshot().figures.windows, ElementsAre(2s));
+  const ResctrlFigures figures = await_rows(monitor);
+  EXPECT_EQ(figures.rows.size(), 1);
+  EXPECT_EQ(figures.groups, 2);
+}
+
+TEST_F(MonitorTest, ACacheIsNotReadIfTheKernelWouldDoThatOnAnExcludedCpu) {
+  const Topology topology = read_topology(FixtureHost(8, 2).paths());
+  EXPECT_THAT(caches_read_on({1, 2, 3, 4}, {}, topology), ElementsAre(1));
+  EXPECT_THAT(caches_read_on({4, 5}, {4, 5}, topology), testing::IsEmpty());
+  EXPECT_THAT(caches_read_on({4, 5, 6, 7}, {4, 5, 6, 7}, topology), ElementsAre(1));
+
+  write_occupancy("", 5000);
+  host_.write("resctrl/mon_data/mon_L3_01/llc_occupancy", "7");
+  config_.collection.excluded_cpus = {0};
+  Monitor monitor = start();
+  EXPECT_THAT(await_rows(monitor).rows, ElementsAre(Field(&ResctrlRow::cache_id, 1)));
+  EXPECT_THAT(monitor.snapshot().problems,
+              Contains(Field(&Error::message, HasSubstr("not read for cache 0"))));
 }
 
 }  // namespace llc

@@ -1,0 +1,42 @@
+#include "kernel/resets.h"
+
+namespace llc {
+namespace {
+
+// No event comes this often. A cleared register of 48 bits reads as a gain of up to 1.4e14.
+constexpr double kImpossibleRate = 1e12;
+
+bool has_jumped(const EventTick& event) {
+  return static_cast<double>(event.count) > kImpossibleRate * (to_seconds(event.enabled) + 1);
+}
+
+// Reading a CPU's counters runs the kernel there, so such an event gains something in every tick.
+bool never_rests(const Event& event) {
+  return event.is_hardware() && !event.free_running &&
+         !event.variants.front().encoding.exclude_kernel &&
+         !event.variants.front().encoding.exclude_host &&
+         (event.counts_every_cycle || is_last_level(event.level));
+}
+
+}  // namespace
+
+// A sampling counter starts only a period below zero, and on some virtual PMUs every counter starts
+// within 2³¹ of it. Those hardly jump, and only fall silent.
+bool ResetDetector::was_reset(const CpuTick& cpu, std::span<const Event> events) {
+  bool jumped = false;
+  bool silent = false;
+  bool counted = false;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    const EventTick& event = cpu.events[i];
+    jumped |= has_jumped(event);
+    if (!never_rests(events[i]) || !event.reliable()) continue;
+    counted |= event.count > 0;
+    silent |=
+        event.count == 0 && !event.left_alone && (event.period > 1 || events[i].counts_every_cycle);
+  }
+  if (counted) counting_.insert(cpu.cpu);
+  if (!jumped && (counted || !silent)) return false;
+  return counting_.erase(cpu.cpu) > 0 || jumped;
+}
+
+}  // namespace llc

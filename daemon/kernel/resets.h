@@ -1,0 +1,21 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "events/event.h"
+#include "model/tick.h"
+
+namespace llc {
+
+// A suspend or a live migration can clear the PMU's registers without the kernel's knowledge. The
+// counters then count nothing until they are opened again, though their times go on.
+class ResetDetector {
+ public:
+  bool was_reset(const CpuTick& cpu, std::span<const Event> events);
+
+ private:
+  std::set<int> counting_;  // These CPUs have counted since their last reset.
+};
+
+}  // namespace llc

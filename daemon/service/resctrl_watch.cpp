@@ -1,0 +1,120 @@
+#include "service/resctrl_watch.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "base/kernel_version.h"
+#include "base/threads.h"
+#include "resctrl/tree.h"
+#include "workloads/cgroup_tree.h"
+
+namespace llc {
+namespace {
+
+constexpr Duration kGroupUpdateInterval = std::chrono::seconds(2);
+// While resctrl is not mounted, the daemon looks for it this often.
+constexpr Duration kResctrlSearchInterval = std::chrono::seconds(10);
+// The figures are left out once a scan has taken this long.
+constexpr Duration kMaxScanTime = std::chrono::seconds(2);
+
+std::set<int> caches_to_skip(const Config& config) {
+  if (config.collection.excluded_cpus.empty()) return {};
+  return caches_read_on(config.collection.excluded_cpus,
+                        kernel_is_at_least(6, 9) ? tickless_cpus(config.paths.sysfs) : CpuList{},
+                        read_topology(config.paths));
+}
+
+}  // namespace
+
+std::set<int> caches_read_on(const CpuList& excluded, const CpuList& tickless,
+                             const Topology& topology) {
+  std::map<int, CpuList> by_cache;
+  for (const CpuPlace& place : topology.cpus) {
+    if (place.cache_id) by_cache[*place.cache_id].push_back(place.cpu);
+  }
+  std::set<int> caches;
+  for (const auto& [cache, cpus] : by_cache) {
+    const CpuList ticking = without(cpus, tickless);
+    const int reader = ticking.empty() ? cpus.front() : ticking.front();
+    if (std::ranges::binary_search(excluded, reader)) caches.insert(cache);
+  }
+  return caches;
+}
+
+ResctrlWatch::ResctrlWatch(const Config& config, const std::string& cgroup_mount,
+                           const NameWorkload& name, const ResctrlManager::Assign& assign)
+    : paths_(config.paths),
+      skipped_caches_(caches_to_skip(config)),
+      reader_(name, cgroup_namespace_root(cgroup_mount, paths_)) {
+  // The kernel reads every cache when a group is made.
+  if (!assign || config.resctrl.manage_groups == 0 || !skipped_caches_.empty()) return;
+  manager_.emplace(
+      config.resctrl.manage_groups, cgroup_mount, name,
+      [assign, root = paths_.resctrl](std::size_t slot, auto threads) {
+        return assign(slot, threads).map_error(std::bind_front(with_last_cmd_status, root));
+      });
+}
+
+void ResctrlWatch::forget_figures() {
+  reader_.forget_owners();
+  figures_.rows.clear();
+  scan_is_outdated_ = true;
+}
+
+void ResctrlWatch::advance(std::size_t limit,
+                           const std::function<std::vector<WorkloadPtr>()>& busiest) {
+  const auto managed = [&] { return manager_ ? manager_->groups() : ResctrlReader::Managed{}; };
+  if (scan_.valid()) {
+    if (scan_.wait_for(Duration{}) != std::future_status::ready) return;
+    const ResctrlScan scan = scan_.get();
+    if (!scan_is_outdated_) figures_ = reader_.figures_of(scan, managed());
+  }
+  scan_is_outdated_ = false;
+  // Changing a group takes resctrl's lock too, so it is done only between two scans.
+  const Time now = Clock::now();
+  if (manager_ && now >= next_group_update_) {
+    next_group_update_ = now + kGroupUpdateInterval;
+    manager_->update(busiest());
+  }
+  if (now < next_search_) return;
+  if (access((paths_.resctrl + "/info/L3_MON").c_str(), F_OK) != 0) {
+    figures_ = {};
+    if (!manager_) next_search_ = now + kResctrlSearchInterval;
+    return;
+  }
+  ScanRequest request = reader_.next_request(limit, managed());
+  request.skipped_caches = skipped_caches_;
+  const auto task = std::make_shared<std::packaged_task<ResctrlScan()>>(
+      [paths = paths_, request = std::move(request)] { return scan_resctrl(paths, request); });
+  // Nobody joins the thread, because it may be stuck in the kernel when the daemon stops.
+  auto thread = start_thread([task] { (*task)(); });
+  thread_failure_ = thread ? std::nullopt : std::optional(thread.error());
+  if (!thread) return;
+  thread->detach();
+  scan_ = task->get_future();
+  scan_started_ = now;
+}
+
+void ResctrlWatch::add_to(Snapshot& snapshot) const {
+  snapshot.resctrl = figures_;
+  const bool is_stuck = scan_.valid() && snapshot.taken - scan_started_ > kMaxScanTime;
+  if (is_stuck || thread_failure_) {
+    snapshot.resctrl.rows.clear();
+    snapshot.problems.push_back(thread_failure_.value_or(
+        Error{"a read of resctrl has not returned, so occupancy and memory traffic are left out",
+              "Look for a real-time task that keeps the first CPU of a cache busy"}));
+  }
+  if (figures_.groups > 0 && !skipped_caches_.empty()) {
+    snapshot.problems.push_back(
+        {fmt::format("resctrl is not read for cache {}, because the kernel would do that on a CPU "
+                     "in cpus.exclude",
+                     fmt::join(skipped_caches_, ", ")),
+         "Take each cache's first CPU off the list if you need its figures, or managed groups"});
+  }
+  if (!manager_) return;
+  snapshot.resctrl.managed = manager_->groups().size();
+  snapshot.resctrl.unplaced = manager_->unplaced();
+  if (manager_->problem()) snapshot.problems.push_back(*manager_->problem());
+}
+
+}  // namespace llc
