@@ -10,7 +10,7 @@ import sys
 
 from harness import EXPORTER, output
 
-from . import accuracy, cost, library
+from . import accuracy, cost, library, sharing
 from .bench import Bench, Unusable
 
 NOT_RUN = 77
@@ -19,6 +19,9 @@ STEPS = {
     **{f"{mode} mode": functools.partial(accuracy.beside_perf, mode=mode)
        for mode in ("auto", "count", "sample")},
     "neighbour": accuracy.neighbour,
+    "room": sharing.room,
+    "displacement": sharing.displacement,
+    "recording": sharing.recording,
     "libllc": library.inline_reads,
     "sample cost": cost.of_a_sample,
     "switch cost": cost.of_a_switch,

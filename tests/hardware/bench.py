@@ -55,7 +55,9 @@ class Bench(PlainRig):
         self.cache_kib, sharers = caches.get(3, (32 << 10, set(CPUS)))
         self.neighbours = sorted(sharers - siblings)
         self.description = {
-            **{name: found[name]["detail"] for name in ("pmu", "references", "misses")},
+            **{name: found[name]["detail"] for name in
+               ("pmu", "references", "misses", "instructions", "cycles", "counters")
+               if name in found},
             "caches": ", ".join(f"L{level} of {size} KiB" for level, (size, _)
                                 in sorted(caches.items())) + f", and {os.cpu_count()} CPUs"}
 

@@ -27,14 +27,15 @@ def of_a_sample(bench):
 def of_a_switch(bench):
     steps = bench.steps_for(SECONDS_PER_RUN, "pingpong")
 
-    def nanoseconds():
-        return bench.seconds_of(steps, "pingpong") / (2 * steps) * 1e9
+    def nanoseconds(load):
+        return bench.seconds_of(steps, load) / (2 * steps) * 1e9
 
-    def added_by(mode):
+    def added_by(mode, load="pingpong"):
         daemon = bench.exporter(f"mode: {mode}")
-        watched = nanoseconds()
+        watched = nanoseconds(load)
         daemon.stop()
-        return watched - alone
-    alone = nanoseconds()
-    return None, (f"{alone:.0f} ns a switch alone, {added_by('count'):+.0f} ns in count mode, "
-                  f"{added_by('auto'):+.0f} ns in auto mode past its budget")
+        return watched - alone[load]
+    alone = {load: nanoseconds(load) for load in ("pingpong", "threads")}
+    return None, (f"{alone['pingpong']:.0f} ns a switch alone, {added_by('count'):+.0f} ns in count "
+                  f"mode, {added_by('auto'):+.0f} ns in auto mode past its budget, "
+                  f"{added_by('count', 'threads'):+.0f} ns inside one process")
