@@ -74,7 +74,7 @@ def compute():
     sampling = [one["sampling"]["daemon"] + cost_of_interrupts(one, one["sampling"]["rate"])
                 for one in runs]
     peer = all_of("llcstat", "slowdown")
-    beside("Slowdown of a compute loop, computed", default, peer, "%", most=1 / 60)
+    beside("Slowdown of a compute loop, computed", default, peer, "%", most=1 / 100)
     beside("The same on a CPU that samples, computed", sampling, peer, "%", most=1 / 20)
     beside("Samples per second on a CPU that samples", all_of("sampling", "rate"),
            all_of("llcstat", "rate"), "", most=1 / 20)
@@ -119,6 +119,37 @@ def switching():
     row("Time added to a switch past the budget", spread(past, " ns"),
         f"the switch: {alone:,.0f} ns", "40 ns, or 3% of the switch",
         statistics.median(past) <= max(40, 0.03 * alone))
+
+
+def switch_program():
+    """The kernel's own time for each run of the program, which resolves a few nanoseconds."""
+    def only_reads(rig):
+        process = rig.spawn(BUILD / "llc-reads", BUILD / "reads.bpf.o", stdout=subprocess.PIPE)
+        assert process.stdout.readline() == "attached\n"
+        return process
+
+    def charging(rig):
+        return start_exporter(rig, "counting: {budget: 100%}")
+
+    def per_run(start, load):
+        with Rig() as rig:
+            keep_bpf_statistics(rig)
+            pid = start(rig).pid
+            rig.spawn(BUILD / "llc-traffic", load, cpu=CPUS[-1])
+            time.sleep(0.3)
+            runs, nanoseconds = fd_total(pid, "run_cnt"), fd_total(pid, "run_time_ns")
+            time.sleep(0.5)
+            return (fd_total(pid, "run_time_ns") - nanoseconds) / (fd_total(pid, "run_cnt") - runs)
+
+    contestants = [(charging, "pingpong"), (only_reads, "pingpong"), (start_exporter, "threads"),
+                   (start_exporter, "pingpong")]
+    charged, reads, inside, past = zip(*[[per_run(*contestant) for contestant in contestants]
+                                         for _ in range(ROUNDS)])
+    row("BPF time of a charged switch, beside a program that only reads the four counters",
+        spread(charged, " ns"), spread(reads, " ns"), "80 ns more",
+        statistics.median(charged) <= statistics.median(reads) + 80)
+    beside("BPF time of a switch inside one process, beside one past the budget", inside, past,
+           " ns", most=1)
 
 
 def calls():
