@@ -158,18 +158,21 @@ def calls():
         with Rig() as rig:
             # Page faults stop while a CPU is idle, as cache events do and the clock does not.
             flags = ["--events.references=page-faults", "--events.misses=minor-faults"]
-            daemon = rig.daemon("", flags, interval="1s", env=preloaded("0:1=faults 0:0=faults"),
+            daemon = rig.daemon("", flags, interval="1s", env=preloaded("0:1=clock 0:0=clock"),
                                 cpu=CPUS[0])
             for cpu in CPUS[1:] if busy else ():
                 rig.spawn("sh", "-c", "while :; do :; done", cpu=cpu)
             time.sleep(3)
-            trace = run("timeout", 10, "strace", "-yqe", "trace=bpf,read,ioctl", "-p", daemon.pid,
-                        preexec_fn=lambda: os.sched_setaffinity(0, {CPUS[0]})).stderr
+            # A pipe would wake its reader on the idle CPU, just before the daemon looks there.
+            file = rig.folder() / "trace"
+            run("timeout", 30, "strace", "-o", file, "-yqe", "trace=bpf,read,ioctl", "-p",
+                daemon.pid, preexec_fn=lambda: os.sched_setaffinity(0, {CPUS[0]}))
+            trace = file.read_text()
         ticks = len(re.findall(r'/cpu/online>, "\d', trace))  # Each tick reads this file once.
         made = trace.count("BPF_PROG_TEST_RUN") + trace.count("[perf_event]")
         return (made / ticks - 1) / (len(CPUS) - 1)  # One flush is on the daemon's own CPU.
     busy, idle = per_other_cpu(True), per_other_cpu(False)
-    row("Calls in each tick to a busy CPU, and to an idle one", f"{busy:.1f} and {idle:.1f}", "",
+    row("Calls in each tick to a busy CPU, and to an idle one", f"{busy:.2f} and {idle:.2f}", "",
         "1 and 0", round(busy) == 1 and round(idle) == 0)
 
 

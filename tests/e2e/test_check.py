@@ -6,6 +6,8 @@ import shutil
 import pytest
 from harness import EXPORTER, MISSES, REFERENCES, STAND_IN, hosts, run, write_tree
 
+ALWAYS_COUNTING = "0:0=clock 0:1=clock 0:2=clock 0:3=clock"
+
 
 def check(*words, program=EXPORTER, **options):
     done = run(program, "check", "--json", *words, **options)
@@ -48,9 +50,9 @@ def test_what_the_cpu_lacks_has_its_reason(rig):
     assert "no such event is known" in found["prefetch_misses"]["detail"]
 
 
-def on_host(rig, *words, sysfs=None, procfs=None):
+def on_host(rig, *words, sysfs=None, procfs=None, events=hosts.SKYLAKE_EVENTS):
     """Checks a Skylake host that also has these files."""
-    host = hosts.skylake(rig)
+    host = hosts.skylake(rig, events)
     write_tree(host["flags"][1], sysfs or {})
     write_tree(host["flags"][3], procfs or {})
     return check(*host["flags"], *words, env=host["env"])
@@ -74,13 +76,14 @@ def test_tickless_cpus_are_named(rig):
     ("6.18.1", False), ("6.18.2-arch1", True), ("6.18.19+deb14-amd64", True), ("6.18.20", False),
     ("6.19.9-200.fc43.x86_64", True), ("6.19.10", False)])
 def test_a_kernel_that_crashes_on_throttling_is_never_sampled(rig, release, crashes):
-    _, _, found = on_host(rig, procfs={"sys/kernel/osrelease": release})
+    _, _, found = on_host(rig, procfs={"sys/kernel/osrelease": release}, events=ALWAYS_COUNTING)
     assert ("throttling" in found) == crashes
     assert found["ready"]["detail"].endswith("in count mode" if crashes else "in auto mode")
 
 
 def test_under_a_mediated_pmu_no_event_counts_in_guests(rig):
-    _, _, found = on_host(rig, sysfs={"module/kvm_intel/parameters/enable_mediated_pmu": "Y"})
+    _, _, found = on_host(rig, sysfs={"module/kvm_intel/parameters/enable_mediated_pmu": "Y"},
+                          events=ALWAYS_COUNTING)
     assert found["kvm"]["status"] == "ok"
     for event, spec in (("misses", "cache-misses"), ("instructions", "instructions")):
         assert found[event]["detail"].startswith(f"{spec}:H on cpu")
