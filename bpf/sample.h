@@ -5,14 +5,28 @@
 #include "meter.h"
 #include "table.h"
 
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct perf_event {
+  struct {
+    __s64 value;
+  } count;
+};
+struct bpf_perf_event_data_kern {
+  struct perf_event* event;
+};
+#pragma clang attribute pop
+
 // Returns the event's count, or a negative error. A free-running counter cannot overflow, so
 // another counter of the same events has triggered its sample.
 static __always_inline __s64 read_count(void* context, __u32 event) {
   if (settings.free_running >> event & 1) {
     return bpf_perf_event_read(&llc_counters, bpf_get_smp_processor_id() * settings.events + event);
   }
-  struct bpf_perf_event_value value;
-  return bpf_perf_prog_read_value(context, &value, sizeof value) ?: value.counter;
+  // Every driver updates the count just before it reports an overflow, unless sampling is precise.
+  // The kernel's helper would ask the PMU again, which takes as long as the rest of a sample.
+  struct bpf_perf_event_data_kern* overflow = context;
+  __s64 count;
+  return BPF_CORE_READ_INTO(&count, overflow, event, count) ?: count;
 }
 
 // Returning 1 puts a record into the event's ring, which wakes the daemon.
