@@ -35,5 +35,5 @@ def suspects() -> None:
 
 def detector() -> None:
     size = int(output(BUILD / "llc-simulate", "detector"))
-    row("The detector's memory for each of 1,000 workloads, all with an incident and three suspects",
+    row("The detector's memory for each of 1,000 workloads with an incident and three suspects",
         f"{size:,} bytes", "", "4 KiB", size <= 4096)

@@ -29,7 +29,8 @@ def _write(file, seconds):
         header = stored.readline()
 
     def cells(name, references, misses, instructions):
-        counts = [round(count * rng.gauss(1, 0.01)) for count in (references, misses, instructions, 6e8)]
+        counts = [round(count * rng.gauss(1, 0.01))
+                  for count in (references, misses, instructions, 6e8)]
         return (f",/system.slice/{name},0,1.000012,{','.join(map(str, counts))},0,0,0,0,,"
                 f"{counts[3] / 3e9:.6f},{name},,,,,,,,l3\n")
 
@@ -37,7 +38,8 @@ def _write(file, seconds):
         rows = [cells(f"web-{number}.service", *((4e6, 2e6, 6.4e8) if crowded and number % 10 == 0
                                                  else (5e6, 2e5, 8e8)))
                 for number in range(WORKLOADS - 1)]
-        return ["", *rows, cells("backup.service", *((2e8, 1.8e8, 3e8) if crowded else (1e4, 1e3, 3e8)))]
+        backup = (2e8, 1.8e8, 3e8) if crowded else (1e4, 1e3, 3e8)
+        return ["", *rows, cells("backup.service", *backup)]
     variants = {crowded: [second(crowded) for _ in range(100)] for crowded in (False, True)}
     with file.open("w") as out:
         out.write(header)
@@ -66,7 +68,7 @@ def replay():
     result = json.loads(text)
     assert sum(workload["misses"] for workload in result["workloads"]) == int(misses)
     row(f"Replaying a day of {WORKLOADS} workloads ({DAY * WORKLOADS / 1e6:.1f} million rows, "
-        f"{size / 1e9:.1f} GB, {len(result['incidents'])} incidents), beside Python's csv adding up "
-        "one column", f"{seconds:.1f} s", f"{peer_seconds:.1f} s", "under 30 s", seconds < 30)
+        f"{size / 1e9:.1f} GB, {len(result['incidents'])} incidents), beside Python's csv adding "
+        "up one column", f"{seconds:.1f} s", f"{peer_seconds:.1f} s", "under 30 s", seconds < 30)
     row("Its peak memory, beside that for an hour", f"{memory:.1f} MiB", f"{hour_memory:.1f} MiB",
         "at most 2 MiB more, for the incidents", memory <= hour_memory + 2)

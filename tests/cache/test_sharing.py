@@ -104,7 +104,8 @@ def test_only_what_ran_on_a_cpu_that_lost_its_counters_is_absent(guest, take_cou
     page = daemon.settled()
     assert not page.series("llc_cgroup_references_total", cgroup=neighbour.cgroup)
     assert not page.series("llc_host_hit_ratio")
-    assert hit_ratio_of(page, elsewhere) == (pytest.approx(elsewhere.truth().hit_ratio, abs=0.03), 0)
+    truth = elsewhere.truth().hit_ratio
+    assert hit_ratio_of(page, elsewhere) == (pytest.approx(truth, abs=0.03), 0)
     assert "starved of hardware counters" in daemon.log()
 
     taker.kill()

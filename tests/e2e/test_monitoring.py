@@ -143,8 +143,8 @@ def test_a_drop_reaches_a_webhook_with_its_suspect_and_every_panel_has_data(rig)
     assert prometheus.values(f'llc_cgroup_slowdown_ratio{{cgroup="{web}"}}') == [
         pytest.approx(11 / 12, abs=0.02)]
     # The counter takes in the incident's first seconds at once, when it opens.
-    eventually(lambda: prometheus.values(f'rate(llc_cgroup_lost_cycles_total{{cgroup="{web}"}}[4s])')
-               == [pytest.approx(165 * 50, rel=0.25)])
+    lost = f'rate(llc_cgroup_lost_cycles_total{{cgroup="{web}"}}[4s])'
+    eventually(lambda: prometheus.values(lost) == [pytest.approx(165 * 50, rel=0.25)])
     check_every_query_has_data(prometheus, web, instance)
     assert alerts("resolved") == {}
 

@@ -36,6 +36,6 @@ def of_a_switch(bench):
         daemon.stop()
         return watched - alone[load]
     alone = {load: nanoseconds(load) for load in ("pingpong", "threads")}
-    return None, (f"{alone['pingpong']:.0f} ns a switch alone, {added_by('count'):+.0f} ns in count "
-                  f"mode, {added_by('auto'):+.0f} ns in auto mode past its budget, "
+    return None, (f"{alone['pingpong']:.0f} ns a switch alone, {added_by('count'):+.0f} ns in "
+                  f"count mode, {added_by('auto'):+.0f} ns in auto mode past its budget, "
                   f"{added_by('count', 'threads'):+.0f} ns inside one process")

@@ -26,7 +26,8 @@ SEEDS = {
         'time;cgroup;references;misses\r\n1,5;"/a\n""b";2E+3;1\r\n2;\'=c;4;3',
         "time,cgroup,references,misses,instructions,cycles,pod\n1,/a.service/b,9,2,7,8,p\n",
         "# started on Tue Nov 14 22:13:20 2023\n 1.0,9,,cpu/cache-references/u,/,5,100.00,,\n"
-        " 1.0,<not counted>,,cpu/cache-misses/u,/,0,100.00,,\n 1.0,2.50,msec,task-clock,a,5,50.00,,",
+        " 1.0,<not counted>,,cpu/cache-misses/u,/,0,100.00,,\n"
+        " 1.0,2.50,msec,task-clock,a,5,50.00,,",
         " 1.0  9,000  LLC-loads a # 1 M/sec (50.00%)\n 1.0  2  LLC-load-misses a\n"
         " 1.0  7  LLC-loads a/b\n 1.0  1  LLC-load-misses a/b\n 2.0  <not supported>  cycles a\n"],
 }
