@@ -6,13 +6,17 @@
 #include "meter.h"
 #include "table.h"
 
-// The address of the cgroup in which each CPU's task began its turn. The daemon cannot map this.
+// The process that last got each CPU, and the cgroup that it was in. The daemon cannot map this.
+struct turn {
+  __u64 cgroup;  // an address
+  __u64 pid;
+};
 struct {
   __uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
   __uint(max_entries, 1);
   __type(key, __u32);
-  __type(value, __u64);
-} llc_cgroup_of_turn SEC(".maps");
+  __type(value, struct turn);
+} llc_turns SEC(".maps");
 
 // A record here wakes the daemon, to start the samplers of a CPU that has stopped counting.
 struct {
@@ -115,9 +119,13 @@ static __always_inline void count_switch(struct llc_cpu* cpu, int going_idle) {
   bpf_ringbuf_output(&llc_over_budget, &id, sizeof id, 0);
 }
 
-static __always_inline __u64* cgroup_of_turn(void) {
+static __always_inline struct turn* this_turn(void) {
   const __u32 only = 0;
-  return bpf_map_lookup_elem(&llc_cgroup_of_turn, &only);
+  return bpf_map_lookup_elem(&llc_turns, &only);
+}
+
+static __always_inline struct turn turn_from_now(void) {
+  return (struct turn){(__u64)current_cgroup(), bpf_get_current_pid_tgid() >> 32};
 }
 
 // The task that leaves is still current.
@@ -130,9 +138,9 @@ int llc_switch(__u64* arguments) {
     return 0;
   }
   struct llc_cpu* cpu = this_cpu();
-  __u64* cgroup = cgroup_of_turn();
-  if (!cpu || !cgroup) return 0;
-  *cgroup = (__u64)next->cgroups->dfl_cgrp;
+  struct turn* turn = this_turn();
+  if (!cpu || !turn) return 0;
+  *turn = (struct turn){(__u64)next->cgroups->dfl_cgrp, next->tgid};
   cpu->switches++;
   // Newer kernels can preempt the programs that follow a change of name or cgroup.
   if (LLC_SHARED(cpu->running)) return 0;
@@ -173,11 +181,12 @@ int llc_rename(void* context) {
 // This comes just after the current task has moved some task, which may be itself.
 SEC("raw_tp/cgroup_attach_task")
 int llc_move(void* context) {
-  __u64* cgroup = cgroup_of_turn();
-  const __u64 now = (__u64)current_cgroup();
-  if (!cgroup || *cgroup == now) return 0;
-  close_row(*cgroup);
-  *cgroup = now;
+  struct turn* turn = this_turn();
+  if (!turn) return 0;
+  const struct turn now = turn_from_now();
+  // After a switch that the kernel did not report, the turn and its cgroup are a stranger's.
+  if (turn->pid == now.pid && turn->cgroup != now.cgroup) close_row(turn->cgroup);
+  *turn = now;
   return 0;
 }
 
@@ -192,8 +201,8 @@ int llc_flush(void* context) {
   set_running(cpu, 1);
   read_counts_and_times(cpu);
   if (interrupted_a_program) return 0;
-  __u64* cgroup = cgroup_of_turn();
-  if (cgroup) *cgroup = (__u64)current_cgroup();  // Another process may have moved the task.
+  struct turn* turn = this_turn();
+  if (turn) *turn = turn_from_now();  // Another process may have moved the task.
   const __u32 method = LLC_SHARED(cpu->method);
   if (method == LLC_SAMPLING) {
     current_row(0);

@@ -111,7 +111,7 @@ Setter extra_events(std::map<std::string, std::string>& extra) {
 Setter efficiency(EventSettings& events) {
   return value(events.efficiency, [&events](std::string_view text) -> Result<bool> {
     if (lower_case(text) == "auto") return true;
-    const auto on = parse_switch(text);
+    auto on = parse_switch(text);
     if (!on) return fail(on.error().message + ", or auto");
     events.efficiency_gives_way = !*on;
     return on;

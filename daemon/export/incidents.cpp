@@ -52,6 +52,7 @@ std::string on_cache(std::optional<int> cache_id) {
 // Lists the suspects or, if there are none, the neighbours that missed most.
 std::string neighbours_text(const Incident& incident) {
   std::vector<std::string> items;
+  items.reserve(incident.suspects.size());
   for (const auto& [workload, cache_id, score] : incident.suspects) {
     items.push_back(
         fmt::format("{}{} (score {:.2f})", workload->name(), on_cache(cache_id), score));

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const SamplerSettings kInstructions{{100, 1'000'003, 2e10}};
+const SamplerSettings kInstructionEvent{{100, 1'000'003, 2e10}};
 const SamplerSettings kReferenceEvent{{100, 10'007, 1e9}};
 
 // Runs one counter in steps of 10 ms, with a tick each second.
@@ -61,7 +61,7 @@ TEST(Sampler, AStepFromIdleToFlatOutCostsAtMost2000ExtraSamples) {
 
 TEST(Sampler, BurstsAreNeverThrottledAndLoseUnderOnePercent) {
   for (const double limit : {100'000, 50'000, 10'000, 1000}) {
-    for (const auto& [settings, rate] : {std::pair(kInstructions, 1e10), {kReferenceEvent, 3e8}}) {
+    for (const auto& [settings, rate] : {std::pair(kInstructionEvent, 1e10), {kReferenceEvent, 3e8}}) {
       SCOPED_TRACE(testing::Message() << rate << " a second at a limit of " << limit);
       Bench bench(settings, limit);
       for (int burst = 0; burst < 25; ++burst) {
@@ -75,7 +75,7 @@ TEST(Sampler, BurstsAreNeverThrottledAndLoseUnderOnePercent) {
 }
 
 TEST(Sampler, FollowsALimitThatTheKernelLowersBeforeTheNextBurst) {
-  Bench bench(kInstructions);
+  Bench bench(kInstructionEvent);
   bench.run(0, 2s);
   bench.counter.kernel_limit = 2000;
   bench.run(0, 1s);
