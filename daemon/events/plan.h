@@ -67,6 +67,7 @@ struct Plan {
   CpuList skipped_cpus;                // They are not measured, as if cpus.exclude listed them.
   std::optional<Error> cannot_sample;  // This is why no CPU may be sampled.
   std::optional<bool> leaves_room;     // Whether the PMU can count another pair beside all these.
+  bool cycles_stand_still = false;     // A counter's silence then says nothing of its health.
 
   bool lacks_cache_events() const { return !pairs.empty() && pairs[0][0].is_placeholder; }
   // Returns the first reason in `missing` that is of references or misses.

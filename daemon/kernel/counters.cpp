@@ -19,6 +19,7 @@ Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, MaySample
   counters.paths_ = paths;
   counters.patient_ = patient;
   counters.followed_ = cpus;
+  counters.resets_ = ResetDetector(!plan.cycles_stand_still);
   counters.topology_ = read_topology(paths);
   std::ranges::copy_if(
       plan.missing, std::back_inserter(counters.missing_),

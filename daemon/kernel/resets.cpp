@@ -29,7 +29,7 @@ bool ResetDetector::was_reset(const CpuTick& cpu, std::span<const Event> events)
   for (std::size_t i = 0; i < events.size(); ++i) {
     const EventTick& event = cpu.events[i];
     jumped |= has_jumped(event);
-    if (!never_rests(events[i]) || !event.reliable()) continue;
+    if (!trusts_silence_ || !never_rests(events[i]) || !event.reliable()) continue;
     counted |= event.count > 0;
     silent |=
         event.count == 0 && !event.left_alone && (event.period > 1 || events[i].counts_every_cycle);

@@ -12,9 +12,13 @@ namespace llc {
 // counters then count nothing until they are opened again, though their times go on.
 class ResetDetector {
  public:
+  // Without `trusts_silence`, only a jump in a count shows a reset.
+  explicit ResetDetector(bool trusts_silence = true) : trusts_silence_(trusts_silence) {}
+
   bool was_reset(const CpuTick& cpu, std::span<const Event> events);
 
  private:
+  bool trusts_silence_;
   std::set<int> counting_;  // These CPUs have counted since their last reset.
 };
 

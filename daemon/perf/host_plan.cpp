@@ -125,6 +125,7 @@ void settle_for_cycles(Plan& plan, const Paths& paths) {
 
 Plan plan_for_host(const EventSettings& settings, Mode mode, const Paths& paths) {
   Plan plan = plan_and_probe_events(settings, paths);
+  plan.cycles_stand_still = cycles_stand_still(paths);
   if (plan.pairs.empty() || !plan.pairs[0][0].is_hardware()) return plan;
   keep_to_cores_with_l3(plan);
   if (mode != Mode::count) plan.cannot_sample = why_not_to_sample(paths);

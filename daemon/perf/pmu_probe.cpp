@@ -51,6 +51,15 @@ Result<CounterGroup> start_trial(const EventGroup& events, const Paths& paths,
   return group.enable().map([&] { return std::move(group); });
 }
 
+Result<CounterGroup> start_cycles(const Paths& paths, std::uint64_t period = 0) {
+  return resolve_event("cycles", has_mediated_pmu(paths) ? "cycles:H" : "cycles", read_host(paths))
+      .and_then([&](const Event& event) { return start_trial({event}, paths, period); });
+}
+
+void work_briefly() {
+  for (volatile int step = 0; step < kComparedSteps;) step = step + 1;
+}
+
 Duration shortest_read(const CounterGroup& group) {
   Duration shortest = Duration::max();
   for (int read = 0; read < kTimedReads; ++read) {
@@ -101,17 +110,22 @@ bool differs_from_pmu(const Event& event, const Paths& paths) {
     return static_cast<double>(group.read().value_or(CounterGroup::Reading{}).counts[0]);
   };
   const std::array before{count(*ours), count(*pmus)};
-  for (volatile int step = 0; step < kComparedSteps;) step = step + 1;
+  work_briefly();
   const std::array gains{count(*ours) - before[0], count(*pmus) - before[1]};
   return gains[1] > 0 && std::abs(gains[0] / gains[1] - 1) > kMaxDifference;
 }
 
+bool cycles_stand_still(const Paths& paths) {
+  const auto group = start_cycles(paths);
+  if (!group) return false;
+  work_briefly();
+  const auto reading = group->read();
+  return reading && reading->counts[0] == 0;
+}
+
 bool never_interrupts(const Paths& paths) {
   raise_locked_memory_limit();
-  const auto cycles =
-      resolve_event("cycles", has_mediated_pmu(paths) ? "cycles:H" : "cycles", read_host(paths));
-  const auto group = cycles.and_then(
-      [&](const Event& event) { return start_trial({event}, paths, kTrialPeriod); });
+  const auto group = start_cycles(paths, kTrialPeriod);
   if (!group) return false;
   const auto ring = map_shared(group->fd(0), std::size_t{2} * getpagesize(), "an event's ring");
   if (!ring) return false;

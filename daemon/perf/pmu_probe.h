@@ -19,6 +19,9 @@ std::optional<Error> why_no_pair_exists(const Plan& plan, const Paths& paths);
 // A hypervisor may offer one that it does not keep up.
 bool differs_from_pmu(const Event& event, const Paths& paths);
 
+// Tells whether the PMU opens `cycles`, and then counts none while this thread runs.
+bool cycles_stand_still(const Paths& paths);
+
 // Tells whether the PMU takes a period and then never interrupts, as some virtual ones do.
 bool never_interrupts(const Paths& paths);
 

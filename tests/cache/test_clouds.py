@@ -38,8 +38,8 @@ def test_instructions_and_cycles_alone_are_served(guest):
     assert daemon.json("snapshot")["host"]["references"] is None
     assert "load.service" in daemon.get("/")[1]
 
-    truth = load.truth()
-    report = json.loads(guest.run(f"taskset -c 1 llc-exporter run --json -- {CHASE}").stderr)
+    done = guest.run(f"taskset -c 1 llc-exporter run --json -- sh -c 'echo $$; exec {CHASE}'")
+    report, truth = json.loads(done.stderr), guest.ledger.process(int(done.stdout.split()[0]))
     assert report["hit_ratio"] is None and "PMU cannot count" in report["warnings"][0]
     assert report["instructions_per_cycle"] == pytest.approx(truth.instructions / truth.cycles,
                                                              rel=0.05)

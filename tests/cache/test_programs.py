@@ -5,13 +5,6 @@ from harness.perf import perf_counts
 from modelled.guest import EVENTS, served
 from modelled.machine import KIB, MIB
 
-# The shell has a sort and a gzip of its own, so these are named by path.
-PROGRAMS = {
-    "sort": "/usr/bin/sort --parallel=1 -o /dev/null /tmp/lines",
-    "gzip": "/usr/bin/gzip -1 -kf /tmp/bytes",
-    "python": "python3 -S -c 'd = {}\nfor i in range(150000): d[i * 7919 % 50021] = str(i)'",
-    "chase": "llc-traffic -k 3072 -s 5000000 chase",
-}
 PERF_NAMES = {"references": "cache-references", "misses": "cache-misses",
               "instructions": "instructions", "cycles": "cycles"}
 # On two counters, the daemon's two groups and perf's each count for a quarter of the time, and the
@@ -27,8 +20,15 @@ def inputs(guest):
                  "tr '\\0' '\\n' </usr/bin/python3 | head -n 150000 >/tmp/lines; }")
 
 
-def run_programs(guest):
-    started = {name: guest.spawn(command, f"{name}.service") for name, command in PROGRAMS.items()}
+def run_programs(guest, length=1):
+    # The shell has a sort and a gzip of its own, so these are named by path.
+    commands = {
+        "sort": "/usr/bin/sort --parallel=1 -o /dev/null" + " /tmp/lines" * length,
+        "gzip": "/usr/bin/gzip -1 -kf" + " /tmp/bytes" * length,
+        "python": f"python3 -S -c 'd = {{}}\nfor i in range({150_000 * length}): "
+                  "d[i * 7919 % 50021] = str(i)'",
+        "chase": f"llc-traffic -k 3072 -s {5_000_000 * length} chase"}
+    started = {name: guest.spawn(command, f"{name}.service") for name, command in commands.items()}
     for process in started.values():
         process.wait()
     return started
@@ -66,7 +66,7 @@ def assert_inside_margins(page, programs, tolerance=0):
     assert 0 < min(margin for _, margin in errors) < 0.1
 
 
-def run_beside_perf(guest, daemon, tolerance):
+def run_beside_perf(guest, daemon, tolerance, length=1):
     """Runs the programs, and holds the host's totals against those of `perf stat -a`."""
     def tell_perf(command):
         guest.output(f"echo {command} >/tmp/control && read -r _ </tmp/done")
@@ -77,7 +77,7 @@ def run_beside_perf(guest, daemon, tolerance):
     # perf starts and stops just after a page, so that both cover the same span.
     before = daemon.settled()
     tell_perf("enable")
-    programs = run_programs(guest)
+    programs = run_programs(guest, length)
     page = daemon.settled()
     tell_perf("disable")
     perf.signal("INT")
@@ -95,8 +95,9 @@ def run_multiplexed(guest, config):
     # By default the groups rotate once a tick, and so do tasks that share a CPU. A task can then
     # keep meeting the same group, which no scaling corrects. This interval does not keep step.
     guest.set_file("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms", 3)
+    # The counters see a quarter of each program, so it runs four times as long.
     page, programs = run_beside_perf(guest, guest.daemon(config + "\nevents: {efficiency: true}"),
-                                     MULTIPLEXED_HOST)
+                                     MULTIPLEXED_HOST, length=4)
     assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(0.25, abs=0.1)
     return page, programs
 
@@ -138,7 +139,5 @@ def test_count_mode_on_two_counters(guest):
 
 
 @pytest.mark.on("intel-6.12")
-def test_sample_mode_on_two_counters(guest, monkeypatch):
-    # The counters see a quarter of the chase, so it runs longer to get a narrow margin.
-    monkeypatch.setitem(PROGRAMS, "chase", PROGRAMS["chase"].replace("5000000", "15000000"))
+def test_sample_mode_on_two_counters(guest):
     assert_inside_margins(*run_multiplexed(guest, "mode: sample"), MULTIPLEXED_RATIO)

@@ -24,13 +24,18 @@ def assert_room_beside_the_daemon(guest, events=EVENTS):
     specs = [daemon.page().series("llc_event_info", event=event)[0][0]["spec"] for event in PAIR]
     alone = guest.spawn(CHASE, cpu=1)
     alone.wait()
-    truth = alone.truth()
 
-    perf = guest.run(f"taskset -c 1 perf stat -x, -e '{{{','.join(specs)}}}' {CHASE}").stderr
+    def chase_under(tool):
+        """Returns the tool's report, and the ledger's counts of that very run."""
+        done = guest.run(f"taskset -c 1 {tool} -- sh -c 'echo $$; exec {CHASE} >/dev/null'")
+        return done.stderr, guest.ledger.process(int(done.stdout))
+
+    perf, truth = chase_under(f"perf stat -x, -e '{{{','.join(specs)}}}'")
     assert perf.count(",100.00,") == 2, perf
     assert [perf_counts(perf)[spec] for spec in specs] == pytest.approx(
         [truth.references, truth.misses], rel=0.05)
-    report = json.loads(guest.run(f"taskset -c 1 llc-exporter run --json -- {CHASE}").stderr)
+    text, truth = chase_under("llc-exporter run --json")
+    report = json.loads(text)
     assert report["hit_ratio"] == pytest.approx(truth.hit_ratio, abs=0.05)
     assert report["instructions_per_cycle"] == pytest.approx(truth.instructions / truth.cycles,
                                                              rel=0.25)

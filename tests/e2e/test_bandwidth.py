@@ -79,6 +79,14 @@ def test_every_event_at_once(rig, mode):
     assert page.value("llc_host_access_bytes_total") > 0
 
 
+def test_silence_is_no_reset_where_cycles_stand_still_anyway(rig):
+    daemon = rig.daemon(ready=False, **hosts.skylake(rig))
+    for _ in range(3):
+        rig.load(100, 25).finish()
+        daemon.settled()
+    assert daemon.settled().total("llc_event_incomplete_seconds_total") == 0
+
+
 def test_dram_is_read_through_one_cpu_and_scaled(rig):
     daemon = rig.daemon("events: {bandwidth: true}", ready=False, **hosts.skylake(rig))
     assert rate(daemon, "llc_dram_bytes_total", socket=0, direction="read") == pytest.approx(

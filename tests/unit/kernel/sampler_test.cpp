@@ -61,7 +61,8 @@ TEST(Sampler, AStepFromIdleToFlatOutCostsAtMost2000ExtraSamples) {
 
 TEST(Sampler, BurstsAreNeverThrottledAndLoseUnderOnePercent) {
   for (const double limit : {100'000, 50'000, 10'000, 1000}) {
-    for (const auto& [settings, rate] : {std::pair(kInstructionEvent, 1e10), {kReferenceEvent, 3e8}}) {
+    for (const auto& [settings, rate] :
+         {std::pair(kInstructionEvent, 1e10), {kReferenceEvent, 3e8}}) {
       SCOPED_TRACE(testing::Message() << rate << " a second at a limit of " << limit);
       Bench bench(settings, limit);
       for (int burst = 0; burst < 25; ++burst) {
