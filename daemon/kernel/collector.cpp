@@ -189,7 +189,10 @@ Tick Collector::collect() {
   tick.unix_end = last_unix_end_ =
       std::max(unix_time(), last_unix_end_ + to_seconds(tick.length) / 2);
   tick.cpus = counters_.read(*engine_);
-  mark_displaced(tick.cpus, counters_.topology(), tickless_);
+  if (any_took_turns(tick.cpus)) {
+    mark_displaced(tick.cpus, counters_.topology(), tickless_,
+                   length_of_a_turn(counters_.events()[kReferences], settings_.paths));
+  }
   tick.lacks_a_cpu = !std::ranges::includes(counters_.attached(), wanted);
   tick.lists_every_task = mode() != Mode::sample;
   tick.flush_error = flush_error;

@@ -6,6 +6,9 @@
 #include <tuple>
 #include <vector>
 
+#include "base/files.h"
+#include "events/pmu.h"
+
 namespace llc {
 namespace {
 
@@ -13,18 +16,20 @@ namespace {
 // from tasks that roam, such as a guest's virtual CPUs.
 constexpr double kMostOfFairTurns = 0.92;
 
-// Fair turns differ between CPUs by this share, and by one of the kernel's longest turns.
+// Fair turns differ between CPUs by this share. A group also keeps its counters for several turns
+// in a row, and one CPU may fit one such run more into a tick than another.
 constexpr double kFairSpread = 0.03;
-constexpr Duration kLongestTurn = std::chrono::milliseconds(10);
+constexpr int kTurnsInARow = 6;
+constexpr int kUsualTurnMilliseconds = 4;
 
 // `peers` are one event on all the CPUs of one kind.
-void mark_unfair_turns(const std::vector<EventTick*>& peers) {
+void mark_unfair_turns(const std::vector<EventTick*>& peers, Duration turn) {
   double best = 0;
   for (const EventTick* peer : peers) best = std::max(best, peer->running_ratio());
   const auto is_like_best = [&](const EventTick* peer) {
     return peer->took_turns() &&
            best - peer->running_ratio() <=
-               kFairSpread + to_seconds(kLongestTurn) / to_seconds(peer->enabled);
+               kFairSpread + to_seconds(kTurnsInARow * turn) / to_seconds(peer->enabled);
   };
   const bool all_take_turns =
       best < kMostOfFairTurns && 2 * std::ranges::count_if(peers, is_like_best) > std::ssize(peers);
@@ -35,11 +40,20 @@ void mark_unfair_turns(const std::vector<EventTick*>& peers) {
 
 }  // namespace
 
-void mark_displaced(std::span<CpuTick> cpus, const Topology& topology, const CpuList& tickless) {
-  const auto any_took_turns = [](const CpuTick& cpu) {
+bool any_took_turns(std::span<const CpuTick> cpus) {
+  return std::ranges::any_of(cpus, [](const CpuTick& cpu) {
     return std::ranges::any_of(cpu.events, &EventTick::took_turns);
-  };
-  if (std::ranges::none_of(cpus, any_took_turns)) return;
+  });
+}
+
+Duration length_of_a_turn(const Event& event, const Paths& paths) {
+  const std::string folder = pmu_folder(paths, event.variants.front().pmu);
+  return std::chrono::milliseconds(
+      read_integer(folder + "/perf_event_mux_interval_ms").value_or(kUsualTurnMilliseconds));
+}
+
+void mark_displaced(std::span<CpuTick> cpus, const Topology& topology, const CpuList& tickless,
+                    Duration turn) {
   // A tickless CPU has no NMI watchdog, and so one counter more.
   std::map<std::tuple<std::string_view, bool, std::size_t>, std::vector<EventTick*>>
       by_kind_and_event;
@@ -52,7 +66,7 @@ void mark_displaced(std::span<CpuTick> cpus, const Topology& topology, const Cpu
           &cpu.events[event]);
     }
   }
-  for (const auto& [key, peers] : by_kind_and_event) mark_unfair_turns(peers);
+  for (const auto& [key, peers] : by_kind_and_event) mark_unfair_turns(peers, turn);
 }
 
 }  // namespace llc

@@ -16,14 +16,14 @@ using testing::IsEmpty;
 
 // Each CPU's one event ran for that many milliseconds of a second.
 CpuList displaced_among(const std::vector<int>& running, const Topology& topology = {},
-                        const CpuList& tickless = {}) {
+                        const CpuList& tickless = {}, Duration turn = 4ms) {
   std::vector<CpuTick> cpus;
   cpus.reserve(running.size());
   for (const int milliseconds : running) {
     cpus.push_back({.cpu = static_cast<int>(cpus.size()),
                     .events = {{.enabled = 1s, .running = milliseconds * 1ms}}});
   }
-  mark_displaced(cpus, topology, tickless);
+  mark_displaced(cpus, topology, tickless, turn);
   CpuList displaced;
   for (const CpuTick& cpu : cpus) {
     if (cpu.events[0].displaced) displaced.push_back(cpu.cpu);
@@ -39,6 +39,11 @@ TEST(Turns, OnlyThoseThatAllCpusTakeAlikeAreScaled) {
   EXPECT_THAT(displaced_among({975, 985, 980}), ElementsAre(0, 1, 2));
   EXPECT_THAT(displaced_among({500, 496, 300, 500}), ElementsAre(2));
   EXPECT_THAT(displaced_among({900, 700, 500, 890}), ElementsAre(0, 1, 2, 3));
+}
+
+TEST(Turns, LongOnesDifferMoreBetweenCpus) {
+  EXPECT_THAT(displaced_among({540, 470}, {}, {}, 10ms), IsEmpty());
+  EXPECT_THAT(displaced_among({540, 470}, {}, {}, 1ms), ElementsAre(0, 1));
 }
 
 TEST(Turns, EachKindOfCoreHasItsOwn) {
