@@ -110,11 +110,10 @@ Setter extra_events(std::map<std::string, std::string>& extra) {
 
 Setter efficiency(EventSettings& events) {
   return value(events.efficiency, [&events](std::string_view text) -> Result<bool> {
-    if (lower_case(text) == "auto") return true;
-    auto on = parse_switch(text);
-    if (!on) return fail(on.error().message + ", or auto");
-    events.efficiency_gives_way = !*on;
-    return on;
+    const auto choice = parse_switch_or_auto(text);
+    if (!choice) return fail(choice.error());
+    events.efficiency_gives_way = *choice != true;
+    return choice->value_or(true);
   });
 }
 

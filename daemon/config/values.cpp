@@ -69,6 +69,13 @@ Result<bool> parse_switch(std::string_view text) {
   return expected("true or false", text);
 }
 
+Result<std::optional<bool>> parse_switch_or_auto(std::string_view text) {
+  if (lower_case(text) == "auto") return std::nullopt;
+  const auto on = parse_switch(text);
+  if (!on) return expected("auto, true or false", text);
+  return *on;
+}
+
 Result<std::string> parse_main_event(std::string_view text) { return check_main_event(text); }
 
 Result<std::string> parse_pattern(std::string_view text) {

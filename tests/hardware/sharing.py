@@ -30,7 +30,9 @@ def displacement(bench):
     neighbour = bench.traffic("-k", bench.cache_kib * 2, "chase")
 
     def is_served():
-        return bool(daemon.settled().series("llc_process_references_total", pid=neighbour.pid))
+        # The same pid also has a finished series from before its exec.
+        return bool(daemon.settled().series("llc_process_references_total", pid=neighbour.pid,
+                                            comm=TRAFFIC.name))
     before = is_served()
     tenant = bench.traffic("-e", PINNED_EVENTS, "spin")
     during = is_served()
