@@ -81,15 +81,17 @@ void Evidence::explain(Incident& incident) {
   if (recent_.excess.lost <= 0) return;
   incident.usual_hit_ratio = hit_ratio(recent_.usual.references, recent_.usual.misses);
   incident.hit_ratio = hit_ratio(Sums{recent_.seconds, recent_.references, recent_.misses}, {});
-  incident.top_missers = neighbours_.top_missers();
+  // The culprit may be the neighbour that was not measured, so no other is named in its place.
+  const bool is_blind = recent_.blind_seconds >= recent_.seconds / 2;
+  incident.top_missers = is_blind ? std::vector<TopMisser>{} : neighbours_.top_missers();
 
   const Harm suffered = harm();
   const bool has_moved = recent_.lost_at_home < recent_.excess.lost / 2;
-  incident.suspects = has_moved ? std::vector<Suspect>{} : neighbours_.suspects(suffered);
+  incident.suspects =
+      has_moved || is_blind ? std::vector<Suspect>{} : neighbours_.suspects(suffered);
   neighbours_.note_suspects(incident.suspects);
   const bool misses_more = recent_.misses.count > kMoreMisses * recent_.usual.misses;
-  const bool leads_the_rise =
-      recent_.blind_seconds < recent_.seconds / 2 && suffered.extra_misses > neighbours_.rise();
+  const bool leads_the_rise = !is_blind && suffered.extra_misses > neighbours_.rise();
   if (has_moved) {
     incident.cause = Cause::moved;
   } else if (!incident.suspects.empty()) {

@@ -44,7 +44,14 @@ bool Harm::may_come_from(double more_misses) const {
 void Neighbours::measure(Neighbour& neighbour, const Crowd& crowd,
                          std::span<const CacheShare> caches) {
   const Crowd::Member* member = crowd.find(neighbour.id);
-  if (member != nullptr && !member->total.measured) return;  // It probably goes on as it was.
+  if (member != nullptr) {
+    if (neighbour.workload != member->total.workload) neighbour.workload = member->total.workload;
+    const auto is_unseen_here = [&](const Usage* row) {
+      return !row->measured && std::ranges::count(caches, row->cache_id, &CacheShare::cache_id) > 0;
+    };
+    if (std::ranges::any_of(member->rows, is_unseen_here))
+      return;  // It probably goes on as it was.
+  }
   const double seconds = crowd.seconds();
   const auto lingering = static_cast<float>(kRefillSeconds / (kRefillSeconds + seconds));
   Activity& latest = neighbour.latest;
@@ -56,7 +63,6 @@ void Neighbours::measure(Neighbour& neighbour, const Crowd& crowd,
   }
   if (std::exchange(neighbour.silent_seconds, 0) > 0) neighbour.run_seconds = 0;
   neighbour.run_seconds += static_cast<float>(seconds);
-  if (neighbour.workload != member->total.workload) neighbour.workload = member->total.workload;
 
   Counts shared;
   double most = 0;

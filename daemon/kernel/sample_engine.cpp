@@ -181,8 +181,9 @@ void SampleEngine::close_tick(const CounterGroup& counters, std::span<EventTick>
     switch_triggers(group, false);
     group.retry_triggers_at = now + kTriggerRetry;
   }
-  const bool displaced = group.retry_triggers_at.has_value();
-  if (displaced && now >= *group.retry_triggers_at) start_sampling(group);
+  const bool displaced = group.lacked_triggers || group.retry_triggers_at;
+  if (group.retry_triggers_at && now >= *group.retry_triggers_at) start_sampling(group);
+  group.lacked_triggers = group.retry_triggers_at.has_value();
   for (std::size_t index = 0; index < members.size(); ++index) {
     Member& member = group.members[index];
     member.sampler.observe({now, counters.count(index), false, throttled_anew, kernel_limit_});

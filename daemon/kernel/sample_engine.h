@@ -48,6 +48,7 @@ class SampleEngine : public Engine {
     std::vector<Member> members;
     bool throttled = false;  // at any time in this tick
     bool triggers_are_on = false;
+    bool lacked_triggers = false;           // at the start of this tick
     std::optional<Time> retry_triggers_at;  // They are off until then, for lack of room.
   };
   using GroupKey = std::pair<int, std::size_t>;  // the CPU and the first event

@@ -45,9 +45,16 @@ std::optional<Error> why_not_to_sample(const Paths& paths) {
   return std::nullopt;
 }
 
+const EventGroup& pair_that_opens(const Plan& plan, const Paths& paths) {
+  const auto found = std::ranges::find_if(plan.pairs, [&](const EventGroup& pair) {
+    return can_count_together({pair}, paths).has_value();
+  });
+  return found == plan.pairs.end() ? plan.pairs.front() : *found;
+}
+
 // Returns the pair and those of the optional groups that this host has.
 std::vector<EventGroup> existing_groups(const Plan& plan, const Paths& paths) {
-  std::vector<EventGroup> all{plan.pairs.front()};
+  std::vector<EventGroup> all{pair_that_opens(plan, paths)};
   std::ranges::copy_if(plan.optional, std::back_inserter(all), [&](const EventGroup& group) {
     return can_count_together({group}, paths).has_value();
   });
@@ -79,7 +86,8 @@ void check_free_running_events(Plan& plan, Mode mode, const Paths& paths) {
 void leave_out_dear_instructions(Plan& plan, const Paths& paths) {
   const auto group = group_led_by(Role::instructions, plan);
   if (!group) return;
-  const Event& other = plan.lacks_cache_events() ? group->back() : plan.pairs[0][0];
+  const Event& other =
+      plan.lacks_cache_events() ? group->back() : pair_that_opens(plan, paths).front();
   const auto added = excessive_cost_of(group->front(), other, paths);
   if (!added) return;
   leave_out(*group,
@@ -90,14 +98,16 @@ void leave_out_dear_instructions(Plan& plan, const Paths& paths) {
 }
 
 // The events that are on by default are taken in the order of their worth, each if it leaves room
-// for a second pair. A PMU that has no such room anyway only has to fit them in.
+// for a second pair. If the PMU has no such room anyway, or a pair counts nothing there, it only
+// has to fit them in.
 void leave_room(const EventSettings& settings, Plan& plan, const Paths& paths) {
-  const EventGroup& pair = plan.pairs.front();
+  const EventGroup pair = pair_that_opens(plan, paths);
   std::vector<EventGroup> taken{pair, pair};
   const auto holds_two_pairs = can_count_together(taken, paths);
   if (!holds_two_pairs) return;
-  if (!*holds_two_pairs) taken.pop_back();
-  const std::string reason = *holds_two_pairs
+  const bool keeps_room = *holds_two_pairs && !stays_at_zero(pair, paths);
+  if (!keeps_room) taken.pop_back();
+  const std::string reason = keeps_room
                                  ? "the remaining counters are left for perf and other programs"
                                  : "the PMU has too few counters";
   for (const Role role : {Role::instructions, Role::l2_prefetch_misses}) {
@@ -121,6 +131,13 @@ void settle_for_cycles(Plan& plan, const Paths& paths) {
   if (!group || plan.pairs.empty() || !plan.pairs[0][0].is_hardware()) return;
   const auto reason = why_no_pair_exists(plan, paths);
   if (reason && can_count_together({*group}, paths)) do_without_cache_events(plan, *reason);
+}
+
+Plan plan_for_counting(const EventSettings& settings, const Paths& paths) {
+  Plan plan = plan_and_probe_events(settings, paths);
+  plan.cycles_stand_still = cycles_stand_still(paths);
+  check_free_running_events(plan, Mode::count, paths);
+  return plan;
 }
 
 Plan plan_for_host(const EventSettings& settings, Mode mode, const Paths& paths) {

@@ -9,6 +9,9 @@ namespace llc {
 // crowd its other users or harm the host.
 Plan plan_for_host(const EventSettings& settings, Mode mode, const Paths& paths);
 
+// Plans the events of a short count on every CPU, for which nothing gives way.
+Plan plan_for_counting(const EventSettings& settings, const Paths& paths);
+
 // If the host has instructions and cycles but no cache events, this makes the plan count those two.
 void settle_for_cycles(Plan& plan, const Paths& paths);
 

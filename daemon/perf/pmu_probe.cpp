@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "events/hazards.h"
 #include "events/resolve.h"
@@ -26,6 +27,9 @@ constexpr std::uint64_t kMinSilentPeriods = 5;
 // which the two are not stopped for at the same instant.
 constexpr int kComparedSteps = 1'000'000;
 constexpr double kMaxDifference = 0.2;
+
+// This is more than an L2 holds.
+constexpr std::size_t kFilledBytes = 8 << 20;
 
 // The shortest of this many reads is taken, because anything else that happens only adds time.
 constexpr int kTimedReads = 50;
@@ -121,6 +125,19 @@ bool cycles_stand_still(const Paths& paths) {
   work_briefly();
   const auto reading = group->read();
   return reading && reading->counts[0] == 0;
+}
+
+bool stays_at_zero(const EventGroup& pair, const Paths& paths) {
+  const auto group = start_trial(pair, paths);
+  if (!group) return false;
+  const auto counts_nothing = [&] {
+    const auto reading = group->read();
+    return reading && reading->counts[0] == 0;
+  };
+  if (!counts_nothing()) return false;
+  std::vector<char> memory(kFilledBytes);
+  explicit_bzero(memory.data(), memory.size());  // The compiler may not leave this out.
+  return counts_nothing();
 }
 
 bool never_interrupts(const Paths& paths) {

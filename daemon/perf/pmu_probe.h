@@ -22,6 +22,9 @@ bool differs_from_pmu(const Event& event, const Paths& paths);
 // Tells whether the PMU opens `cycles`, and then counts none while this thread runs.
 bool cycles_stand_still(const Paths& paths);
 
+// Tells whether a pair opens, and then counts no reference while this thread fills new memory.
+bool stays_at_zero(const EventGroup& pair, const Paths& paths);
+
 // Tells whether the PMU takes a period and then never interrupts, as some virtual ones do.
 bool never_interrupts(const Paths& paths);
 

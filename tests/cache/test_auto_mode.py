@@ -69,13 +69,23 @@ def test_free_running_counters_are_charged_on_a_sampled_cpu_too(guest):
 def test_a_sampled_cpu_gives_back_what_it_borrowed_when_others_need_it(guest):
     guest.change_pmu("skylake")
     daemon = guest.daemon()
-    guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
+    storm = guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
     daemon.await_page(lambda page: 1 not in exact_cpus(page))
     guest.spawn("perf stat -a -e '{cache-references,cache-misses}'", cpu=0)
     daemon.await_page(lambda page: not page.series("llc_host_cycles_total"))
     page = daemon.settled()
     assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(1, abs=0.005)
     assert page.series("llc_host_hit_ratio") and not page.series("llc_host_cycles_total")
+
+    # The tick in which the CPU goes back to counting has no cycles either.
+    spinner = guest.spawn("llc-traffic spin", cpu=1)
+    storm.kill()
+    await_calm(daemon)
+    spinner.kill()
+    instructions, cycles = served(daemon.settled(), "process", ("instructions", "cycles"),
+                                  pid=spinner.pid).values()
+    truth = spinner.truth()
+    assert instructions / cycles == pytest.approx(truth.instructions / truth.cycles, rel=0.05)
 
 
 @pytest.mark.on("intel-6.1", "amd-6.12")

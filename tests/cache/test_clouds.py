@@ -52,6 +52,14 @@ def test_instructions_and_cycles_alone_are_served(guest):
     assert "larger instance" in found["misses"]["remedy"]
 
 
+@pytest.mark.on("amd-6.12")
+def test_no_room_is_left_for_cache_events_that_stay_at_zero(guest):
+    guest.change_pmu(general_counters=4, watchdog=0, free_running=0, silent_cache_events=1)
+    daemon = guest.daemon(ready=False)
+    page = daemon.await_page(lambda page: page.series("llc_host_cycles_total"))
+    assert page.value("llc_host_instructions_total") > 0
+
+
 @pytest.mark.long
 @pytest.mark.on("intel-6.1")
 def test_a_slowdown_is_found_without_cache_events(guest):

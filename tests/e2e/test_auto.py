@@ -53,6 +53,17 @@ def test_a_storm_moves_only_its_cpu_to_sampling_and_the_cpu_comes_back(rig):
     assert changes >= 2 and changes % 2 == 0
 
 
+def test_on_a_real_time_kernel_a_storm_is_sampled_from_the_next_tick(rig):
+    procfs = write_tree(rig.folder(), {"sys/kernel/version": "#1 SMP PREEMPT_RT Debian"})
+    daemon = rig.daemon(flags=[*STAND_IN, "--path.procfs", procfs])
+    storm = rig.switch_storm(STORMY)
+    await_exact(daemon, CPUS[:-1])
+    rig.load("-r", 0, 400, 100, cpu=STORMY)
+    eventually(lambda: daemon.page().total("llc_event_samples_total") > 0)
+    storm.kill()
+    await_exact(daemon, CPUS)
+
+
 def test_a_light_tenant_that_also_ran_on_a_sampled_cpu_has_the_truth_inside_its_margin(rig):
     daemon = rig.daemon("windows: [1m]")
     rig.switch_storm(STORMY)

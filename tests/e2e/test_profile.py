@@ -10,7 +10,7 @@ import subprocess
 import threading
 
 import pytest
-from harness import CPUS, EXPORTER, LOAD, STAND_IN, eventually, output, preloaded, run
+from harness import CPUS, EXPORTER, LOAD, STAND_IN, eventually, output, preloaded, run, write_tree
 from harness.daemon import EXACT
 from harness.profile import (CALLER, FUNCTIONS, HEAVY, LIGHT, PROFILE, SOURCE, STEADY,
                              folded_stacks, misses_in, table_rows)
@@ -45,6 +45,17 @@ def test_two_functions_are_reported_three_to_one_with_their_caller(rig):
     print(f"{heavy} for a true 180000, and {light} for a true 60000")
     assert (heavy, light) == pytest.approx((180_000, 60_000), rel=0.1)
     assert heavy / light == pytest.approx(3, rel=0.1)
+
+
+def test_no_group_is_opened_on_a_kernel_that_crashes_on_throttling_one(rig):
+    def without_groups(release):
+        procfs = write_tree(rig.folder(), {"sys/kernel/osrelease": release,
+                                           "cpuinfo": "vendor_id: GenuineIntel"})
+        return run(*PROFILE, "--path.procfs", procfs, *FEW_FAULTS,
+                   env={**preloaded(""), "LLC_CANNOT_GROUP": "1"})
+    heavy = table_rows(without_groups("6.18.5").stdout)[0]
+    assert (heavy.references, heavy.misses) == (600, 600)
+    assert without_groups("6.18.20").returncode != 0
 
 
 def test_the_sample_rate_is_bounded(rig):

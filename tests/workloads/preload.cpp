@@ -1,7 +1,8 @@
 // An LD_PRELOAD library that gives an unmodified program stand-ins for the hardware events that it
 // asks for. LLC_STAND_INS lists them as TYPE:CONFIG=WHAT, in decimal and separated by spaces. WHAT
 // is references, misses, clock, faults, or the number of an error to fail with. If
-// LLC_CANNOT_INTERRUPT is set, no event can be opened for sampling.
+// LLC_CANNOT_INTERRUPT is set, no event can be opened for sampling, and if LLC_CANNOT_GROUP is set,
+// none can join a group.
 
 #include <dlfcn.h>
 #include <linux/hw_breakpoint.h>
@@ -64,6 +65,10 @@ extern "C" long syscall(long number, ...) noexcept {
     }
     if (event.sample_period != 0 && std::getenv("LLC_CANNOT_INTERRUPT") != nullptr) {
       errno = EOPNOTSUPP;
+      return -1;
+    }
+    if (static_cast<int>(words[3]) >= 0 && std::getenv("LLC_CANNOT_GROUP") != nullptr) {
+      errno = EINVAL;
       return -1;
     }
     if (!what.empty()) {

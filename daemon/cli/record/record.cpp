@@ -8,7 +8,7 @@
 #include "cli/record/writer.h"
 #include "kernel/counters.h"
 #include "kernel/diagnosis.h"
-#include "perf/level_probe.h"
+#include "perf/host_plan.h"
 #include "resctrl/tree.h"
 
 namespace llc {
@@ -118,7 +118,7 @@ Result<int> record_command(const Config& config, const RecordOptions& options) {
   if (options.cpus && *cpus != *options.cpus) {
     return fail(fmt::format("not all of the CPUs {} are online", format_cpu_list(*options.cpus)));
   }
-  const Plan plan = plan_and_probe_events(config.events, config.paths);
+  const Plan plan = plan_for_counting(config.events, config.paths);
   auto counters = reserve_descriptors(descriptors_for(plan, config.paths)).and_then([&] {
     return Counters::open(
         plan, *cpus, [](int /*cpu*/) { return false; }, open_on_cpu, config.paths);

@@ -24,6 +24,7 @@ struct bank {
 static DEFINE_PER_CPU(struct bank, banks);
 
 static u64 model_count(const struct perf_event* event) {
+  if (silent_cache_events && event->hw.config > CYCLES) return 0;
   return registers->cpus[smp_processor_id()].count[event->hw.config_base][event->hw.config];
 }
 

@@ -13,6 +13,7 @@ extern struct registers* registers;
 extern unsigned int general_counters;
 extern bool fixed_counters;
 extern bool cache_events;
+extern bool silent_cache_events;
 extern bool interrupts;
 extern unsigned int trap_nanoseconds;
 extern typeof(perf_event_overflow)* report_overflow;

@@ -17,6 +17,8 @@ bool fixed_counters;
 module_param(fixed_counters, bool, 0644);
 bool cache_events = true;
 module_param(cache_events, bool, 0644);
+bool silent_cache_events;
+module_param(silent_cache_events, bool, 0644);
 bool interrupts = true;
 module_param(interrupts, bool, 0644);
 unsigned int trap_nanoseconds;

@@ -21,7 +21,8 @@ PATIENCE = 900
 # their own, as on Intel. The `watchdog` pins a counter of cycles to each CPU, and `free_running`
 # offers the msr PMU. While instructions are counted, each read takes `trap_nanoseconds` longer.
 Pmu = namedtuple("Pmu", "general_counters fixed_counters watchdog free_running cache_events "
-                        "interrupts trap_nanoseconds", defaults=(1, 1, 1, 1, 0))
+                        "interrupts trap_nanoseconds silent_cache_events",
+                 defaults=(1, 1, 1, 1, 0, 0))
 PMUS = {
     "skylake": Pmu(4, 1),  # with SMT
     "icelake": Pmu(8, 1),

@@ -53,6 +53,20 @@ TEST(Cause, BesideAnUnmeasuredNeighbourItIsNotTheVictimsOwn) {
   }
 }
 
+TEST(Cause, NobodyIsNamedInThePlaceOfAnUnmeasuredNeighbour) {
+  Story story = Story::after_calm();
+  story.pass(60, {kHurt, {.cgroup = "/vm", .measured = false}, {"/small", 2e6, 0.3}});
+  EXPECT_EQ(story.incident().value().cause, Cause::unknown);
+  EXPECT_THAT(story.suspects(), IsEmpty());
+  EXPECT_THAT(story.incident().value().top_missers, IsEmpty());
+}
+
+TEST(Cause, ANeighbourIsNamedThoughItIsUnmeasuredOnAnotherCache) {
+  Story story = Story::after_calm();
+  story.pass(60, {kHurt, kBatch, {.cgroup = "/batch", .cache = 1, .measured = false}});
+  EXPECT_THAT(story.suspects(), ElementsAre("/batch"));
+}
+
 TEST(Cause, WithoutCacheEventsItIsUnknown) {
   Story story;
   story.pass(60, {{.cgroup = "/web", .references = 0}});
