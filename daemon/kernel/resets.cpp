@@ -12,8 +12,7 @@ bool has_jumped(const EventTick& event) {
 
 // Reading a CPU's counters runs the kernel there, so such an event gains something in every tick.
 bool never_rests(const Event& event) {
-  return event.is_hardware() && !event.free_running &&
-         !event.variants.front().encoding.exclude_kernel &&
+  return event.is_hardware() && !event.variants.front().encoding.exclude_kernel &&
          !event.variants.front().encoding.exclude_host &&
          (event.counts_every_cycle || is_last_level(event.level));
 }
@@ -21,21 +20,24 @@ bool never_rests(const Event& event) {
 }  // namespace
 
 // A sampling counter starts only a period below zero, and on some virtual PMUs every counter starts
-// within 2³¹ of it. Those hardly jump, and only fall silent.
+// within 2³¹ of it. Those hardly jump, and only stand still.
 bool ResetDetector::was_reset(const CpuTick& cpu, std::span<const Event> events) {
   bool jumped = false;
   bool silent = false;
   bool counted = false;
+  bool stood_still = false;
   for (std::size_t i = 0; i < events.size(); ++i) {
     const EventTick& event = cpu.events[i];
     jumped |= has_jumped(event);
     if (!trusts_silence_ || !never_rests(events[i]) || !event.reliable()) continue;
+    stood_still |= event.stood_still;
+    if (events[i].free_running) continue;
     counted |= event.count > 0;
     silent |=
         event.count == 0 && !event.left_alone && (event.period > 1 || events[i].counts_every_cycle);
   }
   if (counted) counting_.insert(cpu.cpu);
-  if (!jumped && (counted || !silent)) return false;
+  if (!jumped && !stood_still && (counted || !silent)) return false;
   return counting_.erase(cpu.cpu) > 0 || jumped;
 }
 

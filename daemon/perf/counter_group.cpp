@@ -9,13 +9,20 @@ namespace llc {
 namespace {
 
 template <typename Record>
-std::optional<Record> read_record(const Fd& fd) {
+std::optional<Record> read_record(int fd) {
   Record record{};
-  if (::read(fd.get(), &record, sizeof record) <= 0) return std::nullopt;
+  if (::read(fd, &record, sizeof record) <= 0) return std::nullopt;
   return record;
 }
 
 }  // namespace
+
+bool stands_still(int leader) {
+  const auto first = read_record<GroupRecord>(leader);
+  const auto second = read_record<GroupRecord>(leader);
+  return first && second && second->running > first->running &&
+         second->counts[0] == first->counts[0];
+}
 
 Result<> CounterGroup::enable() const {
   if (ioctl(fd(0), PERF_EVENT_IOC_ENABLE, 0) != 0) return fail_errno("cannot start a counter");
@@ -23,13 +30,13 @@ Result<> CounterGroup::enable() const {
 }
 
 std::optional<CounterGroup::Reading> CounterGroup::read() const {
-  const auto record = read_record<GroupRecord>(fds_.front());
+  const auto record = read_record<GroupRecord>(fd(0));
   if (!record) return std::nullopt;
   // The members of a dissolved group keep their last counts, and must be read one by one.
   Reading reading{Duration(record->enabled), Duration(record->running), record->counts,
                   record->members < size()};
   for (std::size_t member = 1; reading.dissolved && member < size(); ++member) {
-    const auto own = read_record<std::uint64_t>(fds_[member]);
+    const auto own = read_record<std::uint64_t>(fd(member));
     if (!own) return std::nullopt;
     reading.counts[member] = *own;
   }

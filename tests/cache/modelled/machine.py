@@ -41,6 +41,8 @@ CPU_MODELS = {
 }
 # With these features, memory is copied a byte at a time or by vectors, both slow to emulate.
 SLOW_FEATURES = "-avx,-avx2,-erms,-fsrm"
+# QEMU 7.2 can leave garbage in the flags after cmpxchg16b, which now and then crashes the guest.
+FAULTY_FEATURES = "-cx16"
 # Each instruction, on either CPU, advances the guest's clock by 8 ns. The guest then behaves the
 # same however slow or busy the host is, and on an idle host it runs at about the real pace.
 INSTRUCTION_CLOCK = ["-icount", "shift=3"]
@@ -93,7 +95,7 @@ class Machine(contextlib.ExitStack):
             return f"/proc/self/fd/{file.fileno()}"
         command = [
             parts.QEMU, "-nodefaults", "-display", "none", "-no-reboot",
-            "-cpu", f"{CPU_MODELS[self.cpu].model},{SLOW_FEATURES},check=off",
+            "-cpu", f"{CPU_MODELS[self.cpu].model},{SLOW_FEATURES},{FAULTY_FEATURES},check=off",
             "-smp", "2,sockets=1,cores=2", "-accel", "tcg,thread=single",
             *([] if self.real_time else INSTRUCTION_CLOCK),
             "-object", f"memory-backend-file,id=ram,size={MEMORY},mem-path={path(memory)},share=on",
