@@ -191,7 +191,8 @@ Tick Collector::collect() {
   tick.cpus = counters_.read(*engine_);
   if (any_took_turns(tick.cpus)) {
     mark_displaced(tick.cpus, counters_.topology(), tickless_,
-                   length_of_a_turn(counters_.events()[kReferences], settings_.paths));
+                   length_of_a_turn(counters_.events()[kReferences], settings_.paths),
+                   counters_.own_cpu_if_it_has_room());
   }
   tick.lacks_a_cpu = !std::ranges::includes(counters_.attached(), wanted);
   tick.lists_every_task = mode() != Mode::sample;

@@ -1,6 +1,7 @@
 #include "kernel/counters.h"
 
 #include <fmt/core.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <utility>
@@ -9,6 +10,8 @@
 #include "model/collection_settings.h"
 
 namespace llc {
+
+constexpr int kTrialsOfRoom = 4;
 
 Result<Counters> Counters::open(const Plan& plan, const CpuList& cpus, MaySample may_sample,
                                 OpenGroup open_group, const Paths& paths, bool patient) {
@@ -79,6 +82,28 @@ std::optional<Error> Counters::why_rings_do_not_fit() const {
     }
   }
   return std::nullopt;
+}
+
+// A new event is the last in the kernel's queue, so it runs at once only if all the others fit.
+// The queue may rotate before the event is enabled, and so one trial is not enough.
+std::optional<int> Counters::own_cpu_if_it_has_room() const {
+  const auto event = std::ranges::find_if(events_, &Event::is_hardware);
+  if (event == events_.end()) return std::nullopt;
+  std::optional<int> found;
+  for (int trial = 0; trial < kTrialsOfRoom; ++trial) {
+    const int cpu = sched_getcpu();
+    const auto encoding = encoding_on(*event, cpu, paths_);
+    if (!encoding || !by_cpu_.contains(cpu)) continue;
+    const GroupMember member{*encoding};
+    auto fds = open_group_({&member, 1}, cpu);
+    if (!fds) continue;
+    const CounterGroup newcomer(std::move(*fds), cpu, 0);
+    const auto reading = newcomer.enable() ? newcomer.read() : std::nullopt;
+    if (!reading || sched_getcpu() != cpu) continue;
+    if (reading->running == Duration{}) return std::nullopt;
+    found = cpu;
+  }
+  return found;
 }
 
 bool Counters::may_open_later(const Error& failure, int cpu) const {

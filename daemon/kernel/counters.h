@@ -37,6 +37,10 @@ class Counters {
   // Sampling needs a ring for each event, which takes locked memory.
   std::optional<Error> why_rings_do_not_fit() const;
 
+  // Returns the CPU that the caller runs on, if the events of the whole host leave a counter free
+  // there. No other task's or cgroup's events are on that CPU just now.
+  std::optional<int> own_cpu_if_it_has_room() const;
+
   Result<> start(Engine& engine);
 
   // Returns what each CPU counted since the last call, and closes counters that have died or been

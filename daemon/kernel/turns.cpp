@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <string_view>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "base/files.h"
@@ -23,7 +23,7 @@ constexpr int kTurnsInARow = 6;
 constexpr int kUsualTurnMilliseconds = 4;
 
 // `peers` are one event on all the CPUs of one kind.
-void mark_unfair_turns(const std::vector<EventTick*>& peers, Duration turn) {
+void mark_unfair_turns(const std::vector<EventTick*>& peers, Duration turn, bool has_room) {
   double best = 0;
   for (const EventTick* peer : peers) best = std::max(best, peer->running_ratio());
   const auto is_like_best = [&](const EventTick* peer) {
@@ -31,8 +31,8 @@ void mark_unfair_turns(const std::vector<EventTick*>& peers, Duration turn) {
            best - peer->running_ratio() <=
                kFairSpread + to_seconds(kTurnsInARow * turn) / to_seconds(peer->enabled);
   };
-  const bool all_take_turns =
-      best < kMostOfFairTurns && 2 * std::ranges::count_if(peers, is_like_best) > std::ssize(peers);
+  const bool all_take_turns = !has_room && best < kMostOfFairTurns &&
+                              2 * std::ranges::count_if(peers, is_like_best) > std::ssize(peers);
   for (EventTick* peer : peers) {
     peer->displaced |= peer->took_turns() && !(all_take_turns && is_like_best(peer));
   }
@@ -53,20 +53,23 @@ Duration length_of_a_turn(const Event& event, const Paths& paths) {
 }
 
 void mark_displaced(std::span<CpuTick> cpus, const Topology& topology, const CpuList& tickless,
-                    Duration turn) {
+                    Duration turn, std::optional<int> cpu_with_room) {
   // A tickless CPU has no NMI watchdog, and so one counter more.
-  std::map<std::tuple<std::string_view, bool, std::size_t>, std::vector<EventTick*>>
-      by_kind_and_event;
+  using Kind = std::pair<std::string_view, bool>;
+  const auto kind_of = [&](int cpu) {
+    const auto place = std::ranges::lower_bound(topology.cpus, cpu, {}, &CpuPlace::cpu);
+    return Kind(place == topology.cpus.end() ? std::string_view() : place->core_type,
+                std::ranges::binary_search(tickless, cpu));
+  };
+  std::map<std::pair<Kind, std::size_t>, std::vector<EventTick*>> by_kind_and_event;
   for (CpuTick& cpu : cpus) {
-    const auto place = std::ranges::lower_bound(topology.cpus, cpu.cpu, {}, &CpuPlace::cpu);
-    const std::string_view kind =
-        place == topology.cpus.end() ? std::string_view() : place->core_type;
     for (std::size_t event = 0; event < cpu.events.size(); ++event) {
-      by_kind_and_event[{kind, std::ranges::binary_search(tickless, cpu.cpu), event}].push_back(
-          &cpu.events[event]);
+      by_kind_and_event[{kind_of(cpu.cpu), event}].push_back(&cpu.events[event]);
     }
   }
-  for (const auto& [key, peers] : by_kind_and_event) mark_unfair_turns(peers, turn);
+  for (const auto& [key, peers] : by_kind_and_event) {
+    mark_unfair_turns(peers, turn, cpu_with_room && kind_of(*cpu_with_room) == key.first);
+  }
 }
 
 }  // namespace llc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "base/cpu_list.h"
@@ -17,8 +18,9 @@ Duration length_of_a_turn(const Event& event, const Paths& paths);
 // Counters that take turns with other events of the whole host lose the same share of time on each
 // CPU, whichever task runs, and scaling makes up for that. The events of a task or a cgroup push
 // them out only while that task runs, and scaling would give its events to its neighbours. So this
-// marks the counters that lost more or less time than the others as displaced.
+// marks the counters that lost more or less time than the others as displaced. Where a
+// counter is free, the host's events need no turns, so any loss on CPUs of that kind is marked.
 void mark_displaced(std::span<CpuTick> cpus, const Topology& topology, const CpuList& tickless,
-                    Duration turn);
+                    Duration turn, std::optional<int> cpu_with_room);
 
 }  // namespace llc

@@ -5,7 +5,7 @@ import json
 import pytest
 from harness.perf import perf_counts
 from modelled.checks import assert_exact, assert_never_above_the_truth, hit_ratio_of
-from modelled.guest import EVENTS, served
+from modelled.guest import EVENTS, STAMP, exact_cpus, served
 from modelled.machine import KIB, MIB
 
 CHASE = "llc-traffic -k 3072 -s 1000000 chase"
@@ -123,6 +123,25 @@ def test_only_what_ran_on_a_cpu_that_lost_its_counters_is_absent(guest, take_cou
     assert_never_above_the_truth(page, neighbour)
 
 
+@pytest.mark.on("intel-6.1", "intel-6.12")
+def test_a_tenant_that_takes_as_much_on_every_cpu_is_not_mistaken_for_fair_turns(guest):
+    guest.change_pmu("skylake")
+    daemon = guest.daemon()
+    neighbours = [guest.spawn(ENDLESS_CHASE, f"neighbour{cpu}.service", cpu=cpu) for cpu in (0, 1)]
+    daemon.await_page(lambda page: all(hit_ratio_of(page, task)[0] for task in neighbours))
+    tenants = [guest.spawn("llc-traffic -e 4 spin", "tenant.service", cpu=cpu) for cpu in (0, 1)]
+    guest.sleep(4)
+    for _ in range(3):
+        page = daemon.settled()
+        assert 0.05 < page.value("llc_event_running_ratio", event="references") < 0.9
+        assert not page.series("llc_cgroup_references_total")
+    for task in tenants + neighbours:
+        task.kill()
+    page = daemon.await_page(lambda page: page.series("llc_host_references_total"))
+    for task in neighbours:
+        assert_never_above_the_truth(page, task)
+
+
 @pytest.mark.long
 @pytest.mark.on("intel-6.12")
 def test_losing_the_counters_opens_no_incident(guest):
@@ -156,6 +175,20 @@ def test_counters_that_are_reset_are_opened_again(guest, config):
         for event, count in served(page, scope).items():
             assert count <= getattr(truth, event), (scope, event)
     assert page.total("llc_event_unattributed_total") < truth.cycles
+
+
+@pytest.mark.on("intel-6.1", "amd-6.12")
+def test_the_very_tick_of_a_reset_is_dropped_on_a_cpu_that_samples(guest):
+    daemon = guest.daemon("cpus: {exclude: '0'}")
+    guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
+    guest.spawn(ENDLESS_CHASE, cpu=1)
+    daemon.await_page(lambda page: 1 not in exact_cpus(page))
+    before = daemon.settled()
+    assert before.series("llc_host_references_total")
+    guest.machine.set_pmu(reset=1)
+    page = daemon.await_page(lambda page: page.value(STAMP) != before.value(STAMP))
+    assert not page.series("llc_host_references_total")
+    daemon.await_page(lambda page: page.series("llc_host_references_total"))
 
 
 @pytest.mark.on("intel-6.1")

@@ -16,14 +16,15 @@ using testing::IsEmpty;
 
 // Each CPU's one event ran for that many milliseconds of a second.
 CpuList displaced_among(const std::vector<int>& running, const Topology& topology = {},
-                        const CpuList& tickless = {}, Duration turn = 4ms) {
+                        const CpuList& tickless = {}, Duration turn = 4ms,
+                        std::optional<int> cpu_with_room = {}) {
   std::vector<CpuTick> cpus;
   cpus.reserve(running.size());
   for (const int milliseconds : running) {
     cpus.push_back({.cpu = static_cast<int>(cpus.size()),
                     .events = {{.enabled = 1s, .running = milliseconds * 1ms}}});
   }
-  mark_displaced(cpus, topology, tickless, turn);
+  mark_displaced(cpus, topology, tickless, turn, cpu_with_room);
   CpuList displaced;
   for (const CpuTick& cpu : cpus) {
     if (cpu.events[0].displaced) displaced.push_back(cpu.cpu);
@@ -51,6 +52,12 @@ TEST(Turns, EachKindOfCoreHasItsOwn) {
   host.hybrid();
   EXPECT_THAT(displaced_among({1000, 1000, 750, 750}, read_topology(host.paths())), IsEmpty());
   EXPECT_THAT(displaced_among({500, 500, 500, 750}, {}, {3}), IsEmpty());
+}
+
+TEST(Turns, NoneAreFairOnAKindOfCpuWithACounterToSpare) {
+  EXPECT_THAT(displaced_among({500, 500}, {}, {}, 4ms, 1), ElementsAre(0, 1));
+  EXPECT_THAT(displaced_among({500}, {}, {}, 4ms, 0), ElementsAre(0));
+  EXPECT_THAT(displaced_among({500, 500, 750}, {}, {2}, 4ms, 2), ElementsAre(2));
 }
 
 TEST(Resets, ShowAsAJumpOrAsSilenceWhileSampling) {
