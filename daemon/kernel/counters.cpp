@@ -85,7 +85,8 @@ std::optional<Error> Counters::why_rings_do_not_fit() const {
 }
 
 // A new event is the last in the kernel's queue, so it runs at once only if all the others fit.
-// The queue may rotate before the event is enabled, and so one trial is not enough.
+// The queue may rotate before the event is enabled, and so one trial is not enough. A trial that
+// fails is taken for room, because the figures are then absent rather than wrong.
 std::optional<int> Counters::own_cpu_if_it_has_room() const {
   const auto event = std::ranges::find_if(events_, &Event::is_hardware);
   if (event == events_.end()) return std::nullopt;
@@ -94,14 +95,13 @@ std::optional<int> Counters::own_cpu_if_it_has_room() const {
     const int cpu = sched_getcpu();
     const auto encoding = encoding_on(*event, cpu, paths_);
     if (!encoding || !by_cpu_.contains(cpu)) continue;
+    found = cpu;
     const GroupMember member{*encoding};
     auto fds = open_group_({&member, 1}, cpu);
     if (!fds) continue;
     const CounterGroup newcomer(std::move(*fds), cpu, 0);
     const auto reading = newcomer.enable() ? newcomer.read() : std::nullopt;
-    if (!reading || sched_getcpu() != cpu) continue;
-    if (reading->running == Duration{}) return std::nullopt;
-    found = cpu;
+    if (reading && reading->running == Duration{} && sched_getcpu() == cpu) return std::nullopt;
   }
   return found;
 }

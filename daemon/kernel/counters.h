@@ -37,8 +37,9 @@ class Counters {
   // Sampling needs a ring for each event, which takes locked memory.
   std::optional<Error> why_rings_do_not_fit() const;
 
-  // Returns the CPU that the caller runs on, if the events of the whole host leave a counter free
-  // there. No other task's or cgroup's events are on that CPU just now.
+  // Returns the measured CPU that the caller runs on, unless its counters are seen to be full. The
+  // only events there just now are those of the whole host, and of the cgroups that hold the
+  // caller.
   std::optional<int> own_cpu_if_it_has_room() const;
 
   Result<> start(Engine& engine);

@@ -25,20 +25,23 @@ bool ResetDetector::was_reset(const CpuTick& cpu, std::span<const Event> events)
   bool jumped = false;
   bool silent = false;
   bool counted = false;
-  bool stood_still = false;
+  bool stopped = false;
   for (std::size_t i = 0; i < events.size(); ++i) {
     const EventTick& event = cpu.events[i];
     jumped |= has_jumped(event);
     if (!trusts_silence_ || !never_rests(events[i]) || !event.reliable()) continue;
-    stood_still |= event.stood_still;
+    if (event.is_moving == true) moving_.emplace(cpu.cpu, i);
+    if (event.is_moving == false) stopped |= moving_.erase({cpu.cpu, i}) > 0;
     if (events[i].free_running) continue;
     counted |= event.count > 0;
     silent |=
         event.count == 0 && !event.left_alone && (event.period > 1 || events[i].counts_every_cycle);
   }
   if (counted) counting_.insert(cpu.cpu);
-  if (!jumped && !stood_still && (counted || !silent)) return false;
-  return counting_.erase(cpu.cpu) > 0 || jumped;
+  const bool fell_silent = silent && !counted && counting_.contains(cpu.cpu);
+  if (!jumped && !stopped && !fell_silent) return false;
+  counting_.erase(cpu.cpu);
+  return true;
 }
 
 }  // namespace llc

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <span>
+#include <utility>
 
 #include "events/event.h"
 #include "model/tick.h"
@@ -20,6 +21,9 @@ class ResetDetector {
  private:
   bool trusts_silence_;
   std::set<int> counting_;  // These CPUs have counted since their last reset.
+  // The CPUs and events that were moving when last tried. A hypervisor may leave a counter
+  // unbacked, and opening that one again would never help.
+  std::set<std::pair<int, std::size_t>> moving_;
 };
 
 }  // namespace llc

@@ -174,9 +174,10 @@ int SampleEngine::flush(const CpuList& /*attached*/, const CpuList& /*online*/) 
 void SampleEngine::close_tick(const CounterGroup& counters, std::span<EventTick> members) {
   Group& group = groups_.at(key_of(counters));
   // This comes before the rings are drained, since a throttled counter stands still too.
-  members.front().stood_still = events_[counters.first_event()].counts_every_cycle &&
-                                table_.method(counters.cpu()) == LLC_SAMPLING &&
-                                stands_still(counters.sampling_fd(0));
+  if (events_[counters.first_event()].counts_every_cycle &&
+      table_.method(counters.cpu()) == LLC_SAMPLING) {
+    members.front().is_moving = is_moving(counters.sampling_fd(0));
+  }
   const bool throttled_anew = drain_rings(group);
   const bool throttled = std::exchange(group.throttled, false);
   const Time now = Clock::now();

@@ -45,8 +45,8 @@ struct EventTick {
   bool throttled = false;  // The kernel stopped this event, or another one of its group.
   bool displaced = false;  // Others had the counter while some tasks ran, so scaling would mislead.
 
-  bool left_alone = false;   // Its CPU was idle, so the counter was not read at the tick's end.
-  bool stood_still = false;  // It had a counter at the tick's end, and two reads of it were equal.
+  bool left_alone = false;  // Its CPU was idle, so the counter was not read at the tick's end.
+  std::optional<bool> is_moving;  // Two reads at the tick's end differed. Few counters are tried.
 
   // These events were counted, but charged to no task.
   std::uint64_t table_full = 0;

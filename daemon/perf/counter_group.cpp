@@ -17,11 +17,11 @@ std::optional<Record> read_record(int fd) {
 
 }  // namespace
 
-bool stands_still(int leader) {
+std::optional<bool> is_moving(int leader) {
   const auto first = read_record<GroupRecord>(leader);
   const auto second = read_record<GroupRecord>(leader);
-  return first && second && second->running > first->running &&
-         second->counts[0] == first->counts[0];
+  if (!first || !second || second->running == first->running) return std::nullopt;
+  return second->counts[0] != first->counts[0];
 }
 
 Result<> CounterGroup::enable() const {

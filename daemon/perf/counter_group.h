@@ -19,8 +19,9 @@ struct GroupRecord {
   std::array<std::uint64_t, kMaxGroupSize> counts;
 };
 
-// Tells whether a group's leader has a counter, and yet gains nothing between two reads.
-bool stands_still(int leader);
+// Tells whether a group's leader gains anything between two reads. Returns nothing if it has no
+// counter just now.
+std::optional<bool> is_moving(int leader);
 
 // The open counters of one group on one CPU.
 class CounterGroup {

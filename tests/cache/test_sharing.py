@@ -49,7 +49,8 @@ def assert_room_beside_the_daemon(guest, events=EVENTS):
 
 
 @pytest.mark.on("intel-6.1")
-@pytest.mark.parametrize("pmu", ["skylake", pytest.param("icelake", marks=pytest.mark.long)])
+@pytest.mark.parametrize("pmu", ["skylake", pytest.param("icelake", marks=pytest.mark.long),
+                                 pytest.param("quiet-cloud", marks=pytest.mark.long)])
 def test_there_is_room_for_another_pair_on_intel(guest, pmu):
     guest.change_pmu(pmu)
     assert_room_beside_the_daemon(guest)
@@ -144,16 +145,18 @@ def test_a_tenant_that_takes_as_much_on_every_cpu_is_not_mistaken_for_fair_turns
 
 @pytest.mark.long
 @pytest.mark.on("intel-6.12")
-def test_losing_the_counters_opens_no_incident(guest):
-    guest.change_pmu("skylake")
+@pytest.mark.parametrize("take_counters", [pin_to_a_task, profile_a_cgroup])
+def test_losing_the_counters_opens_no_incident(guest, take_counters):
+    guest.change_pmu("skylake", general_counters=3 if take_counters is profile_a_cgroup else 4)
     daemon = guest.daemon()
     guest.spawn(ENDLESS_CHASE, "neighbour.service", cpu=1)
     guest.sleep(34)
     assert daemon.json("incidents")["verdict"]["state"] == "well"
     for _ in range(3):
-        tenant = pin_to_a_task(guest)
+        taker = take_counters(guest)
         guest.sleep(12)
-        tenant.kill()
+        assert not daemon.page().series("llc_host_references_total")
+        taker.kill()
         guest.sleep(2)
     assert daemon.incidents() == []
 

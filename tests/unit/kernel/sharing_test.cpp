@@ -92,6 +92,19 @@ TEST(Resets, ShowOnACountingCpuThatRunsNoInstruction) {
   EXPECT_TRUE(was_reset(0, false));
 }
 
+TEST(Resets, ShowWhenACounterStopsButNotWhenItNeverMoved) {
+  const FixtureHost host;
+  host.intel(0x55);
+  const EventGroup work = plan_events({}, host.paths()).optional.at(0);
+  ResetDetector detector;
+  std::vector<bool> found;
+  for (const bool is_moving : {false, false, true, false, false}) {
+    const EventTick event{.count = 900, .enabled = 1s, .running = 1s, .is_moving = is_moving};
+    found.push_back(detector.was_reset({.events = {event, event}}, work));
+  }
+  EXPECT_THAT(found, ElementsAre(0, 0, 0, 1, 0));
+}
+
 TEST(HostPlan, MeasuresTheCoresThatHaveAnL3) {
   const FixtureHost host;
   host.hybrid();
