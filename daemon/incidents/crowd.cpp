@@ -5,30 +5,20 @@
 namespace llc {
 
 Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.seconds) {
-  std::vector<Row> by_id;
-  by_id.reserve(interval.rows.size());
+  members_.reserve(interval.rows.size());
   for (const Usage& row : interval.rows) {
-    by_id.push_back({id_of(*row.workload), &row});
+    const std::uint64_t id = id_of(*row.workload);
+    Member& member = members_[id];
+    if (member.rows.empty()) {
+      member = {.id = id, .total = row};
+    } else {
+      member.total += row;
+    }
+    member.rows.push_back(&row);
     Cache& cache = caches_[row.cache_id];
     cache.misses += lines_fetched(row);
     cache.has_unmeasured |= !row.measured;
-    cache.heaviest.push_back(by_id.back());
-  }
-  std::ranges::sort(by_id, {},
-                    [](const Row& row) { return std::pair(row.id, row.usage->cache_id); });
-  rows_.reserve(by_id.size());
-  members_.reserve(by_id.size());
-  positions_.reserve(by_id.size());
-  for (const auto& [id, row] : by_id) {
-    rows_.push_back(row);
-    if (members_.empty() || members_.back().id != id) {
-      positions_[id] = members_.size();
-      members_.push_back({.id = id, .rows = {&rows_.back(), 1}, .total = *row});
-    } else {
-      Member& member = members_.back();
-      member.rows = {member.rows.data(), member.rows.size() + 1};
-      member.total += *row;
-    }
+    cache.heaviest.push_back({id, &row});
   }
   for (auto& [id, cache] : caches_) {
     auto& rows = cache.heaviest;
@@ -42,11 +32,6 @@ Crowd::Crowd(const Interval& interval) : end_(interval.end), seconds_(interval.s
 
 std::uint64_t Crowd::id_of(const Workload& workload) {
   return std::hash<std::string>()(workload.path);
-}
-
-const Crowd::Member* Crowd::find(std::uint64_t id) const {
-  const auto found = positions_.find(id);
-  return found == positions_.end() ? nullptr : &members_[found->second];
 }
 
 }  // namespace llc

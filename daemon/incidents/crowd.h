@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -20,7 +19,7 @@ class Crowd {
 
   struct Member {
     std::uint64_t id = 0;
-    std::span<const Usage* const> rows;  // one for each cache
+    std::vector<const Usage*> rows;  // one for each cache
     Usage total;
   };
   struct Row {
@@ -35,23 +34,22 @@ class Crowd {
 
   // The interval has at most one row for each workload and cache, and must outlive the crowd.
   explicit Crowd(const Interval& interval);
-  Crowd(const Crowd&) = delete;
-  Crowd& operator=(const Crowd&) = delete;
 
   static std::uint64_t id_of(const Workload& workload);
 
   double end() const { return end_; }
   double seconds() const { return seconds_; }
-  const std::vector<Member>& members() const { return members_; }
-  const Member* find(std::uint64_t id) const;
+  const std::unordered_map<std::uint64_t, Member>& members() const { return members_; }
+  const Member* find(std::uint64_t id) const {
+    const auto found = members_.find(id);
+    return found == members_.end() ? nullptr : &found->second;
+  }
   const Cache& cache(std::optional<int> id) const { return caches_.at(id); }
 
  private:
   double end_;
   double seconds_;
-  std::vector<const Usage*> rows_;
-  std::vector<Member> members_;
-  std::unordered_map<std::uint64_t, std::size_t> positions_;  // in `members_`
+  std::unordered_map<std::uint64_t, Member> members_;
   std::map<std::optional<int>, Cache> caches_;
 };
 

@@ -22,9 +22,9 @@ std::vector<Incident> Detector::add(const Interval& interval) {
 
 std::vector<Incident> Detector::judge(const Interval& step) {
   const Crowd crowd(step);
-  for (const Crowd::Member& member : crowd.members()) {
+  for (const auto& [id, member] : crowd.members()) {
     const Workload& workload = *member.total.workload;
-    if (!workload.ignored && workload.path != kOther) watches_.try_emplace(member.id, member.total);
+    if (!workload.ignored && workload.path != kOther) watches_.try_emplace(id, member.total);
   }
   std::vector<Incident> ended;
   for (auto& [id, watch] : watches_) {

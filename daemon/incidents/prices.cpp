@@ -38,37 +38,41 @@ void Prices::add(const Usage* usage, double seconds, const IncidentSettings& set
   latest_usual_.reset();
   if (busy_ && usage != nullptr) price(step, *usage);
 
-  const Sum window = last(kWindowSeconds);
-  window_cost_ = window.excess.cost();
+  const Sum whole_window = last(kWindowSeconds);
+  window_cost_ = whole_window.excess.cost();
   // A rise counts as scatter only once it is over, or a slow one would lift its own threshold.
   if (well_ || !may_learn) trusted_scatter_ = scatter();
-  threshold_ = std::max(settings.min_cost, kSigmas * std::max(trusted_scatter_, noise(window)));
-  well_ = may_learn && (!has_learned() || worst_end(threshold_ / 2).seconds == 0);
+  threshold_ =
+      std::max(settings.min_cost, kSigmas * std::max(trusted_scatter_, noise(whole_window)));
+  well_ = may_learn && (!has_learned() || !any_end_costs_more(threshold_ / 2));
   if (!well_) return;
-  for (std::size_t age = size_; age-- > 0;) learn(step_at(age));
+  for (unlearned_ = std::min(unlearned_, size_); unlearned_ > 0; --unlearned_) {
+    learn(steps_[unlearned_ - 1]);
+  }
 }
 
 Prices::Step& Prices::start_step(double seconds, bool may_learn) {
   const std::size_t room = std::min(size_, steps_.size() - 1);
   std::size_t kept = 0;
   for (double total = seconds; kept < room && total < kWindowSeconds;) {
-    total += step_at(kept++).work.seconds;
+    total += steps_[kept++].work.seconds;
   }
   // What leaves the window without having become an incident was usual after all.
   for (; size_ > kept; --size_) {
-    if (may_learn) learn(step_at(size_ - 1));
+    if (may_learn) learn(steps_[size_ - 1]);
   }
-  newest_ = (newest_ + steps_.size() - 1) % steps_.size();
   ++size_;
-  return step_at(0) = {.work = {.seconds = static_cast<float>(seconds)}};
+  ++unlearned_;
+  std::shift_right(steps_.begin(), steps_.begin() + size_, 1);
+  return steps_.front() = {.work = {.seconds = static_cast<float>(seconds)}};
 }
 
 double Prices::cpu_share() const {
   double cpu_seconds = 0;
   double seconds = 0;
-  for (std::size_t age = 0; age < size_; ++age) {
-    cpu_seconds += step_at(age).cpu_seconds;
-    seconds += step_at(age).work.seconds;
+  for (const Step& step : window()) {
+    cpu_seconds += step.cpu_seconds;
+    seconds += step.work.seconds;
   }
   return cpu_seconds / seconds;
 }
@@ -80,7 +84,7 @@ Baseline::Phase Prices::follow_phase(const Usage& usage) {
   const double wanted = square(Baseline::kPhaseWidth / 2);
   const double share = std::clamp(2 * wanted / (variance + wanted), 1.0 / kWindowSeconds, 1.0);
   phase_work_.add(phase_work_, -share);
-  phase_work_.add(step_at(0).work, share);
+  phase_work_.add(steps_[0].work, share);
   return Baseline::phase_of(phase_work_.references, phase_work_.instructions);
 }
 
@@ -102,10 +106,6 @@ void Prices::price(Step& step, const Usage& usage) {
   step.variance = static_cast<float>(paid.variance + square(due) * relative_variance(amount));
   latest_ = excess_of(step);
   latest_usual_ = *usual;
-}
-
-Excess Prices::excess_of(const Step& step) const {
-  return step.priced ? Excess{step.lost, whole(step.work), step.variance} : Excess{};
 }
 
 void Prices::learn(Step& step) {
@@ -133,7 +133,7 @@ void Prices::learn_mood(double cost) {
 
 void Prices::keep_last(double seconds) {
   std::size_t kept = 0;
-  while (kept < size_ && seconds > 0) seconds -= step_at(kept++).work.seconds;
+  while (kept < size_ && seconds > 0) seconds -= steps_[kept++].work.seconds;
   size_ = kept;
 }
 
@@ -161,13 +161,22 @@ double Prices::noise(const Sum& sum) const {
 
 Prices::Sum Prices::last(double seconds) const {
   Sum sum;
-  for (std::size_t age = 0; age < size_ && sum.seconds < seconds; ++age) {
-    const Step& step = step_at(age);
+  for (const Step& step : window()) {
+    if (sum.seconds >= seconds) break;
     sum.seconds += step.work.seconds;
     sum.excess += excess_of(step);
     sum.all += whole(step.work);
   }
   return sum;
+}
+
+bool Prices::any_end_costs_more(double tolerated_cost) const {
+  double surplus = 0;
+  for (const Step& step : window()) {
+    if (step.priced) surplus += step.lost - tolerated_cost * whole(step.work);
+    if (surplus > 0) return true;
+  }
+  return false;
 }
 
 // Returns the end of the window that lost most beyond the tolerated cost. It may be empty.
@@ -177,9 +186,9 @@ Prices::Stretch Prices::worst_end(double tolerated_cost) const {
   };
   Stretch worst;
   Stretch end;
-  for (std::size_t age = 0; age < size_; ++age) {
-    end.seconds += step_at(age).work.seconds;
-    end.excess += excess_of(step_at(age));
+  for (const Step& step : window()) {
+    end.seconds += step.work.seconds;
+    end.excess += excess_of(step);
     if (surplus(end) > surplus(worst)) worst = end;
   }
   return worst;
@@ -192,7 +201,7 @@ std::optional<Prices::Stretch> Prices::slowdown() const {
   double seconds = 0;
   bool is_slow = false;
   for (std::size_t age = 0; seconds < slow.seconds; ++age) {
-    const Step& step = step_at(age);
+    const Step& step = steps_[age];
     seconds += step.work.seconds;
     // An idle time counts like the work that follows it.
     if (whole(step.work) > 0) is_slow = excess_of(step).cost() > threshold_;

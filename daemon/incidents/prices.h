@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 
 #include "incidents/baseline.h"
 #include "incidents/settings.h"
@@ -94,16 +95,18 @@ class Prices {
     bool is_known() const { return excess.whole > all / 2; }
   };
 
-  const Step& step_at(std::size_t age) const { return steps_[(newest_ + age) % steps_.size()]; }
-  Step& step_at(std::size_t age) { return steps_[(newest_ + age) % steps_.size()]; }
+  std::span<const Step> window() const { return {steps_.data(), size_}; }
   double whole(const Work& work) const { return by_cycles_ ? work.cycles : work.references; }
   Step& start_step(double seconds, bool may_learn);
   double cpu_share() const;
-  Excess excess_of(const Step& step) const;
+  Excess excess_of(const Step& step) const {
+    return step.priced ? Excess{step.lost, whole(step.work), step.variance} : Excess{};
+  }
   Baseline::Phase follow_phase(const Usage& usage);
   void price(Step& step, const Usage& usage);
   void learn(Step& step);
   Sum last(double seconds) const;
+  bool any_end_costs_more(double tolerated_cost) const;
   Stretch worst_end(double tolerated_cost) const;
   double noise(const Sum& sum) const;
   double scatter() const;
@@ -112,9 +115,9 @@ class Prices {
   bool busy_ = false;
   bool well_ = true;
   Baseline baseline_;
-  std::array<Step, kWindowSeconds> steps_{};
-  std::size_t newest_ = 0;
+  std::array<Step, kWindowSeconds> steps_{};  // The newest is the first.
   std::size_t size_ = 0;
+  std::size_t unlearned_ = 0;  // No step beyond this many is pending.
   Work phase_work_;
   Excess latest_;
   std::optional<Work> latest_usual_;

@@ -15,7 +15,9 @@ class CsvHeader {
  public:
   static Result<CsvHeader> parse(std::span<const std::string_view> cells);
 
-  std::optional<std::size_t> position(Column column) const { return positions_[index_of(column)]; }
+  const std::optional<std::size_t>& position(Column column) const {
+    return positions_[index_of(column)];
+  }
   std::size_t size() const { return size_; }
   // It is empty if the last column is not one of ours.
   std::optional<Column> last() const { return last_; }

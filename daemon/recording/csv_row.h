@@ -19,7 +19,7 @@ class CsvRow {
 
   // It is empty if the recording lacks the column.
   std::string_view text(Column column) const {
-    const auto position = header_.position(column);
+    const auto& position = header_.position(column);
     return position ? cells_[*position] : std::string_view();
   }
 
