@@ -140,7 +140,11 @@ std::optional<Incident> Watch::end_incident() {
 }
 
 bool Watch::is_worth_keeping(double now) const {
-  return now - last_active_ <= (prices_.has_learned() ? kForgetAfterIdleSeconds : kMaxPauseSeconds);
+  const double idle = now - last_active_;
+  if (prices_.has_learned()) return idle <= kForgetAfterIdleSeconds;
+  // Jobs this short come by the thousand, and even at half the speed one would be only a blip.
+  if (prices_.calm_seconds() < kBlipSeconds / 2) return idle <= kWindowSeconds;
+  return idle <= kMaxPauseSeconds;
 }
 
 void Watch::forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

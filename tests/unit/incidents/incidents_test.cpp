@@ -369,6 +369,18 @@ TEST(Incident, TheDetectorForgetsWorkloadsThatHaveGone) {
   const double before = run_jobs(10'000);
   EXPECT_NEAR(run_jobs(20'000), before, 16384);
 }
+
+TEST(Incident, AStormOfShortJobsIsForgottenAfterOneWindow) {
+  Story story = Story::after_calm();
+  const std::size_t before = mallinfo2().uordblks;
+  std::vector<Load> jobs(1000);
+  for (std::size_t job = 0; job < jobs.size(); ++job) jobs[job].cgroup = std::to_string(job);
+  story.pass(2, jobs);
+  story.workloads.clear();
+  EXPECT_GT(mallinfo2().uordblks, before + (jobs.size() * sizeof(Watch)));
+  story.pass(kWindowSeconds + 1, {kWell});
+  EXPECT_LT(mallinfo2().uordblks, before + (jobs.size() * sizeof(Watch) / 10));
+}
 #endif
 
 }  // namespace
