@@ -13,7 +13,9 @@ from modelled.realistic import RealisticHost
 
 # Each act and its length in the guest's seconds.
 FULL = {"quiet": 600, "backup": 120, "frozen": 28, "thawed": 60, "stopped": 60, "release": 120}
-SHORT = {"quiet": 60, "backup": 50, "frozen": 10, "stopped": 14, "release": 36}
+# The services first refill the cache that the daemon's start has emptied. After only a minute, that
+# scatter still holds a threshold above SERIOUS_COST.
+SHORT = {"quiet": 180, "backup": 50, "frozen": 10, "stopped": 14, "release": 36}
 SECONDS_BETWEEN_LOOKS = 2
 BACKUP, SEARCH = "/backup.service", "/search.service"
 
