@@ -2,7 +2,7 @@ import pytest
 
 
 def pytest_addoption(parser):
-    parser.addoption("--short", action="store_true", help="the form that CI runs")
+    parser.addoption("--short", action="store_true", help="the form that ./dev test all runs")
 
 
 @pytest.fixture

@@ -78,7 +78,6 @@ def write_script(payload, setup, tests):
 @pytest.fixture(params=[pytest.param(version, marks=pytest.mark.xdist_group(lane))
                         for version, lane in (("6.12", "a"), ("6.1", "b"), ("5.10", "b"))])
 def x86(request, payload):
-    """Everything is made in the fixtures, so that --setup-only fills the cache."""
     version = request.param
     kernel_suite, suite, tests = X86[version]
     shutil.copy(builds.package(), payload / "llc-exporter.deb")
