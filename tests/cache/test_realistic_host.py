@@ -186,18 +186,26 @@ def check_that_a_service_stays_a_victim_while_it_pays(acts):
 
 
 def check_that_the_recovery_shows_within_seconds(acts):
+    """A service with little load goes on paying while it refills the cache, as the ledger shows."""
     looks, page = acts["frozen"]
 
     def still_slow(look):
-        return [cgroup for cgroup, incident in open_incidents(look).items()
-                if not incident["recovered"] or (incident["slowdown"] or 0) >= MIN_COST]
+        return {cgroup for cgroup, incident in open_incidents(look).items()
+                if not incident["recovered"] or (incident["slowdown"] or 0) >= MIN_COST}
 
-    assert still_slow(looks[0])
-    delay = next((round(look.time - looks[0].time) for look in looks if not still_slow(look)), None)
-    print(f"seconds until every service has recovered: {delay}")
-    assert delay is not None and delay <= SECONDS_TO_RECOVER
-    assert still_slow(looks[-1]) == []
-    for cgroup in services(acts):
+    def well_until(end):
+        span = [look for look in looks if 0 <= end.time - look.time <= SECONDS_TO_RECOVER + 1]
+        return {cgroup for cgroup in services(acts) if true_cost(acts, cgroup, span) < MIN_COST / 2}
+
+    for cgroup in sorted(still_slow(looks[0])):
+        delay = next((round(look.time - looks[0].time) for look in looks
+                      if cgroup not in still_slow(look)), None)
+        print(f"{cgroup}: seconds until it has recovered: {delay}")
+    due = [look for look in looks if round(look.time - looks[0].time) >= SECONDS_TO_RECOVER]
+    assert still_slow(looks[0]) & well_until(due[0])
+    for look in due:
+        assert not still_slow(look) & well_until(look)
+    for cgroup in well_until(looks[-1]):
         assert page.value("llc_cgroup_slowdown_ratio", cgroup=cgroup) < MIN_COST, cgroup
     assert open_incidents(acts["stopped"].looks[-1]) == {}
     assert acts["stopped"].page.series("llc_cgroup_incident") == []
