@@ -32,7 +32,7 @@ shift || true
 case $suite in
   '') for suite in unit sanitize rules e2e; do say "$suite" && "$suite"; done ;;
   unit | sanitize | e2e | rules) "$suite" "$@" ;;
-  all) ./dev test && ./dev test stress --short && ./dev test cache --short && ./dev test vm ;;
+  all) ./dev test && ./dev test stress --short "$@" && ./dev test cache --short "$@" && ./dev test vm "$@" ;;
   kubernetes) exec tests/vm/run -k kubernetes "$@" ;;
   vm | cache | hardware | stress) exec "tests/$suite/run" "$@" ;;
   *) echo "./dev test: no suite named $suite; see ./dev help" >&2 && exit 2 ;;

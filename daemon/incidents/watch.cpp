@@ -17,6 +17,10 @@ constexpr double kEndSigmas = kSigmas / 2;
 // This bounds the memory on a host where workloads come and go.
 constexpr double kForgetAfterIdleSeconds = 600;
 
+// Jobs of a few seconds come by the thousand, so they are forgotten soonest. This spares one that
+// runs every minute.
+constexpr double kForgetShortJobSeconds = 65;
+
 }  // namespace
 
 std::optional<Incident> Watch::add(const Crowd& crowd, const Crowd::Member* own,
@@ -142,9 +146,8 @@ std::optional<Incident> Watch::end_incident() {
 bool Watch::is_worth_keeping(double now) const {
   const double idle = now - last_active_;
   if (prices_.has_learned()) return idle <= kForgetAfterIdleSeconds;
-  // Jobs this short come by the thousand, and even at half the speed one would be only a blip.
-  if (prices_.calm_seconds() < kBlipSeconds / 2) return idle <= kWindowSeconds;
-  return idle <= kMaxPauseSeconds;
+  const bool is_short = prices_.calm_seconds() < kBlipSeconds / 2;  // a blip even at half the speed
+  return idle <= (is_short ? kForgetShortJobSeconds : kMaxPauseSeconds);
 }
 
 void Watch::forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

@@ -178,6 +178,7 @@ std::vector<CpuTick> Counters::read(Engine& engine) {
       alive &= engine.advance(group, std::span(tick.events).subspan(first_event, group.size()));
     }
     const bool was_reset = resets_.was_reset(tick, events_);
+    resets_.mark_unbacked(tick, events_);
     if (tick.events[kReferences].enabled.count() > 0 && !was_reset)
       ticks.push_back(std::move(tick));
     if (!alive || was_reset) dead.push_back(cpu);

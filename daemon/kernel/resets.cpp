@@ -44,4 +44,11 @@ bool ResetDetector::was_reset(const CpuTick& cpu, std::span<const Event> events)
   return true;
 }
 
+void ResetDetector::mark_unbacked(CpuTick& cpu, std::span<const Event> events) const {
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    EventTick& event = cpu.events[i];
+    event.displaced |= trusts_silence_ && never_rests(events[i]) && event.is_moving == false;
+  }
+}
+
 }  // namespace llc

@@ -18,6 +18,9 @@ class ResetDetector {
 
   bool was_reset(const CpuTick& cpu, std::span<const Event> events);
 
+  // Marks the counters that stand still though they were not reset, so that their 0 is not served.
+  void mark_unbacked(CpuTick& cpu, std::span<const Event> events) const;
+
  private:
   bool trusts_silence_;
   std::set<int> counting_;  // These CPUs have counted since their last reset.

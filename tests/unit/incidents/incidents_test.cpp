@@ -355,6 +355,15 @@ TEST(Incident, NoCountsMakeAFigureThatIsOutOfRange) {
   EXPECT_GT(incidents, 100);
 }
 
+TEST(Incident, AShortJobThatRunsEveryMinuteComesToBeJudged) {
+  Story story;
+  for (int minute = 0; minute < 20; ++minute) {
+    story.pass(57, {});
+    story.pass(3, {kWell.times(3)});
+  }
+  EXPECT_EQ(story.detector.findings().judged, 1);
+}
+
 // The sanitizers have an allocator of their own.
 #ifndef LLC_SANITIZED
 TEST(Incident, TheDetectorForgetsWorkloadsThatHaveGone) {
@@ -370,7 +379,7 @@ TEST(Incident, TheDetectorForgetsWorkloadsThatHaveGone) {
   EXPECT_NEAR(run_jobs(20'000), before, 16384);
 }
 
-TEST(Incident, AStormOfShortJobsIsForgottenAfterOneWindow) {
+TEST(Incident, AStormOfShortJobsIsForgottenAfterAboutAMinute) {
   Story story = Story::after_calm();
   const std::size_t before = mallinfo2().uordblks;
   std::vector<Load> jobs(1000);
@@ -378,7 +387,7 @@ TEST(Incident, AStormOfShortJobsIsForgottenAfterOneWindow) {
   story.pass(2, jobs);
   story.workloads.clear();
   EXPECT_GT(mallinfo2().uordblks, before + (jobs.size() * sizeof(Watch)));
-  story.pass(kWindowSeconds + 1, {kWell});
+  story.pass(66, {kWell});
   EXPECT_LT(mallinfo2().uordblks, before + (jobs.size() * sizeof(Watch) / 10));
 }
 #endif

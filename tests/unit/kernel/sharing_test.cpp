@@ -105,6 +105,21 @@ TEST(Resets, ShowWhenACounterStopsButNotWhenItNeverMoved) {
   EXPECT_THAT(found, ElementsAre(0, 0, 0, 1, 0));
 }
 
+TEST(Resets, ACounterThatNeverMovedIsUnreliable) {
+  const FixtureHost host;
+  host.intel(0x55);
+  const EventGroup work = plan_events({}, host.paths()).optional.at(0);
+  const auto is_reliable = [&](std::optional<bool> is_moving) {
+    const EventTick event{.enabled = 1s, .running = 1s, .is_moving = is_moving};
+    CpuTick cpu{.events = {event, event}};
+    ResetDetector().mark_unbacked(cpu, work);
+    return cpu.events[0].reliable();
+  };
+  EXPECT_FALSE(is_reliable(false));
+  EXPECT_TRUE(is_reliable(true));
+  EXPECT_TRUE(is_reliable(std::nullopt));
+}
+
 TEST(HostPlan, MeasuresTheCoresThatHaveAnL3) {
   const FixtureHost host;
   host.hybrid();
