@@ -9,6 +9,9 @@ namespace {
 // The cause is judged by about this much of the slowdown, so that it can change.
 constexpr double kRecentSeconds = 60;
 
+// In fewer seconds than this, any job that happens to run is there for the whole slowdown.
+constexpr double kMinSecondsToBlame = 4.5;
+
 // A workload misses more if its misses for the same work are above the usual ones by this factor.
 constexpr double kMoreMisses = 1.25;
 
@@ -59,6 +62,8 @@ void Evidence::add(const Crowd& crowd, const Crowd::Member& own, const Prices& p
   update(recent_.excess.lost, step.lost);
   update(recent_.excess.whole, step.whole);
   update(recent_.lost_cycles, prices.by_cycles() ? step.lost : 0);
+  update(recent_.weighted_extra_misses,
+         step.lost * (own.total.misses.value - usual->misses) / seconds);
   update(recent_.lost_at_home, lost_at_home);
 }
 
@@ -70,11 +75,12 @@ void Evidence::forget_harm() {
 Harm Evidence::harm() const {
   const double seconds = recent_.seconds;
   const double misses = recent_.misses.count;
-  if (seconds <= 0) return {};
+  if (seconds <= 0 || recent_.excess.lost == 0) return {};
   return {.cost = cost(),
           .misses = misses / seconds,
           .extra_misses = std::max(misses - recent_.usual.misses, 0.0) / seconds,
-          .lost_cycles = recent_.lost_cycles / seconds};
+          .lost_cycles = recent_.lost_cycles / seconds,
+          .weighted_extra_misses = recent_.weighted_extra_misses / recent_.excess.lost};
 }
 
 void Evidence::explain(Incident& incident) {
@@ -87,8 +93,8 @@ void Evidence::explain(Incident& incident) {
 
   const Harm suffered = harm();
   const bool has_moved = recent_.lost_at_home < recent_.excess.lost / 2;
-  incident.suspects =
-      has_moved || is_blind ? std::vector<Suspect>{} : neighbours_.suspects(suffered);
+  const bool may_blame = !has_moved && !is_blind && recent_.seconds >= kMinSecondsToBlame;
+  incident.suspects = may_blame ? neighbours_.suspects(suffered) : std::vector<Suspect>{};
   neighbours_.note_suspects(incident.suspects);
   const bool misses_more = recent_.misses.count > kMoreMisses * recent_.usual.misses;
   const bool leads_the_rise = !is_blind && suffered.extra_misses > neighbours_.rise();

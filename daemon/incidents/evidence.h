@@ -41,8 +41,9 @@ class Evidence {
     Estimate misses;
     Counts usual;
     Excess excess;
-    double lost_cycles = 0;
-    double lost_at_home = 0;  // the part of Excess::lost that was on the usual caches
+    float lost_cycles = 0;
+    float weighted_extra_misses = 0;  // per second, times the step's loss
+    double lost_at_home = 0;          // the part of Excess::lost that was on the usual caches
   };
 
   Harm harm() const;

@@ -225,7 +225,7 @@ bool Neighbours::is_big_enough(const Neighbour& neighbour, const Harm& harm) con
   // After a short calm most neighbours have had no chance of an alibi. On a restless cache one of
   // them is then bound to start as the victim falls, so a suspect must also stand out from that.
   const double restlessness = std::sqrt(all_calm_variance_) * kRestlessSeconds / calm_seconds_;
-  return share >= kMinShareOfCache && more >= kMinShareOfHarm * harm.extra_misses &&
+  return share >= kMinShareOfCache && more >= kMinShareOfHarm * harm.weighted_extra_misses &&
          more >= restlessness && harm.may_come_from(harm.extra_misses + share * harm.misses);
 }
 

@@ -17,6 +17,8 @@ struct Harm {
   double misses = 0;
   double extra_misses = 0;
   double lost_cycles = 0;  // 0 without cycles
+  // In this, each step weighs as much as it lost, as it does in a neighbour's rise.
+  double weighted_extra_misses = 0;
 
   // Tells whether that many more, or slower, misses could have cost as much.
   bool may_come_from(double more_misses) const;

@@ -277,6 +277,27 @@ TEST(Suspects, ASlowdownThatOutlastsItsSuspectIsAnotherIncident) {
   EXPECT_EQ(story.incident().value().cause, Cause::own);
 }
 
+TEST(Suspects, AJobIsNotBlamedForTheFirstSecondOfThatOtherIncident) {
+  for (int second_of_job = 8; second_of_job < 16; ++second_of_job) {
+    Story story = Story::after_calm();
+    story.pass(300, {kHurt, kBatch});
+    for (int second = 0; second < 30; ++second) {
+      story.pass(1, {kHurt, {"/ps", second == second_of_job ? 2e6 : 1, 0.5}});
+      ASSERT_THAT(story.suspects(), testing::Not(testing::Contains("/ps"))) << second_of_job;
+    }
+  }
+}
+
+TEST(Suspects, ASmallNeighbourIsNotBlamedForTheBurstWithWhichAReleaseStarts) {
+  Story story = Story::after_calm();
+  story.pass(1, {Load{.cgroup = "/web", .hit_ratio = 0.2}.times(4), {"/small", 3e6, 0.5}});
+  for (int second = 0; second < 30; ++second) {
+    story.pass(1, {{.cgroup = "/web", .hit_ratio = 0.9}});
+    ASSERT_THAT(story.suspects(), IsEmpty());
+  }
+  EXPECT_EQ(story.incident().value().cause, Cause::own);
+}
+
 TEST(Suspects, ANewCulpritDoesNotInheritTheAlibiOfAnUnrelatedJob) {
   Story story = Story::after_calm({{"/db.service", 2e7, 0.3}});
   story.pass(60, {kWell});
