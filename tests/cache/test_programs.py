@@ -7,8 +7,8 @@ from modelled.machine import KIB, MIB
 
 PERF_NAMES = {"references": "cache-references", "misses": "cache-misses",
               "instructions": "instructions", "cycles": "cycles"}
-# On two counters, the daemon's two groups and perf's each count for a quarter of the time, and the
-# rest is extrapolated. These are the errors allowed then.
+# On two counters, the daemon's two groups and perf's three each count for a fifth of the time, and
+# the rest is extrapolated. These are the errors allowed then.
 MULTIPLEXED_HOST, MULTIPLEXED_PROCESS, MULTIPLEXED_RATIO = 0.12, 0.2, 0.05
 
 
@@ -92,13 +92,15 @@ def run_beside_perf(guest, daemon, tolerance, length=1):
 
 def run_multiplexed(guest, config):
     guest.limit_counters(2)
-    # By default the groups rotate once a tick, and so do tasks that share a CPU. A task can then
-    # keep meeting the same group, which no scaling corrects. This interval does not keep step.
+    # Tasks that share a CPU change at each tick of 4 ms, and then refill the L2. A group that keeps
+    # step with that always meets the same task, or always misses the refill, which no scaling
+    # corrects. Four groups keep step at any interval, and five at 3 ms do not.
     guest.set_file("/sys/bus/event_source/devices/cpu/perf_event_mux_interval_ms", 3)
-    # The counters see a quarter of each program, so it runs four times as long.
-    page, programs = run_beside_perf(guest, guest.daemon(config + "\nevents: {efficiency: true}"),
-                                     MULTIPLEXED_HOST, length=4)
-    assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(0.25, abs=0.1)
+    daemon = guest.daemon(config + "\nevents: {efficiency: true}")
+    guest.spawn("perf stat -a -e '{instructions,cycles}'")
+    # The counters see only a part of each program, so it runs four times as long.
+    page, programs = run_beside_perf(guest, daemon, MULTIPLEXED_HOST, length=4)
+    assert page.value("llc_event_running_ratio", event="misses") == pytest.approx(0.2, abs=0.1)
     return page, programs
 
 
