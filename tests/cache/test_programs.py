@@ -22,10 +22,11 @@ def inputs(guest):
 
 def run_programs(guest, length=1):
     # The shell has a sort and a gzip of its own, so these are named by path.
+    # Python's ratio is the hardest to estimate from a part of its run, so its length grows most.
     commands = {
         "sort": "/usr/bin/sort --parallel=1 -o /dev/null" + " /tmp/lines" * length,
         "gzip": "/usr/bin/gzip -1 -kf" + " /tmp/bytes" * length,
-        "python": f"python3 -S -c 'd = {{}}\nfor i in range({150_000 * length}): "
+        "python": f"python3 -S -c 'd = {{}}\nfor i in range({150_000 * length**2}): "
                   "d[i * 7919 % 50021] = str(i)'",
         "chase": f"llc-traffic -k 3072 -s {5_000_000 * length} chase"}
     started = {name: guest.spawn(command, f"{name}.service") for name, command in commands.items()}
