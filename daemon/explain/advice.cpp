@@ -62,8 +62,8 @@ std::vector<Advice> against_suspect(const Snapshot& snapshot, const Scene& scene
       {"no_move", fmt::format("There is no good move on this host, because {}. Run {} at another "
                               "hour or on another host.",
                               move.error().message, suspect.name())}};
-  const bool holds_victim = victim.path.starts_with(suspect.path + "/");
-  if (scene.can_fence && cache_id && scene.suspect->folder && !holds_victim) {
+  if (scene.can_fence && cache_id && scene.suspect->folder &&
+      !holds_others(snapshot, scene, suspect)) {
     advice.push_back({"fence", fmt::format("Or fence it into a small part of cache {}.", *cache_id),
                       fence_commands(*scene.suspect, *cache_id, scene.has_resctrl)});
   }

@@ -70,7 +70,7 @@ class Chooser {
     }
     if (victims_share > kStrayShare) {
       move.victim_cpus = without(victim.allowed.cpus, cpus_of(id));
-      if (why_not_movable(victim, *suspect_.workload) || move.victim_cpus->empty() ||
+      if (why_not_movable(snapshot_, scene_, victim) || move.victim_cpus->empty() ||
           static_cast<double>(move.victim_cpus->size()) < victim.cpus()) {
         return tl::unexpected(victim_is_there);
       }
@@ -183,12 +183,21 @@ class Chooser {
 
 }  // namespace
 
-std::optional<std::string> why_not_movable(const Subject& subject, const Workload& other) {
+bool holds_others(const Snapshot& snapshot, const Scene& scene, const Workload& workload) {
+  const std::string folder = workload.path + "/";
+  const auto is_below = [&](const WorkloadPtr& other) { return other->path.starts_with(folder); };
+  return workload.path == "/" || is_below(scene.victim.workload) ||
+         is_below(scene.suspect->workload) ||
+         std::ranges::any_of(snapshot.figures.workloads, is_below);
+}
+
+std::optional<std::string> why_not_movable(const Snapshot& snapshot, const Scene& scene,
+                                           const Subject& subject) {
   const Workload& workload = *subject.workload;
   const auto because = [&](const char* reason) { return workload.name() + reason; };
   if (!workload.pod.empty()) return because(" is in a pod, whose CPUs the kubelet chooses");
   if (!workload.path.starts_with('/')) return because(" is made of several cgroups");
-  if (workload.path == "/" || other.path.starts_with(workload.path + "/")) {
+  if (holds_others(snapshot, scene, workload)) {
     return because(" is a cgroup that holds other workloads too");
   }
   if (!subject.folder || subject.allowed.cpus.empty()) return because(" has no process to move");
@@ -198,7 +207,7 @@ std::optional<std::string> why_not_movable(const Subject& subject, const Workloa
 
 Result<Move> choose_move(const Snapshot& snapshot, const Scene& scene, int cache_id) {
   if (snapshot.topology.caches.size() < 2) return fail("this host has only one last-level cache");
-  if (const auto why = why_not_movable(*scene.suspect, *scene.victim.workload)) return fail(*why);
+  if (const auto why = why_not_movable(snapshot, scene, *scene.suspect)) return fail(*why);
   return Chooser(snapshot, scene, cache_id).choose();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace llc {
@@ -68,7 +69,7 @@ std::string neighbours_text(const Incident& incident) {
 }  // namespace
 
 std::string rough_duration(double seconds) {
-  if (seconds < 120) return counted(std::lround(seconds), "second");
+  if (seconds < 120) return counted(std::lround(std::max(seconds, 0.0)), "second");
   if (seconds < 7200) return counted(std::lround(seconds / 60), "minute");
   return counted(std::lround(seconds / 3600), "hour");
 }

@@ -40,8 +40,8 @@ std::string plot_html(const Incident& incident) {
   std::string key =
       fmt::format("<span class=victim>{}, up to {:.0f}{}</span>", incident.cost ? "Cost" : "Fall",
                   100 * victim.peak, incident.cost ? "%" : " points");
-  if (!incident.suspects.empty()) {
-    const PlotLine suspect = line_of(plot, &Plot::Point::misses_per_second);
+  const PlotLine suspect = line_of(plot, &Plot::Point::misses_per_second);
+  if (!incident.suspects.empty() && suspect.peak > 0) {
     paths = fmt::format("<path class=suspect d='{}'/>", suspect.path) + paths;
     key += fmt::format("<span class=suspect>Suspect, up to {} misses/s</span>",
                        short_number(suspect.peak));

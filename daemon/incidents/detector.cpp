@@ -38,7 +38,7 @@ std::vector<Incident> Detector::judge(const Interval& step) {
     if (workload.ignored || workload.path == kOther) continue;
     Watch& watch = watches_.try_emplace(id, member.total).first->second;
     // A pod's names can become known a few steps after it started.
-    if (!workload.pod.empty() && !watch.prices().has_learned()) pass_baseline_to(watch);
+    if (!workload.pod.empty() && watch.needs_baseline()) pass_baseline_to(watch);
   }
   recent_misses_.add(crowd);
   for (auto& [id, watch] : watches_) {

@@ -23,6 +23,7 @@ class Evidence {
 
   // The cost in about the last minute of the slowdown.
   double cost() const { return recent_.excess.cost(); }
+  double recent_loss() const { return recent_.excess.lost; }
 
   // Sets the cause, the suspects and what the cache did.
   void explain(Incident& incident, const Waits& waits);

@@ -8,9 +8,11 @@ namespace llc {
 namespace {
 
 // An id is a run of hex digits that is too long for a word, or that has three decimal digits.
+// Only the last folder loses its ids, because those above it tell users and tenants apart.
 std::string without_ids(std::string_view path) {
   const auto is_digit = [](unsigned char letter) { return std::isdigit(letter) != 0; };
-  std::string rest;
+  std::string rest(path.substr(0, path.rfind('/') + 1));
+  path.remove_prefix(rest.size());
   while (!path.empty()) {
     const std::string_view run =
         path.substr(0, std::max<std::size_t>(path.find_first_not_of("0123456789abcdef"), 1));
@@ -35,6 +37,10 @@ std::optional<std::string> family_of(const Workload& workload) {
 bool are_related(const Workload& one, const Workload& another) {
   const auto family = family_of(one);
   return family && family == family_of(another);
+}
+
+bool is_same_job(const Workload& one, const Workload& another) {
+  return one.path == another.path || are_related(one, another);
 }
 
 bool have_one_owner(const Workload& one, const Workload& another) {

@@ -16,6 +16,9 @@ constexpr double kMinScore = 0.5;
 // A load wanders by less than this factor, so a neighbour that exceeds it has really changed.
 constexpr double kClearlyMore = 1.5;
 
+// One job can stand for another if their misses are within this factor.
+constexpr double kLikeSize = 4;
+
 // A suspect's new misses are at least these shares of all the misses in the cache, and of the
 // victim's own new misses. A smaller neighbour cannot have evicted that much.
 constexpr double kMinShareOfCache = 0.03;
@@ -97,11 +100,13 @@ void Neighbours::follow(const Crowd& crowd, const Crowd::Member& own,
     const Crowd::Cache& cache = crowd.cache(cache_id);
     all_latest_ += static_cast<float>(share * cache.misses / crowd.seconds());
     for (const auto& [id, row] : cache.heaviest) {
-      if (share * lines_fetched(*row) / crowd.seconds() <= kClearlyMore * floor) break;
+      const double misses = share * lines_fetched(*row) / crowd.seconds();
+      if (misses <= kClearlyMore * floor) break;
       if (id == own.id || std::ranges::count(neighbours_, id, &Neighbour::id) > 0) continue;
-      Neighbour& place = place_for(*row->workload);
-      place.id = id;
-      measure(place, crowd, caches);
+      Neighbour* place = place_for(*row->workload, misses);
+      if (place == nullptr) continue;
+      place->id = id;
+      measure(*place, crowd, caches);
       floor = importance(lightest());
     }
   }
@@ -112,15 +117,18 @@ Neighbours::Neighbour& Neighbours::lightest() {
                                    [&](const Neighbour& one) { return importance(one); });
 }
 
-// The next run of a job continues the record of the last. Any other newcomer may, unseen, have been
-// as busy as the neighbour that it replaces.
-Neighbours::Neighbour& Neighbours::place_for(const Workload& newcomer) {
+// The next run of a job continues the record of the last. While it is far smaller it gets no place,
+// because it would take the last one's blame. Any other newcomer may, unseen, have been as busy as
+// the neighbour that it replaces.
+Neighbours::Neighbour* Neighbours::place_for(const Workload& newcomer, double misses) {
   for (Neighbour& old : neighbours_) {
-    if (old.silent_seconds > 0 && are_related(*old.workload, newcomer)) return old;
+    if (old.silent_seconds == 0 || !are_related(*old.workload, newcomer)) continue;
+    return misses < importance(old) / kLikeSize ? nullptr : &old;
   }
   Neighbour& place = lightest();
   const auto unseen = static_cast<float>(importance(place));
-  return place = {.tolerated = {unseen, unseen}, .in_first_run = true};
+  place = {.tolerated = {unseen, unseen}, .in_first_run = true};
+  return &place;
 }
 
 // In a chain of unrelated jobs, each continues the record of the one that ended as it began.
@@ -129,7 +137,7 @@ void Neighbours::hand_over(Neighbour& old) {
     const bool followed =
         next.in_first_run && next.run_seconds < old.silent_seconds + kBlipSeconds / 2;
     const double size = importance(next) / importance(old);
-    if (!followed || size < 1.0 / 4 || size > 4) continue;
+    if (!followed || size < 1 / kLikeSize || size > kLikeSize) continue;
     next.tolerated = old.tolerated;
     next.calm = old.calm;
     next.bad = {next.bad.references + old.bad.references, next.bad.misses + old.bad.misses};

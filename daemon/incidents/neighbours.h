@@ -121,7 +121,7 @@ class Neighbours {
 
   void measure(Neighbour& neighbour, const Crowd& crowd, std::span<const CacheShare> caches);
   Neighbour& lightest();
-  Neighbour& place_for(const Workload& newcomer);
+  Neighbour* place_for(const Workload& newcomer, double misses);
   void hand_over(Neighbour& old);
   double importance(const Neighbour& neighbour) const;
   double bad_misses(const Neighbour& neighbour) const;

@@ -55,7 +55,7 @@ void Prices::add(const Usage* usage, double seconds, const IncidentSettings& set
 }
 
 Prices::Step& Prices::start_step(double seconds, bool may_learn) {
-  const std::size_t room = std::min(size_, steps_.size() - 1);
+  const std::size_t room = std::min<std::size_t>(size_, steps_.size() - 1);
   std::size_t kept = 0;
   for (double total = seconds; kept < room && total < kWindowSeconds;) {
     total += steps_[kept++].work.seconds;
@@ -134,7 +134,7 @@ void Prices::learn_mood(double cost) {
 }
 
 void Prices::keep_last(double seconds) {
-  std::size_t kept = 0;
+  std::uint32_t kept = 0;
   while (kept < size_ && seconds > 0) seconds -= steps_[kept++].work.seconds;
   size_ = kept;
 }

@@ -134,9 +134,9 @@ class Prices {
   bool by_cycles_;
   bool busy_ = false;
   bool well_ = true;
+  std::uint32_t size_ = 0;  // of the window
   Baseline baseline_;
   std::array<Step, kWindowSeconds> steps_{};  // The newest is the first.
-  std::size_t size_ = 0;
   Work phase_work_;
   Excess latest_;
   std::optional<Work> latest_usual_;

@@ -73,11 +73,12 @@ std::optional<Incident> Watch::start_anew(bool by_cycles) {
 void Watch::open(const Prices::Stretch& slow, double now) {
   const double start = std::max(now - slow.seconds, last_end_);
   const double pause = start - last_end_;
-  open_ = Open{.incident = {.workload = workload_, .start = start},
-               .excess = slow.excess,
-               .patience = kBlipSeconds + (pause < kMaxPauseSeconds ? pause : 0),
-               .last_suspected = now,
-               .plot = prices_.plot(now)};
+  open_ =
+      Open{.incident = {.workload = workload_, .start = start},
+           .excess = slow.excess,
+           .patience = static_cast<float>(kBlipSeconds + (pause < kMaxPauseSeconds ? pause : 0)),
+           .last_suspected = now,
+           .plot = prices_.plot(now)};
   evidence_.note_opening();
   note_suffering(now);
 }
@@ -100,11 +101,11 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
 
   if (suffers && now->exceeds(evidence_.cost(), prices_.threshold())) evidence_.note_worsening();
   if (suffers && !is_apart) note_suffering(crowd.end());
-  if (suffers && is_apart) open.apart += crowd.seconds();
+  if (suffers && is_apart) open.apart += static_cast<float>(crowd.seconds());
   if (!is_slow || !is_apart) open.apart = 0;
   if (now && !is_slow) {
     incident.recovered = true;
-    open.pause += crowd.seconds();
+    open.pause += static_cast<float>(crowd.seconds());
   }
 
   const double since_suffering = crowd.end() - incident.start - incident.seconds;
@@ -119,13 +120,14 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   }
   const double unexplained = crowd.end() - open.last_suspected;
   if (unexplained < std::max(prices_.calm_seconds(), kMinSecondsToAccept)) return std::nullopt;
+  has_accepted_ = true;
   return start_anew(prices_.by_cycles());
 }
 
 void Watch::note_suffering(double now) {
   Open& open = *open_;
   Incident& incident = open.incident;
-  open.patience = std::max(open.patience, kBlipSeconds + std::exchange(open.pause, 0));
+  open.patience = std::max(open.patience, float{kBlipSeconds} + std::exchange(open.pause, 0));
   incident.recovered = false;
   incident.seconds = now - incident.start;
   if (prices_.by_cycles()) {
@@ -135,8 +137,13 @@ void Watch::note_suffering(double now) {
     open.counted_cycles += uncounted;
     lost_cycles_ += uncounted;
   }
-  evidence_.explain(incident, open.waits);
+  judge_cause(prices_.latest().lost);
   if (!incident.suspects.empty()) open.last_suspected = now;
+}
+
+void Watch::judge_cause(double lost) {
+  evidence_.explain(open_->incident, open_->waits);
+  open_->blames.add(open_->incident, lost, evidence_.recent_loss());
 }
 
 void Watch::inherit(const Watch& earlier) {
@@ -152,7 +159,7 @@ void Watch::plot_suspect(const RecentMisses& recent) {
   const WorkloadPtr& suspect = suspects.front().workload;
   const WorkloadPtr earlier = std::exchange(open_->plotted_suspect, suspect);
   double since = std::exchange(open_->suspect_plotted_until, last_step_);
-  if (earlier && earlier->path != suspect->path && !are_related(*earlier, *suspect)) {
+  if (earlier && !is_same_job(*earlier, *suspect)) {
     open_->plot.forget_suspect();
     since = 0;
   }
@@ -163,7 +170,7 @@ void Watch::note_cpu_times(const std::optional<CpuTimes>& totals) {
   Waits& waits = open_->waits;
   const bool was_pending = waits.is_pending();
   if (was_pending || !open_->incident.recovered) waits.add(totals, last_step_);
-  if (waits.is_pending() != was_pending) evidence_.explain(open_->incident, waits);
+  if (waits.is_pending() != was_pending) judge_cause(0);
 }
 
 std::optional<Incident> Watch::take_news() {
@@ -182,6 +189,7 @@ Incident Watch::open_incident() const {
 std::optional<Incident> Watch::end_incident() {
   if (!open_) return std::nullopt;
   Incident incident = open_incident();
+  open_->blames.settle(incident);
   open_.reset();
   evidence_.forget_harm();
   incident.end = last_end_ = incident.start + incident.seconds;
@@ -203,7 +211,9 @@ void Watch::resume(double seconds_away) {
 
 void Watch::forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
   evidence_.forget_neighbours_if(is_outdated);
-  if (open_) open_->incident.forget_neighbours_if(is_outdated);
+  if (!open_) return;
+  open_->incident.forget_neighbours_if(is_outdated);
+  open_->blames.forget_neighbours_if(is_outdated);
 }
 
 Usual Watch::usual() const {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "incidents/blames.h"
 #include "incidents/crowd.h"
 #include "incidents/evidence.h"
 #include "incidents/incident.h"
@@ -29,6 +30,7 @@ class Watch {
   std::optional<Incident> skip_to(double now);
 
   // Takes the calm times of an earlier pod of the same owner.
+  bool needs_baseline() const { return !prices_.has_learned() && !has_accepted_; }
   void inherit(const Watch& earlier);
 
   // Call these after each step while is_open().
@@ -66,15 +68,16 @@ class Watch {
     Incident incident;
     Excess excess;  // since the start
     double counted_cycles = 0;
-    double pause = 0;     // the seconds for which the victim has been well
-    double patience = 0;  // the pause that ends the incident
-    double apart = 0;     // the seconds for which it has suffered while its suspects were quiet
+    float pause = 0;     // the seconds for which the victim has been well
+    float patience = 0;  // the pause that ends the incident
+    float apart = 0;     // the seconds for which it has suffered while its suspects were quiet
+    bool is_news = true;
     double last_suspected = 0;
+    Blames blames;
     Waits waits;
     Plot plot;
     WorkloadPtr plotted_suspect;
     double suspect_plotted_until = 0;
-    bool is_news = true;
 
     static void fields(auto& self, auto&& field) {
       field("incident", self.incident);
@@ -84,6 +87,7 @@ class Watch {
       field("patience", self.patience);
       field("apart", self.apart);
       field("last_suspected", self.last_suspected);
+      field("blames", self.blames);
       field("waits", self.waits);
       field("plot", self.plot);
       field("suspect_plotted_until", self.suspect_plotted_until);
@@ -95,6 +99,7 @@ class Watch {
   void open(const Prices::Stretch& slow, double now);
   std::optional<Incident> go_on(const Crowd& crowd);
   void note_suffering(double now);
+  void judge_cause(double lost);
   std::optional<Prices::Now> cost_now() const;
   Incident open_incident() const;
   Usual usual() const;
@@ -103,8 +108,9 @@ class Watch {
   Prices prices_;
   Evidence evidence_;
   std::optional<Open> open_;
-  bool is_current_ = false;  // The latest step was measured.
-  bool is_hidden_ = false;   // In the latest step it ran on a CPU that was not counting.
+  bool is_current_ = false;    // The latest step was measured.
+  bool is_hidden_ = false;     // In the latest step it ran on a CPU that was not counting.
+  bool has_accepted_ = false;  // A slowdown has become usual, so no other pod's speed applies.
   double last_step_ = 0;
   double last_active_ = 0;
   double last_end_ = std::numeric_limits<double>::lowest();  // of an incident

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/log.h"
 #include "runtime/threads.h"
 
@@ -18,6 +20,13 @@ constexpr Duration kUntilFirstSave = std::chrono::minutes(1);
 // After that long, the workloads have probably had new releases.
 constexpr double kMaxStateAgeSeconds = 24 * 3600;
 constexpr double kMaxClockSlipSeconds = 60;
+
+// After the clock has been set back, the detector's times stay ahead of it for a while.
+UnixSeconds time_of_saving(const DetectorState& state) {
+  UnixSeconds time = unix_time();
+  for (const Watch& watch : state.watches) time = std::max(time, watch.last_active());
+  return time;
+}
 
 }  // namespace
 
@@ -82,7 +91,7 @@ void StateKeeper::start_saving(DetectorState state, Time now) {
   saved_at_ = now;
   has_news_ = false;
   const auto write = std::make_shared<std::packaged_task<Result<>()>>(
-      [this, saved = SavedState{unix_time(), cpu_, events_, std::move(state)}]() mutable {
+      [this, saved = SavedState{time_of_saving(state), cpu_, events_, std::move(state)}]() mutable {
         return folder_->write(std::exchange(saved, {}));
       });
   auto outcome = write->get_future();
@@ -95,7 +104,7 @@ void StateKeeper::start_saving(DetectorState state, Time now) {
 void StateKeeper::finish(DetectorState state) {
   if (!folder_) return;
   if (writer_.joinable()) writer_.join();
-  note_outcome(folder_->write({unix_time(), cpu_, events_, std::move(state)}));
+  note_outcome(folder_->write({time_of_saving(state), cpu_, events_, std::move(state)}));
   if (problem_) log(LogLevel::warn, problem_->text());
 }
 

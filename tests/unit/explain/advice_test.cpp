@@ -146,6 +146,12 @@ TEST_F(AdviceTest, ACgroupThatHoldsTheVictimIsNeitherMovedNorFenced) {
   EXPECT_THAT(advice(), ElementsAre(Field(&Advice::text, HasSubstr("holds other workloads too"))));
 }
 
+TEST_F(AdviceTest, NorIsOneThatHoldsAnyOtherWorkload) {
+  scene_.can_fence = true;
+  snapshot_.figures.workloads = {tenant("/system.slice/batch.service/docker-1.scope", 0, 1, 1)};
+  EXPECT_THAT(advice(), ElementsAre(Field(&Advice::text, HasSubstr("holds other workloads too"))));
+}
+
 TEST_F(AdviceTest, EachKindOfWorkloadGetsItsOwnCommandWithItsNameQuoted) {
   scene_.suspect = subject({.path = "/system.slice/my\\x2djob.service"});
   EXPECT_THAT(run(), HasSubstr("--runtime 'my\\x2djob.service' "));

@@ -258,6 +258,38 @@ TEST(Suspects, AJobThatStartsAsTheVictimRecoversInheritsNoBlame) {
   EXPECT_EQ(story.ended[0].suspects[0].workload->path, "/batch");
 }
 
+TEST(Suspects, ASmallRelativeTakesNeitherTheBlameNorTheRecordOfACulprit) {
+  const Load culprit{"/session-231.scope", 5e7, 0.2};
+  const Load small{"/session-245.scope", 1e4, 0.9};
+  Story story = Story::after_calm();
+  story.pass(100, {kHurt, culprit});
+  story.pass(1, {kHurt, small});
+  EXPECT_THAT(story.suspects(), ElementsAre(culprit.cgroup));
+  story.pass(2, {kWell, small});
+  story.pass(15, {kHurt, culprit, small});
+  EXPECT_THAT(story.suspects(), ElementsAre(culprit.cgroup));
+  EXPECT_THAT(story.ended, IsEmpty());
+}
+
+TEST(Suspects, AnEndedIncidentIsPutDownToWhatCostMostOfIt) {
+  for (const bool has_first_culprit : {true, false}) {
+    Story story = Story::after_calm();
+    std::vector loads{kHurt};
+    if (has_first_culprit) loads.push_back(kBatch);
+    story.pass(560, loads);
+    loads[0].hit_ratio = 0.4;
+    loads.push_back({"/late", 9e7, 0.2});
+    story.pass(90, loads);
+    ASSERT_EQ(story.suspects().at(0), "/late");
+    story.pass(30, {kWell});
+    const Incident& ended = story.ended.at(0);
+    EXPECT_EQ(ended.cause, has_first_culprit ? Cause::neighbor : Cause::own);
+    EXPECT_EQ(ended.suspects.empty() ? "" : ended.suspects[0].workload->path,
+              has_first_culprit ? "/batch" : "");
+    for (const Plot::Point& point : ended.plot->points()) EXPECT_EQ(point.suspect_misses, 0);
+  }
+}
+
 TEST(Suspects, AReleaseAfterTheNeighbourHasGoneIsNotItsDoing) {
   Story story = Story::after_calm();
   story.pass(120, {kHurt, kBatch});
@@ -358,6 +390,7 @@ TEST(Family, OnlyRunsOfOneJobAreRelated) {
   };
   EXPECT_FALSE(paths("/db.service", "/feed.service"));
   EXPECT_FALSE(paths("/db1.service", "/db2.service"));
+  EXPECT_FALSE(paths("/user-1000.slice/session-231.scope", "/user-1001.slice/session-245.scope"));
   EXPECT_TRUE(paths("/run-r3fa9c1b7e4d.scope", "/run-rabcdefab.scope"));
   EXPECT_TRUE(are_related({.path = "/a", .pod = "backup-1", .owner = "backup"},
                           {.path = "/b", .pod = "backup-2", .owner = "backup"}));

@@ -48,6 +48,19 @@ TEST(Owners, APodThatHasBeenWellItselfNamesItsNeighbour) {
   EXPECT_EQ(story.suspects("/cart-2"), std::vector<std::string>{"/batch"});
 }
 
+TEST(Owners, ASlowerPodBecomesUsualAfterOneIncident) {
+  for (const bool has_replica : {false, true}) {
+    Story story;
+    const Load fast = in_pod(story, kWell, "cart-1");
+    story.pass(900, {fast});
+    std::vector loads{in_pod(story, kHurt, "cart-2")};
+    if (has_replica) loads.push_back(fast);
+    story.pass(3600, loads);
+    EXPECT_EQ(story.ended.size(), 1);
+    EXPECT_THAT(story.open(), IsEmpty());
+  }
+}
+
 TEST(Owners, NoOtherContainerOwnerOrDayGetsIt) {
   Story story;
   story.pass(300, {in_pod(story, kWell, "cart-1"), in_pod(story, kWell, "bare-1", "")});

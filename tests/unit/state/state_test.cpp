@@ -100,6 +100,18 @@ TEST(State, AFileOfVersion1Opens) {
   EXPECT_GT(ended.plot->points().size(), 20);
 }
 
+TEST(State, OneThatIsAheadOfAClockThatWasSetBackIsNotRestored) {
+  const TempTree tree;
+  const auto keeper = [&] {
+    return StateKeeper(StateFolder::open(tree.path("state"), getuid()), "cpu", "events", {});
+  };
+  Story story;
+  story.now = unix_time() + 3600;
+  story.pass(60, {kWell});
+  keeper().finish(story.detector.state());
+  EXPECT_FALSE(keeper().load(unix_time()));
+}
+
 class StateKeeperTest : public testing::Test {
  protected:
   StateKeeper keeper() const {
