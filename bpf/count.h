@@ -82,7 +82,7 @@ __noinline int charge_readings(__u64 left_cgroup) {
   }
   __u64 any_gain = 0;
   FOR_EACH_EVENT(event) any_gain |= cpu->meters[event].count - cpu->meters[event].charged;
-  // The daemon sees such a gain too, and opens the counters again.
+  // The daemon sees such a gain or a fall too, and opens the counters again.
   if (any_gain >= LLC_IMPOSSIBLE_GAIN) return 0;
   // An empty row tells the daemon which task ran while the counters stood still.
   if (!any_gain && !settings.may_starve) return 0;

@@ -1,24 +1,15 @@
 #include "collector/collector.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "collector/auto_engine.h"
 #include "collector/turns.h"
 #include "events/hazards.h"
+#include "workloads/processes.h"
 
 namespace llc {
 namespace {
-
-constexpr ino_t kHostPidNamespace = 0xeffffffc;
-
-std::uint32_t own_pid_namespace() {
-  struct stat status{};
-  const bool nested = stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != kHostPidNamespace;
-  return nested ? static_cast<std::uint32_t>(status.st_ino) : 0;
-}
 
 // Counting sees every task, and a CPU that does nothing but fork fills about 8,000 rows in a
 // second.

@@ -119,6 +119,14 @@ CounterGroup::Reading CountEngine::reading_in_table(const CounterGroup& group) {
   return reading;
 }
 
+// The programs charge nothing on a CPU while one of its counts is below what they have charged.
+bool CountEngine::has_fallen(int cpu, std::size_t event) {
+  if (table_.method(cpu) != LLC_COUNTING) return false;
+  llc_meter& meter = table_.meter(cpu, event);
+  const __u64 charged = shared(meter.charged);  // It is read first, because both only rise.
+  return shared(meter.count) < charged;
+}
+
 bool CountEngine::advance(CounterGroup& group, std::span<EventTick> members) {
   CpuState& state = cpus_.at(group.cpu());
   bool alive = true;
@@ -126,6 +134,9 @@ bool CountEngine::advance(CounterGroup& group, std::span<EventTick> members) {
     alive = group.advance(members);
   } else {
     group.advance_to(reading_in_table(group), members);
+  }
+  for (std::size_t member = 0; member < group.size(); ++member) {
+    members[member].fell |= has_fallen(group.cpu(), group.first_event() + member);
   }
   // A fresh reading in which no time has passed is of a dead counter.
   if (state.source == Source::flush && members.front().enabled == Duration{}) alive = false;

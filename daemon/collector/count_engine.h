@@ -46,6 +46,7 @@ class CountEngine : public Engine {
   __u32 slot(const CounterGroup& group, std::size_t member) const;
   bool can_leave_alone(int cpu, CpuState& state, Time now);
   bool time_has_kept_up(int cpu, CpuState& state);
+  bool has_fallen(int cpu, std::size_t event);
   CounterGroup::Reading reading_in_table(const CounterGroup& group);
 
   Kernel& kernel_;

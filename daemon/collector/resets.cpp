@@ -28,17 +28,18 @@ bool ResetDetector::finds_reset(CpuTick& cpu, std::span<const Event> events) {
   bool stopped = false;
   for (std::size_t i = 0; i < events.size(); ++i) {
     EventTick& event = cpu.events[i];
-    jumped |= has_jumped(event);
+    jumped |= has_jumped(event) || event.fell;
     if (!trusts_silence_ || !never_rests(events[i]) || !event.reliable()) continue;
     if (event.is_moving == true) moving_.emplace(cpu.cpu, i);
     if (event.is_moving == false) {
       stopped |= moving_.erase({cpu.cpu, i}) > 0;
       event.displaced = true;
     }
+    const bool stands_still = event.count == 0 && !event.left_alone;
+    if (stands_still && events[i].counts_every_cycle) event.displaced = true;
     if (events[i].free_running) continue;
     counted |= event.count > 0;
-    silent |=
-        event.count == 0 && !event.left_alone && (event.period > 1 || events[i].counts_every_cycle);
+    silent |= stands_still && (event.period > 1 || events[i].counts_every_cycle);
   }
   if (counted) counting_.insert(cpu.cpu);
   const bool fell_silent = silent && !counted && counting_.contains(cpu.cpu);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +32,13 @@ std::optional<std::uint32_t> status_number(std::string_view status, std::string_
     if (line.starts_with(key)) return parse_integer<std::uint32_t>(split(line, '\t').back());
   }
   return std::nullopt;
+}
+
+std::uint32_t own_pid_namespace() {
+  constexpr ino_t kHostPidNamespace = 0xeffffffc;
+  struct stat status{};
+  const bool nested = stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != kHostPidNamespace;
+  return nested ? static_cast<std::uint32_t>(status.st_ino) : 0;
 }
 
 Result<int> process_of(int thread, const std::string& procfs) {

@@ -19,6 +19,9 @@ std::vector<std::uint32_t> exited_among(std::vector<std::uint32_t> pids);
 // process's name.
 std::optional<std::uint32_t> status_number(std::string_view status, std::string_view key);
 
+// Returns the inode of this process's PID namespace, or 0 for that of the host.
+std::uint32_t own_pid_namespace();
+
 // Returns the process that has a thread with this id.
 Result<int> process_of(int thread, const std::string& procfs);
 

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace llc {
@@ -14,6 +15,10 @@ KernelVersion parse_kernel_version(std::string_view release) {
     version[i] = parse_integer<int>(digits).value_or(0);
   }
   return version;
+}
+
+KernelVersion kernel_version(const Paths& paths) {
+  return parse_kernel_version(read_value(paths.procfs + "/sys/kernel/osrelease").value_or(""));
 }
 
 bool kernel_is_at_least(int major, int minor) {

@@ -54,6 +54,8 @@ struct Event {
   bool counts_every_cycle = false;
   // This is true if the level depends on the firmware, so that only a measurement can tell it.
   bool level_needs_probe = false;
+  // These misses leave out prefetched lines, which the catalogue counts with another event.
+  bool needs_prefetch_misses = false;
   bool extra = false;  // It comes from events.extra.
   std::vector<Variant> variants;
   // This counts the same without a counter of the PMU, but cannot interrupt.

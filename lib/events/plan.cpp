@@ -99,6 +99,10 @@ void plan_optional_groups(const EventSettings& settings, const Host& host, Plan&
                                                       inherited_modifiers(row, settings))});
   }
   for (const auto& group : groups) add_group(group, host, plan.optional, plan.missing);
+  if (!plan.pairs.empty()) {
+    plan.pairs.front().back().needs_prefetch_misses =
+        is_enabled(row_of(Role::l2_prefetch_misses), settings, host);
+  }
 }
 
 void plan_memory_controllers(const Host& host, Plan& plan) {

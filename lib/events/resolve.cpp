@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/kernel_version.h"
 #include "events/level.h"
 #include "events/libpfm.h"
 #include "events/pace.h"
@@ -17,17 +18,17 @@ std::vector<Variant> on_every_core(const Encoding& encoding, const Host& host) {
   if (encoding.type == PERF_TYPE_SOFTWARE) return {{"software", encoding}};
   if (encoding.type == PERF_TYPE_BREAKPOINT) return {{"breakpoint", encoding}};
   if (host.cores.empty()) return {{"cpu", encoding}};
+  // Before Linux 6.6, Arm's driver refuses one of the kernel's own codes that names a PMU. It finds
+  // the PMU from the CPU, and gives a task's events to the first.
+  const bool takes_pmu_in_code =
+      host.model.vendor != Vendor::arm || kernel_version(host.paths) >= KernelVersion{6, 6, 0};
   std::vector<Variant> variants;
   for (const Pmu& pmu : host.cores) {
     Encoding own = encoding;
-    // Arm is the exception. Its driver finds the PMU from the CPU, and before Linux 6.6 it refuses
-    // a code that names one.
-    if (host.cores.size() > 1 && host.model.vendor != Vendor::arm) {
-      if (own.type == PERF_TYPE_RAW) {
-        own.type = pmu.type;
-      } else {
-        own.config |= std::uint64_t{pmu.type} << 32;
-      }
+    if (host.cores.size() > 1 && own.type == PERF_TYPE_RAW) {
+      own.type = pmu.type;
+    } else if (host.cores.size() > 1 && takes_pmu_in_code) {
+      own.config |= std::uint64_t{pmu.type} << 32;
     }
     variants.push_back({pmu.name, own});
   }

@@ -10,6 +10,10 @@ std::vector<std::size_t> events_in_bytes_family(std::string_view family,
     const auto event = std::ranges::find(events, row.name, &Event::name);
     if (event == events.end()) continue;
     if (row.role == Role::misses && !is_last_level(event->level)) return {};
+    const std::string_view prefetches = name_of(Role::l2_prefetch_misses);
+    if (event->needs_prefetch_misses && std::ranges::count(events, prefetches, &Event::name) == 0) {
+      return {};
+    }
     positions.push_back(event - events.begin());
   }
   return positions;

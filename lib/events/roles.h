@@ -95,7 +95,8 @@ constexpr bool is_built_in_name(std::string_view name) {
 }
 
 // The positions in `events` of those whose cache lines add up to a family of bytes. There are none
-// if the sum would be wrong, as fill bytes are when the misses are not those of the last level.
+// if the sum would be wrong, as fill bytes are when the misses are not those of the last level, or
+// lack their prefetches.
 std::vector<std::size_t> events_in_bytes_family(std::string_view family,
                                                 std::span<const Event> events);
 

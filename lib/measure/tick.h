@@ -45,6 +45,7 @@ struct EventTick {
   bool throttled = false;  // The kernel stopped this event, or another one of its group.
   bool displaced = false;  // Others had the counter while some tasks ran, so scaling would mislead.
 
+  bool fell = false;        // Its total went down, which only a write to the register can cause.
   bool left_alone = false;  // Its CPU was idle, so the counter was not read at the tick's end.
   std::optional<bool> is_moving;  // Two reads at the tick's end differed. Few counters are tried.
 

@@ -46,6 +46,9 @@ std::optional<CounterGroup::Reading> CounterGroup::read() const {
 bool CounterGroup::advance(std::span<EventTick> members) {
   const auto reading = read();
   if (!reading || reading->enabled <= last_.enabled) return false;
+  for (std::size_t member = 0; member < size(); ++member) {
+    members[member].fell = reading->counts[member] < last_.counts[member];
+  }
   advance_to(*reading, members);
   return !reading->dissolved;
 }

@@ -2,18 +2,38 @@
 
 #include <algorithm>
 
+#include "events/pmu.h"
+
 namespace llc {
+namespace {
+
+// A hybrid CPU needs one group for each kind of core, and a software event has one variant for all.
+// The kernel refuses a kind without an online CPU. Kinds with the same codes would count twice.
+std::vector<std::vector<Encoding>> encodings_by_kind(const EventGroup& events, const Paths& paths) {
+  const Event& widest =
+      *std::ranges::max_element(events, {}, [](const Event& one) { return one.variants.size(); });
+  std::vector<std::vector<Encoding>> kinds;
+  for (std::size_t kind = 0; kind < widest.variants.size(); ++kind) {
+    const auto cpus = read_cpu_list(pmu_folder(paths, widest.variants[kind].pmu) + "/cpus");
+    if (widest.variants.size() > 1 && cpus && cpus->empty()) continue;
+    std::vector<Encoding> encodings;
+    for (const Event& event : events) {
+      encodings.push_back(event.variants[std::min(kind, event.variants.size() - 1)].encoding);
+    }
+    if (std::ranges::count(kinds, encodings) == 0) kinds.push_back(std::move(encodings));
+  }
+  return kinds;
+}
+
+}  // namespace
 
 Result<> ProcessCounters::add(const EventGroup& events, const Open& open_group,
                               const Paths& paths) {
   std::vector<CounterGroup> opened;
-  // A hybrid CPU needs one group for each kind of core. A software event has one variant for all.
-  const std::size_t kinds = std::max(events.front().variants.size(), events.back().variants.size());
-  for (std::size_t kind = 0; kind < kinds; ++kind) {
+  for (const std::vector<Encoding>& encodings : encodings_by_kind(events, paths)) {
     std::vector<GroupMember> members;
-    for (const Event& event : events) {
-      members.push_back({event.variants[std::min(kind, event.variants.size() - 1)].encoding});
-    }
+    members.reserve(encodings.size());
+    for (const Encoding& encoding : encodings) members.push_back({encoding});
     auto fds = open_group(members);
     if (!fds) return fail(explain_open_failure(specs_of(events), fds.error().code, paths));
     opened.emplace_back(std::move(*fds), -1, events_.size());

@@ -51,6 +51,30 @@ TEST_F(CountEngineTest, FindsACounterDeadWhenItsTimeStandsStill) {
   EXPECT_THAT(tick(*engine), ElementsAre(0));
 }
 
+TEST_F(CountEngineTest, NoticesACountBelowWhatHasBeenCharged) {
+  const auto engine = count_engine();
+  attach_and_warm_up(*engine);
+  table.meter(0, kMisses).count = table.meter(0, kMisses).charged = 70;
+  table.meter(1, kMisses).count = 5;
+  table.meter(1, kMisses).charged = 70;
+  tick(*engine);
+  EXPECT_FALSE(ticks[0][kMisses].fell);
+  EXPECT_TRUE(ticks[1][kMisses].fell);
+}
+
+TEST_F(CountEngineTest, NoticesACountThatFallsBetweenTwoReads) {
+  kernel.reads_times = false;
+  const auto engine = count_engine();
+  attach_and_warm_up(*engine);
+  std::uint64_t seconds = 100;
+  for (const auto& [count, fell] : {std::pair(800, false), {800, false}, {5, true}}) {
+    ++seconds;
+    queue(groups[0].fd(0), count, seconds, seconds);
+    tick(*engine);
+    EXPECT_EQ(ticks[0][kReferences].fell, fell);
+  }
+}
+
 TEST_F(CountEngineTest, ReportsAFailedFlushUnlessTheCpuHasGoneOffline) {
   const auto engine = count_engine();
   attach_and_warm_up(*engine);

@@ -109,12 +109,21 @@ TEST(Resets, ShowWhenACounterStopsButNotWhenItNeverMoved) {
   EXPECT_THAT(found, ElementsAre(0, 0, 0, 1, 0));
 }
 
+TEST(Resets, ShowAsATotalThatFalls) {
+  const FixtureHost host;
+  host.intel(0x55);
+  const EventGroup work = plan_events({}, host.paths()).optional.at(0);
+  const EventTick counting{.count = 900, .enabled = 1s, .running = 1s};
+  CpuTick cpu{.events = {counting, {.enabled = 1s, .running = 1s, .fell = true}}};
+  EXPECT_TRUE(ResetDetector().finds_reset(cpu, work));
+}
+
 TEST(Resets, ACounterThatNeverMovedIsUnreliable) {
   const FixtureHost host;
   host.intel(0x55);
   const EventGroup work = plan_events({}, host.paths()).optional.at(0);
-  const auto is_reliable = [&](std::optional<bool> is_moving) {
-    const EventTick event{.enabled = 1s, .running = 1s, .is_moving = is_moving};
+  const auto is_reliable = [&](std::optional<bool> is_moving, std::uint64_t count = 900) {
+    const EventTick event{.count = count, .enabled = 1s, .running = 1s, .is_moving = is_moving};
     CpuTick cpu{.events = {event, event}};
     ResetDetector().finds_reset(cpu, work);
     return cpu.events[0].reliable();
@@ -122,6 +131,7 @@ TEST(Resets, ACounterThatNeverMovedIsUnreliable) {
   EXPECT_FALSE(is_reliable(false));
   EXPECT_TRUE(is_reliable(true));
   EXPECT_TRUE(is_reliable(std::nullopt));
+  EXPECT_FALSE(is_reliable(std::nullopt, 0));
 }
 
 TEST(HostPlan, MeasuresTheCoresThatHaveAnL3) {

@@ -251,6 +251,19 @@ TEST(Plan, L2PrefetchMissesCompleteOnlyTheCataloguesMissesOnZen2To4) {
   EXPECT_EQ(position({}), std::nullopt);
 }
 
+TEST(Plan, FillBytesAreAbsentWhereThePrefetchMissesAreLeftOut) {
+  const FixtureHost host;
+  const auto has_fill_bytes = [&](const EventSettings& settings) {
+    const EventGroup pair = plan_events(settings, host.paths()).pairs.at(0);
+    return !events_in_bytes_family(row_of(Role::misses).bytes_family, pair).empty();
+  };
+  host.amd(0x19, 0x01);
+  EXPECT_FALSE(has_fill_bytes({}));
+  EXPECT_TRUE(has_fill_bytes({"r5e44", "r5c44"}));
+  host.amd(0x1a, 0x02);
+  EXPECT_TRUE(has_fill_bytes({}));
+}
+
 TEST(Plan, HostOnlyCountingReachesEveryBuiltInEvent) {
   const FixtureHost host;
   host.amd(0x19, 0x11);
