@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <filesystem>
 #include <sstream>
 
@@ -20,6 +19,7 @@
 #include "run/command.h"
 #include "runtime/exit_status.h"
 #include "runtime/output.h"
+#include "runtime/stop.h"
 #include "service/daemon.h"
 #include "stat/command.h"
 #include "top/command.h"
@@ -33,7 +33,6 @@ struct Arguments {
   std::span<char*> words;
   Flags flags;
   bool check_config = false;
-  std::optional<std::string> running_config;
   CheckOptions check;
   StatOptions stat;
   TopOptions top;
@@ -321,10 +320,6 @@ void add_commands(CLI::App& app, Arguments& arguments) {
   add_text(app, "--path.state", "FOLDER", flags.state_folder,
            "Where baselines and incidents outlive a restart; without it, nothing is stored");
   app.add_flag("--config.check", arguments.check_config, "Check the configuration, and exit");
-  add_text(
-      app, "--config.running", "FILE", arguments.running_config,
-      "With --config.check: fail unless a daemon that started with this file can reload it all");
-  app.get_option("--config.running")->needs("--config.check");
   add_measuring_flags(app, flags);
   app.require_subcommand(0, 1);
 
@@ -412,16 +407,20 @@ void default_to_service_file(const std::string& command, Arguments& arguments) {
   if (arguments.stat.period && !flags.mode) flags.mode = "sample";
 }
 
+// The user may have passed no file, and the report would look complete.
+void warn_of_excluded_cpus(const Config& config, const Flags& flags) {
+  const CpuList& excluded = config.collection.excluded_cpus;
+  if (excluded.empty()) return;
+  log(LogLevel::warn,
+      fmt::format("what runs on CPU {} is left out, by cpus.exclude in {}",
+                  format_cpu_list(excluded), printable(flags.config_file.value_or(""))));
+}
+
 Result<int> dispatch(const std::string& command, const Config& config, const Arguments& arguments) {
-  // These two start a command, which would inherit the setting below.
-  if (!arguments.check_config) {
-    if (command == "run") return run_command(config, arguments.run);
-    if (command == "profile") return profile_command(config, arguments.profile);
-  }
-  std::signal(SIGPIPE, SIG_IGN);
-  if (arguments.check_config) {
-    return check_config_command(config, arguments.flags, arguments.running_config);
-  }
+  if (arguments.check_config) return check_config_command(config, arguments.flags.config_file);
+  if (command == "stat" || command == "profile") warn_of_excluded_cpus(config, arguments.flags);
+  if (command == "run") return run_command(config, arguments.run);
+  if (command == "profile") return profile_command(config, arguments.profile);
   if (command == "top") return top_command(arguments.top);
   if (command == "explain") return explain_command(arguments.explain);
   if (command == "replay") return replay_command(config, arguments.replay);
@@ -438,6 +437,7 @@ Result<int> dispatch(const std::string& command, const Config& config, const Arg
 }  // namespace
 
 int run_command_line(int argc, char** argv) {
+  ignore_broken_pipes();
   const bool as_llcstat = split(argv[0], '/').back() == "llcstat";
   Arguments arguments{.words = std::span(argv, argc)};
   CLI::App app("Last-level-cache references, misses and hit ratios by process and cgroup.",
@@ -453,7 +453,6 @@ int run_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    std::signal(SIGPIPE, SIG_IGN);
     std::ostringstream text;
     app.exit(request, text);
     const auto written = ignore_closed_pipe(write_text(text.view()));

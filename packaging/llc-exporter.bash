@@ -9,7 +9,7 @@ _llc_exporter() {
     esac
   done
   case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --*.file | --config.running | --*-file | --output | --base | --path.*) return ;;
+    --*.file | --*-file | --output | --base | --path.*) return ;;
     --mode) words='auto sample count' ;;
     --log.level) words='debug info warn error' ;;
     --events.*) words='auto generic' ;;

@@ -3,7 +3,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "base/fd.h"
@@ -20,7 +19,10 @@
 namespace llc {
 namespace {
 
-bool is_this_hosts(const addrinfo& address) {
+bool is_this_hosts(const std::string& host) {
+  const auto found = look_up({.host = host, .port = 0});
+  if (!found) return false;
+  const addrinfo& address = **found;
   const Fd fd(socket(address.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   return fd && bind(fd.get(), address.ai_addr, address.ai_addrlen) == 0;
 }
@@ -60,21 +62,6 @@ void warn_of_hidden_files(const std::string& web_file, const WebConfig& web,
   }
 }
 
-// Fails if a daemon that started with `running_file` would not take all of the configuration.
-Result<> check_reload(const Config& wanted, Flags flags, const std::string& running_file) {
-  if (const auto unreadable = why_reload_cannot_read(flags.config_file)) {
-    return fail(*unreadable);
-  }
-  flags.config_file = running_file;
-  const auto running = load_config(flags);
-  if (!running) {
-    return fail("the settings that are running are not known: " + running.error().message,
-                "Restart the daemon");
-  }
-  const auto pending = TRY(plan_reload(*running, wanted)).pending_restart();
-  return pending ? fail(*pending) : Result<>{};
-}
-
 }  // namespace
 
 std::optional<std::string> installed_config_file() {
@@ -94,18 +81,13 @@ std::optional<Error> why_cannot_listen(const std::vector<ListenAddress>& address
       return Error{"cannot listen on " + address.text() + ": " + cause,
                    "Correct web.listen_address"};
     };
-    const auto found = look_up({.host = address.host, .port = 0});
-    if (!found || !is_this_hosts(**found)) return error("this host has no such address");
-    std::array<char, NI_MAXHOST> numeric{};
-    if (!address.host.empty()) {
-      getnameinfo((*found)->ai_addr, (*found)->ai_addrlen, numeric.data(), numeric.size(), nullptr,
-                  0, NI_NUMERICHOST);
-    }
+    const auto numbers = to_numbers(address);
+    if (!numbers || !is_this_hosts(numbers->host)) return error("this host has no such address");
     const auto clashes = [&](const ListenAddress& other) {
-      return address.port != 0 && address.port == other.port && overlap(numeric.data(), other.host);
+      return address.port != 0 && address.port == other.port && overlap(numbers->host, other.host);
     };
     if (std::ranges::any_of(taken, clashes)) return error("an earlier address overlaps with it");
-    taken.push_back({numeric.data(), address.port});
+    taken.push_back(*numbers);
   }
   return std::nullopt;
 }
@@ -126,14 +108,13 @@ Result<std::vector<Error>> examine_configuration(const Config& config,
     warn_of_hidden_files(config.web.config_file, web->config, warnings);
   }
   WorkloadResolver resolver(config.cgroups, config.paths);
+  resolver.read_all_names_at_once();
   std::ranges::copy(idle_filters(config.cgroups, resolver), std::back_inserter(warnings));
   return warnings;
 }
 
-Result<int> check_config_command(const Config& config, const Flags& flags,
-                                 const std::optional<std::string>& running_file) {
-  if (running_file) TRY(check_reload(config, flags, *running_file));
-  auto warnings = examine_configuration(config, flags.config_file);
+Result<int> check_config_command(const Config& config, const std::optional<std::string>& file) {
+  auto warnings = examine_configuration(config, file);
   if (!warnings) {
     log(LogLevel::error, warnings.error().text());
     return kBadUsage;

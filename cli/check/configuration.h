@@ -19,9 +19,7 @@ std::optional<Error> why_cannot_listen(const std::vector<ListenAddress>& address
 Result<std::vector<Error>> examine_configuration(const Config& config,
                                                  const std::optional<std::string>& file);
 
-// This is --config.check. `running_file` is a copy of the file with which the daemon started. With
-// it, the check fails unless a reload puts all of the configuration in force.
-Result<int> check_config_command(const Config& config, const Flags& flags,
-                                 const std::optional<std::string>& running_file);
+// This is --config.check.
+Result<int> check_config_command(const Config& config, const std::optional<std::string>& file);
 
 }  // namespace llc

@@ -41,13 +41,12 @@ Result<Child> Child::start(const std::vector<std::string>& command) {
   if (child.pid_ < 0) return fail_errno("cannot start the command");
   if (child.pid_ == 0) {
     child.socket_ = Fd();
+    restore_broken_pipes();
     pthread_sigmask(SIG_SETMASK, &kOriginalMask, nullptr);
     exec_when_released(command, theirs.get());
   }
   // If SIGCHLD was inherited as ignored, the kernel would discard the command's exit status.
   std::signal(SIGCHLD, SIG_DFL);
-  // If nobody reads the report, the exit status is still the command's.
-  block_signals({SIGPIPE});
   child.signals_ =
       block_signals({SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM});
   return child;
@@ -68,8 +67,11 @@ bool Child::has_ended() {
 void Child::forward(const siginfo_t& signal) {
   interrupted_ |= signal.si_signo == SIGINT || signal.si_signo == SIGTERM;
   if (interrupted_) ask_to_stop();
-  // A signal from the terminal has reached the command already, so it is not sent again.
-  if (signal.si_signo != SIGCHLD && signal.si_code != SI_KERNEL) kill(pid_, signal.si_signo);
+  // The terminal's keys signal a whole process group, which the command may have left.
+  const bool is_key =
+      signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
+  const bool has_arrived = is_key && getpgid(pid_) == getpgrp();
+  if (signal.si_signo != SIGCHLD && !has_arrived) kill(pid_, signal.si_signo);
 }
 
 int Child::wait() {

@@ -1,5 +1,6 @@
 #include "config/values.h"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
 
@@ -39,7 +40,10 @@ Result<ListenAddress> parse_listen_address(std::string_view text) {
   std::string ipv6;
   std::string host;
   std::uint16_t port = 0;
-  if (!RE2::FullMatch(lower_case(text), kAddress, &ipv6, &host, &port)) {
+  const bool is_well_formed = RE2::FullMatch(lower_case(text), kAddress, &ipv6, &host, &port);
+  const bool is_number =
+      !host.empty() && host.find_first_not_of("0123456789.") == std::string::npos;
+  if (!is_well_formed || (is_number && inet_aton(host.c_str(), nullptr) == 0)) {
     return expected("HOST:PORT, such as 127.0.0.1:10047, [::1]:10047 or :10047", text);
   }
   return ListenAddress{ipv6 + host, port};

@@ -18,6 +18,22 @@ namespace {
 constexpr Duration kTimeToRead = std::chrono::milliseconds(500);
 constexpr Duration kTimeToAct = std::chrono::seconds(5);
 
+// A read that was late answers the same request for this long. That is time enough for a web
+// configuration and its three files, if each takes a try of its own.
+constexpr Duration kLifeOfLateText = std::chrono::seconds(30);
+
+Result<Message> outcome_of(std::optional<Message> reply) {
+  const int code = reply ? reply->words.front() : EPIPE;
+  if (code != 0) return fail_errno("the helper process failed", code);
+  return std::move(*reply);
+}
+
+// A container's name has one character in each word.
+Result<std::string> text_in(const Message& reply) {
+  if (!reply.fds.empty()) return text_of(reply);
+  return std::string(reply.words.begin() + 1, reply.words.end());
+}
+
 }  // namespace
 
 Result<std::shared_ptr<Helper>> Helper::start(const HelperDuties& duties) {
@@ -67,10 +83,12 @@ std::optional<Message> Helper::receive() {
   return reply;
 }
 
-// Discards the reply that is overdue. Returns false if it has still not come.
+// Takes the reply that is overdue. Returns false if it has still not come.
 bool Helper::catch_up() {
   if (owes_reply_ && reply_comes_within({})) {
-    receive();
+    auto text = outcome_of(receive()).and_then(text_in);
+    if (overdue_read_) late_texts_[*overdue_read_] = {std::move(text), Clock::now()};
+    overdue_read_.reset();
     owes_reply_ = false;
   }
   return !owes_reply_;
@@ -84,18 +102,35 @@ std::optional<Error> Helper::problem() {
                "Look whether llc-helper is stopped, or is waiting for a file system"};
 }
 
+// The caller holds `asking_`.
 Result<Message> Helper::ask(const Message& request, Duration patience) {
-  const std::lock_guard lock(asking_);
   const auto unanswered = [] { return fail_errno("the helper process is not answering", EAGAIN); };
   if (!catch_up()) return unanswered();
-  const bool sent = send_message(socket_.get(), request);
-  if (!sent) shutdown(socket_.get(), SHUT_RDWR);
-  owes_reply_ = sent && limits_waits_ && !reply_comes_within(patience);
+  if (!send_message(socket_.get(), request)) {
+    shutdown(socket_.get(), SHUT_RDWR);
+    return outcome_of(std::nullopt);
+  }
+  owes_reply_ = limits_waits_ && !reply_comes_within(patience);
   if (owes_reply_) return unanswered();
-  std::optional<Message> reply = sent ? receive() : std::nullopt;
-  const int code = reply ? reply->words.front() : EPIPE;
-  if (code != 0) return fail_errno("the helper process failed", code);
-  return std::move(*reply);
+  return outcome_of(receive());
+}
+
+Result<Message> Helper::act(const Message& request) {
+  const std::lock_guard lock(asking_);
+  return ask(request, kTimeToAct);
+}
+
+Result<std::string> Helper::read(const Words& request) {
+  const std::lock_guard lock(asking_);
+  const bool is_free = catch_up();
+  std::erase_if(late_texts_,
+                [](const auto& late) { return Clock::now() - late.second.came > kLifeOfLateText; });
+  if (const auto late = late_texts_.find(request); late != late_texts_.end()) {
+    return late->second.text;
+  }
+  auto text = ask({request}, kTimeToRead).and_then(text_in);
+  if (is_free && owes_reply_) overdue_read_ = request;
+  return text;
 }
 
 Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int cpu) {
@@ -106,26 +141,23 @@ Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int c
     request.words.push_back(static_cast<std::int32_t>(index));
     request.words.push_back(static_cast<std::int32_t>(member.period));
   }
-  return ask(request, kTimeToAct).map([](Message&& reply) { return std::move(reply.fds); });
+  return act(request).map([](Message&& reply) { return std::move(reply.fds); });
 }
 
 Result<> Helper::assign(std::size_t slot, std::span<const int> threads) {
   Message request{{kAssignThreads, static_cast<std::int32_t>(slot)}};
   request.words.insert(request.words.end(), threads.begin(), threads.end());
-  return ask(request, kTimeToAct).map([](const auto&) {});
+  return act(request).map([](const auto&) {});
 }
 
 Result<std::string> Helper::name_container(ContainerRuntime runtime, const std::string& id) {
-  Message request{{kNameContainer, static_cast<std::int32_t>(runtime)}};
-  request.words.insert(request.words.end(), id.begin(), id.end());
-  return ask(request, kTimeToRead).map([](const Message& reply) {
-    return std::string(reply.words.begin() + 1, reply.words.end());
-  });
+  Words request{kNameContainer, static_cast<std::int32_t>(runtime)};
+  request.insert(request.end(), id.begin(), id.end());
+  return read(request);
 }
 
 Result<std::vector<std::string>> Helper::list_logs(LogFolder folder) {
-  const auto text =
-      ask({{kListLogs, static_cast<std::int32_t>(folder)}}, kTimeToRead).and_then(text_of);
+  const auto text = read({kListLogs, static_cast<std::int32_t>(folder)});
   if (!text) {
     return fail_errno("cannot list " + printable(path_of(folder, duties_.paths)),
                       text.error().code);
@@ -135,8 +167,7 @@ Result<std::vector<std::string>> Helper::list_logs(LogFolder folder) {
 }
 
 Result<std::string> Helper::read_web_file(std::optional<PemRole> role) {
-  return ask({{kReadWebFile, static_cast<std::int32_t>(role.value_or(kPemRoles))}}, kTimeToRead)
-      .and_then(text_of);
+  return read({kReadWebFile, static_cast<std::int32_t>(role.value_or(kPemRoles))});
 }
 
 }  // namespace llc

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
 
+#include "base/duration.h"
 #include "config/web_config.h"
 #include "helper/server.h"
 #include "perf/open.h"
@@ -34,7 +36,7 @@ class Helper {
   pid_t pid() const { return pid_; }
 
   // From now on, a request fails with EAGAIN if its reply is late. So does every other, at once,
-  // until that reply has come.
+  // until that reply has come. A late read is not lost: to ask again gives its result.
   void limit_waits() { limits_waits_ = true; }
   // Says so if a reply is still overdue.
   std::optional<Error> problem();
@@ -46,6 +48,14 @@ class Helper {
   Result<std::string> read_web_file(std::optional<PemRole> role);
 
  private:
+  using Words = std::vector<std::int32_t>;
+  struct LateText {
+    Result<std::string> text;
+    Time came;
+  };
+
+  Result<Message> act(const Message& request);
+  Result<std::string> read(const Words& request);
   Result<Message> ask(const Message& request, Duration patience);
   bool reply_comes_within(Duration patience) const;
   std::optional<Message> receive();
@@ -57,6 +67,8 @@ class Helper {
   HelperDuties duties_;
   std::atomic<bool> limits_waits_ = false;
   std::atomic<bool> owes_reply_ = false;
+  std::optional<Words> overdue_read_;
+  std::map<Words, LateText> late_texts_;  // by their requests
 };
 
 }  // namespace llc

@@ -20,7 +20,8 @@ namespace llc {
 //   4. close_tick().
 class SeriesTable {
  public:
-  // What is known of whether a process lives. docs/architecture.md says when it is checked.
+  // What is known of whether a process lives. A new one is checked a tick after it was first seen.
+  // After that it is checked once it has been quiet for three seconds, and then ever more rarely.
   struct Liveness {
     Time check_after;
     bool lasting = false;  // It has been found alive, a tick or more after it was first seen.

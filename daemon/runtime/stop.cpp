@@ -9,6 +9,8 @@ namespace {
 
 std::atomic<bool> signal_was_taken{false};
 
+sighandler_t inherited_for_sigpipe = SIG_DFL;
+
 }  // namespace
 
 sigset_t block_signals(std::initializer_list<int> signals) {
@@ -41,5 +43,8 @@ void unblock_stop_signals() {
   while (sigtimedwait(&signals, nullptr, &at_once) > 0) ask_to_stop();
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
+
+void ignore_broken_pipes() { inherited_for_sigpipe = std::signal(SIGPIPE, SIG_IGN); }
+void restore_broken_pipes() { std::signal(SIGPIPE, inherited_for_sigpipe); }
 
 }  // namespace llc

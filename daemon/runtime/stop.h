@@ -24,4 +24,9 @@ void ask_to_stop();
 // From now on, a further signal ends the process at once.
 void unblock_stop_signals();
 
+// Makes a write without a reader fail, instead of ending the process. A child that is about to run
+// a command restores what this process was started with.
+void ignore_broken_pipes();
+void restore_broken_pipes();
+
 }  // namespace llc

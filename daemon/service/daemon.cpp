@@ -1,18 +1,23 @@
 #include "service/daemon.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/eventfd.h>
 #include <systemd/sd-daemon.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <filesystem>
 
 #include "base/kernel_version.h"
+#include "base/text.h"
 #include "config/warnings.h"
 #include "explain/explainer.h"
 #include "helper/helper.h"
 #include "helper/privileges.h"
 #include "perf/excluded_cpus.h"
 #include "perf/host_plan.h"
+#include "runtime/output.h"
 #include "runtime/stop.h"
 #include "service/allocator.h"
 #include "service/forced_exit.h"
@@ -40,6 +45,26 @@ Privileges needed_privileges(const Config& config, Mode mode) {
   return needed;
 }
 
+// The systemd unit waits for a line in this file. It is opened while the daemon has its privileges.
+Result<Fd> open_reload_outcome() {
+  const char* path = std::getenv("LLC_RELOAD_OUTCOME");
+  if (path == nullptr) return Fd();
+  Fd file(open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (!file) return fail_errno("cannot open " + printable(path));
+  return file;
+}
+
+Result<Config> load_again(const Flags& flags) {
+  std::error_code ignored;
+  if (flags.config_file && std::filesystem::is_fifo(*flags.config_file, ignored)) {
+    return fail(printable(*flags.config_file) + " is a pipe, which cannot be read again",
+                "Restart the daemon");
+  }
+  auto config = load_config(flags);
+  if (config || config.error().code != EACCES) return config;
+  return fail(why_reload_cannot_read(flags.config_file).value_or(config.error()));
+}
+
 // Baselines hold only for the CPU on which they were learnt.
 std::string describe_cpu(const Snapshot& status) {
   const std::vector<LastLevelCache>& caches = status.topology.caches;
@@ -56,12 +81,15 @@ class Daemon {
         monitor_(config_, plan, std::bind_front(&Helper::open, helper),
                  std::bind_front(&Helper::assign, helper), loop_,
                  std::bind_front(&Helper::name_container, helper),
-                 std::bind_front(&Helper::list_logs, helper)) {}
+                 std::bind_front(&Helper::list_logs, helper)),
+        access_(*new Access(config_.web.config_file,
+                            std::bind_front(&Helper::read_web_file, helper))) {}
 
   Result<> run() {
     if (const auto fault = monitor_.passing_fault()) return fail(*fault);
     loop_.watch_signals({SIGHUP, SIGCHLD}, [this](int signal) { on_signal(signal); });
     open_state_folder();
+    reload_outcome_ = TRY(open_reload_outcome());
     TRY(keep_only(needed_privileges(config_, monitor_.mode())));
     restore_state();
     limit_retained_memory(loop_);
@@ -80,9 +108,7 @@ class Daemon {
     loop_.watch(kWanted, [this] {
       if (site.needs_snapshot()) publish(site);
     });
-    static Access& access =
-        *new Access(config_.web.config_file, std::bind_front(&Helper::read_web_file, helper_));
-    TRY(listen(site, access));
+    TRY(listen(site));
     warn_of_settings();
     helper_->limit_waits();
     schedule_ticks(site);
@@ -131,26 +157,23 @@ class Daemon {
     }
   }
 
-  Result<> listen(Site& site, Access& access) {
-    auto server = TRY(access.refresh().and_then(
-        [&](bool) { return WebServer::start(config_.web.listen_addresses, site, access); }));
+  Result<> listen(Site& site) {
+    TRY(access_.refresh());
+    auto server = TRY(WebServer::start(config_.web.listen_addresses, site, access_));
     server.abandon();
-    web_rules_ = access.rules();
-    const char* scheme = web_rules_->tls ? "https" : "http";
+    const char* scheme = access_.rules()->tls ? "https" : "http";
     for (const ListenAddress& address : server.addresses()) {
       log(LogLevel::info, fmt::format("listening on {}://{}", scheme, address.text()));
     }
     if (!config_.web.config_file.empty()) {
-      loop_.every(kWebConfigInterval, [this, &access] { refresh(access); });
+      loop_.every(kWebConfigInterval, [this] { refresh_access(); });
     }
     return {};
   }
 
-  void refresh(Access& access) {
-    const auto changed = access.refresh();
+  void refresh_access() {
+    const auto changed = access_.refresh();
     if (!changed && helper_->problem()) return;  // The files may well be good.
-    web_rules_ = access.rules();
-    web_needs_restart_ = access.needs_restart();
     web_config_error_.reset();
     if (!changed) {
       web_config_error_ =
@@ -193,20 +216,21 @@ class Daemon {
   }
 
   Snapshot with_own_problems(Snapshot snapshot) const {
+    const auto web = access_.rules();
     if (state_ && state_->problem()) snapshot.problems.push_back(*state_->problem());
     for (const auto& problem :
-         {web_config_error_, web_rules_->why_nobody_is_served(), helper_->problem()}) {
+         {web_config_error_, web->why_nobody_is_served(), helper_->problem()}) {
       if (problem) snapshot.problems.push_back(*problem);
     }
-    std::ranges::copy(web_rules_->config.warnings, std::back_inserter(snapshot.problems));
-    if (web_rules_->tls) snapshot.certificate_expiry = web_rules_->tls->expiry();
+    std::ranges::copy(web->config.warnings, std::back_inserter(snapshot.problems));
+    if (web->tls) snapshot.certificate_expiry = web->tls->expiry();
     return snapshot;
   }
 
   Snapshot with_reload_outcome(Snapshot snapshot) const {
     if (reload_error_) snapshot.problems.push_back(*reload_error_);
     if (pending_restart_) snapshot.problems.push_back(*pending_restart_);
-    snapshot.restart_pending = pending_restart_ || web_needs_restart_;
+    snapshot.restart_pending = pending_restart_ || access_.needs_restart();
     snapshot.reload_succeeded = !reload_error_ && !web_config_error_;
     return snapshot;
   }
@@ -230,11 +254,22 @@ class Daemon {
   }
 
   void reload() {
-    const auto planned = load_config(flags_).and_then(std::bind_front(plan_reload, config_));
+    reload_config();
+    refresh_access();
+    const bool has_applied = !reload_error_ && !pending_restart_ && !web_config_error_ &&
+                             !access_.rules()->why_nobody_is_served() && !helper_->problem();
+    if (reload_outcome_) {
+      std::ignore = write_text(has_applied ? "applied\n" : "failed\n", reload_outcome_.get());
+    }
+  }
+
+  void reload_config() {
+    const auto planned = load_again(flags_).and_then(std::bind_front(plan_reload, config_));
     if (!planned) {
+      const std::string& remedy = planned.error().remedy;
       reload_error_ =
           Error{"the reload failed, and the old settings stay: " + planned.error().message,
-                "Correct the file, then reload again"};
+                remedy.empty() ? "Correct the file, then reload again" : remedy};
       log(LogLevel::error, reload_error_->text());
       return;
     }
@@ -254,14 +289,14 @@ class Daemon {
   std::shared_ptr<Helper> helper_;  // The web server's threads keep it beyond the daemon's end.
   EventLoop loop_;
   Monitor monitor_;
+  Access& access_;  // It is never destroyed, because the server's threads use it to the end.
   Journal journal_;
   std::optional<StateKeeper> state_;
   std::int64_t ticks_ = 0;
   std::optional<Error> reload_error_;
   std::optional<Error> pending_restart_;
-  std::shared_ptr<const Access::Rules> web_rules_;
+  Fd reload_outcome_;
   std::optional<Error> web_config_error_;
-  bool web_needs_restart_ = false;
   Result<> outcome_;
 };
 

@@ -23,18 +23,30 @@ inline Result<SocketAddresses> look_up(const ListenAddress& address) {
   return SocketAddresses(found, freeaddrinfo);
 }
 
+inline ListenAddress as_numbers(const sockaddr* address, socklen_t size) {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> port{};
+  getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
+              NI_NUMERICHOST | NI_NUMERICSERV);
+  return {host.data(), parse_integer<std::uint16_t>(port.data()).value_or(0)};
+}
+
+// Returns the address on which to listen for a host's name. IPv4 comes first.
+inline Result<ListenAddress> to_numbers(const ListenAddress& address) {
+  if (address.host.empty()) return address;
+  const SocketAddresses found = TRY(look_up(address));
+  const addrinfo* ipv4 = found.get();
+  while (ipv4 != nullptr && ipv4->ai_family != AF_INET) ipv4 = ipv4->ai_next;
+  const addrinfo& chosen = ipv4 != nullptr ? *ipv4 : *found;
+  return as_numbers(chosen.ai_addr, chosen.ai_addrlen);
+}
+
 // `get_name` is getpeername or getsockname. The port is 0 if the descriptor is no such socket.
-inline std::pair<std::string, int> end_of(int fd, int (*get_name)(int, sockaddr*, socklen_t*)) {
+inline ListenAddress end_of(int fd, int (*get_name)(int, sockaddr*, socklen_t*)) {
   sockaddr_storage storage{};
   socklen_t size = sizeof storage;
   auto* address = reinterpret_cast<sockaddr*>(&storage);
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> port{};
-  if (get_name(fd, address, &size) == 0) {
-    getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(),
-                NI_NUMERICHOST | NI_NUMERICSERV);
-  }
-  return {host.data(), parse_integer<int>(port.data()).value_or(0)};
+  return get_name(fd, address, &size) == 0 ? as_numbers(address, size) : ListenAddress{"", 0};
 }
 
 }  // namespace llc

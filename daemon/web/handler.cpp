@@ -96,7 +96,7 @@ void Handler::log_failed_handshake(const SSL* ssl) {
     return;
   }
   log(LogLevel::warn, fmt::format("the TLS handshake with {} failed: {}",
-                                  end_of(SSL_get_fd(ssl), getpeername).first, *reason));
+                                  end_of(SSL_get_fd(ssl), getpeername).host, *reason));
 }
 
 bool Handler::on_tls_hello(SSL* ssl) const {

@@ -15,11 +15,11 @@ namespace {
 int socket_of(const mg_connection* connection) {
   const mg_request_info* request = mg_get_request_info(connection);
   if (request == nullptr) return -1;
-  const std::pair<std::string, int> peer(request->remote_addr, request->remote_port);
+  const ListenAddress peer{request->remote_addr, static_cast<std::uint16_t>(request->remote_port)};
   for (const std::string& name :
        list_folder("/proc/self/fd").value_or(std::vector<std::string>{})) {
     const int fd = parse_integer<int>(name).value_or(-1);
-    if (end_of(fd, getpeername) == peer && end_of(fd, getsockname).second == request->server_port)
+    if (end_of(fd, getpeername) == peer && end_of(fd, getsockname).port == request->server_port)
       return fd;
   }
   return -1;

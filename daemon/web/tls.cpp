@@ -236,7 +236,7 @@ std::optional<Error> Tls::why_out_of_date(UnixSeconds now) const {
                  "Renew it, or check this host's clock"};
   };
   if (const auto lapse = lapse_of(certificate_.get(), now)) return error(kCertificate, *lapse);
-  if (!settings_.client_auth.verified) return std::nullopt;
+  if (!settings_.client_auth.verified || !settings_.client_auth.required) return std::nullopt;
   // One valid CA is enough, since a bundle often keeps those of earlier years.
   std::optional<std::string> lapse;
   for (int i = 0; i < sk_X509_num(client_cas_.get()); ++i) {

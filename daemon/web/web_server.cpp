@@ -63,15 +63,17 @@ Result<Fd> listen_on(const ListenAddress& address) {
   return fail(std::generic_category().message(errno));
 }
 
+Error cannot_listen(const ListenAddress& address, const Error& cause) {
+  return {"cannot listen on " + address.text() + ": " + cause.message,
+          "Choose another address with --web.listen-address"};
+}
+
 // civetweb gives no error code when it cannot start, so this tries the addresses again.
 Error why_not_started(const std::vector<ListenAddress>& addresses) {
   std::vector<Fd> listening;
   for (const ListenAddress& address : addresses) {
     auto fd = listen_on(address);
-    if (!fd) {
-      return {"cannot listen on " + address.text() + ": " + fd.error().message,
-              "Choose another address with --web.listen-address"};
-    }
+    if (!fd) return cannot_listen(address, fd.error());
     listening.push_back(std::move(*fd));
   }
   Error error = too_many_tasks("the web server");
@@ -165,6 +167,12 @@ Result<WebServer> WebServer::start(std::vector<ListenAddress> addresses, Site& s
   const bool tls = access.rules()->tls.has_value();
   if (tls && mg_check_feature(MG_FEATURES_TLS) == 0) {
     return fail("this build's civetweb has no TLS", "Build it as docs/install.md describes");
+  }
+  // civetweb would misread some names and numbers.
+  for (ListenAddress& address : addresses) {
+    const auto numbers = to_numbers(address);
+    if (!numbers) return fail(cannot_listen(address, numbers.error()));
+    address = *numbers;
   }
   std::vector<std::string> specs;
   specs.reserve(addresses.size());

@@ -97,7 +97,7 @@ Error container_name_problem(const Paths& paths, ContainerRuntime runtime, int c
       code);
   if (code == EACCES) {
     problem.remedy = "Grant CAP_DAC_READ_SEARCH, as the packaged systemd unit does";
-  } else {
+  } else if (!is_transient(code)) {
     problem.remedy = docker ? "Point --path.docker at Docker's data-root"
                             : "Point --path.podman at Podman's graphroot";
   }

@@ -1,6 +1,7 @@
 #include "workloads/filters.h"
 
 #include <algorithm>
+#include <vector>
 
 namespace llc {
 
@@ -10,9 +11,11 @@ Filters::CompiledSelector::CompiledSelector(const Selector& selector) : path_(se
   }
 }
 
-bool Filters::CompiledSelector::selects(const Workload& workload) const {
+bool Filters::CompiledSelector::selects(const Workload& workload,
+                                        std::span<const Label> unknown) const {
   const auto matches = [&](const auto& label) {
-    return RE2::FullMatch(workload.*label.first, label.second);
+    return std::ranges::count(unknown, label.first) > 0 ||
+           RE2::FullMatch(workload.*label.first, label.second);
   };
   return RE2::PartialMatch(workload.path, path_) && std::ranges::all_of(labels_, matches);
 }
@@ -26,6 +29,16 @@ Filters::Filters(const CgroupSettings& settings)
 bool Filters::excludes(const Workload& workload) const {
   return std::ranges::any_of(exclude_,
                              [&](const auto& selector) { return selector.selects(workload); });
+}
+
+bool Filters::may_exclude_later(const Workload& workload, bool is_pod) const {
+  std::vector<Label> unknown;
+  if (workload.container.empty()) unknown.push_back(&Workload::container);
+  if (is_pod && workload.pod.empty()) {
+    unknown.insert(unknown.end(), {&Workload::pod_namespace, &Workload::pod, &Workload::owner});
+  }
+  return std::ranges::any_of(
+      exclude_, [&](const auto& selector) { return selector.selects(workload, unknown); });
 }
 
 void Filters::apply(Workload& workload) const {

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <deque>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -22,15 +23,21 @@ class Filters {
   // Tells whether cgroups.exclude selects the workload.
   bool excludes(const Workload& workload) const;
 
+  // Tells whether it may do so once the container's name, and for a pod the pod's, have been read.
+  bool may_exclude_later(const Workload& workload, bool is_pod) const;
+
  private:
+  using Label = std::string Workload::*;
+
   class CompiledSelector {
    public:
     explicit CompiledSelector(const Selector& selector);
-    bool selects(const Workload& workload) const;
+    // The labels in `unknown` match any pattern.
+    bool selects(const Workload& workload, std::span<const Label> unknown = {}) const;
 
    private:
     RE2 path_;
-    std::deque<std::pair<std::string Workload::*, RE2>> labels_;
+    std::deque<std::pair<Label, RE2>> labels_;
   };
 
   std::deque<CompiledSelector> include_;

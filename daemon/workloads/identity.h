@@ -19,6 +19,9 @@ struct Identity {
 // This runtime makes a cgroup of the same name for one job after another.
 constexpr const char* kHtCondor = "htcondor";
 
+// This runtime keeps a pod in a virtual machine.
+constexpr const char* kKata = "kata";
+
 // Returns the UID of the pod that a cgroup lies in, or nothing.
 std::string pod_uid_in(const std::string& path);
 

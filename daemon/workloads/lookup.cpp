@@ -135,6 +135,7 @@ std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver
   }
   for (const auto& [key, selectors] : lists) {
     for (std::size_t i = 0; i < selectors->size(); ++i) {
+      if ((*selectors)[i].container && resolver.has_put_off_names()) continue;
       const Filters only({.exclude = {(*selectors)[i]}});
       check(key, i, [&](const NamedCgroup& one) { return only.excludes(*one.workload); });
     }

@@ -61,11 +61,14 @@ Result<std::vector<std::string>> list_log_folder(const Paths& paths, LogFolder f
   return list_folder(path_of(folder, paths));
 }
 
-PodNames::PodNames(const ListLogFolder& list) {
+void PodNames::read(const ListLogFolder& list) {
   static const RE2 kFolder("([^_]+)_([^_]+)_([0-9a-f-]+)");
   static const RE2 kLink(R"(([^_]+)_([^_]+)_([^_]+)-([0-9a-f]{8,64})\.log)");
   const auto folders = list(LogFolder::pods);
   const auto links = list(LogFolder::containers);
+  if (folders) by_uid_.clear();
+  if (links) by_container_id_.clear();
+  problem_.reset();
   if (!folders || !links) {
     const Error& cause = folders ? links.error() : folders.error();
     problem_ = Error{"Kubernetes names are missing: " + cause.message,

@@ -28,11 +28,11 @@ const std::string& path_of(LogFolder folder, const Paths& paths);
 Result<std::vector<std::string>> list_log_folder(const Paths& paths, LogFolder folder);
 using ListLogFolder = std::function<Result<std::vector<std::string>>(LogFolder)>;
 
-// Learns the names of pods and containers from the kubelet's log folders and links. It reads them
-// once, when it is constructed.
+// Learns the names of pods and containers from the kubelet's log folders and links.
 class PodNames {
  public:
-  explicit PodNames(const ListLogFolder& list);
+  // The names of an earlier call stay if their folder cannot be listed now.
+  void read(const ListLogFolder& list);
 
   // Fills in the namespace, pod, owner and container as far as they are known.
   void complete(Identity& identity) const;

@@ -62,7 +62,11 @@ void WorkloadResolver::reconfigure(const CgroupSettings& settings) {
   layouts_.emplace(settings);
   filters_.emplace(settings);
   wants_container_names_ = settings.container_names;
-  named_.clear();
+  for (auto& [path, named] : named_) {
+    named.complete = false;
+    named.filled.reset();
+  }
+  pods_read_.reset();
   recent_.clear();
 }
 
@@ -130,32 +134,43 @@ WorkloadPtr WorkloadResolver::name(const std::string& path, Time now) {
 
 WorkloadResolver::Named& WorkloadResolver::look_up(const std::string& path, Time now) {
   Named& named = named_.try_emplace(path, Named{.first_seen = now}).first->second;
-  const bool tried_in_this_tick = named.workload && named.used == now;
-  if (!named.complete && !tried_in_this_tick) fill(named, path, now);
+  if (!named.complete && named.filled != now) fill(named, path, now);
   named.used = now;
   return named;
 }
 
 void WorkloadResolver::fill(Named& named, const std::string& path, Time now) {
+  named.complete = true;
+  named.filled = now;
   Identity identity = layouts_->identify(path);
   Workload& workload = identity.workload;
-  const bool may_wait = now - named.first_seen < kWaitForNames;
-  named.complete = add_names(identity, may_wait, now);
+  const bool is_excluded = name_and_exclude(identity, named, now);
   if (workload.runtime == kHtCondor) named.complete &= identify_job(workload, mount_);
   filters_->apply(workload);
+  workload.excluded |= is_excluded;
   // Exclusion is a privacy setting, so it also holds for the labels that a rule has replaced.
   if (identity.by_rule) {
     Identity original = layouts_->identify_without_rules(path);
-    named.complete &= add_names(original, may_wait, now);
-    workload.excluded |= filters_->excludes(original.workload);
+    workload.excluded |= name_and_exclude(original, named, now);
   }
   named.workload = std::make_shared<const Workload>(std::move(workload));
 }
 
+// Adds the names, and tells whether cgroups.exclude selects them. While a name is missing, it is
+// taken to select any that the workload might have.
+bool WorkloadResolver::name_and_exclude(Identity& identity, Named& named, Time now) {
+  const Names names = add_names(identity, named, now);
+  named.complete &= names != Names::awaited;
+  const Workload& workload = identity.workload;
+  const bool is_pod = !identity.pod_uid.empty() || workload.runtime == kKata;
+  return names == Names::final ? filters_->excludes(workload)
+                               : filters_->may_exclude_later(workload, is_pod);
+}
+
 // By default, Kata runs a pod's virtual machine outside the pod's cgroup. The pod has an idle
 // cgroup with the same id.
-void WorkloadResolver::place_in_pod(Identity& identity, Time now) const {
-  if (identity.workload.runtime != "kata" || !identity.pod_uid.empty() || mount_.empty()) return;
+void WorkloadResolver::place_in_pod(Identity& identity, Time now) {
+  if (identity.workload.runtime != kKata || !identity.pod_uid.empty() || mount_.empty()) return;
   if (now >= next_sandbox_search_) {
     next_sandbox_search_ = now + kSandboxSearchInterval;
     pods_of_containers_ = pods_of_containers(mount_);
@@ -164,46 +179,54 @@ void WorkloadResolver::place_in_pod(Identity& identity, Time now) const {
   if (pod != pods_of_containers_.end()) identity.pod_uid = pod->second;
 }
 
-// This and the next function return false if a name must be asked for again in the next tick. That
-// has no limit while the failure is one that passes.
-bool WorkloadResolver::add_names(Identity& identity, bool may_wait, Time now) {
-  Workload& workload = identity.workload;
-  place_in_pod(identity, now);
-  if (identity.pod_uid.empty()) {
-    if (workload.runtime == "kata") return !may_wait;
-    return !wants_container_names_ || add_container_name(workload, may_wait, now);
-  }
-  if (!pods_ || pods_read_ != now) pods_.emplace(list_logs_);
-  pods_read_ = now;
-  pods_->complete(identity);
+void WorkloadResolver::add_pod_names(Identity& identity, Time now) {
+  if (std::exchange(pods_read_, now) != now) pods_.read(list_logs_);
+  pods_.complete(identity);
   // Workloads of one owner share a baseline, which the parts of a container must not.
-  if (!workload.subgroup.empty()) workload.owner.clear();
-  // The containers of a Kata pod are inside its virtual machine.
-  if (!(workload.runtime == "kata" ? workload.pod : workload.container).empty()) return true;
-  return !may_wait && !(pods_->problem() && is_transient(pods_->problem()->code));
+  if (!identity.workload.subgroup.empty()) identity.workload.owner.clear();
 }
 
-bool WorkloadResolver::add_container_name(Workload& workload, bool may_wait, Time now) {
+// The wait for a name has no limit while the failure is one that passes.
+WorkloadResolver::Names WorkloadResolver::add_names(Identity& identity, Named& named, Time now) {
+  Workload& workload = identity.workload;
+  const bool may_wait = now - named.first_seen < kWaitForNames;
+  place_in_pod(identity, now);
+  if (identity.pod_uid.empty()) {
+    if (workload.runtime == kKata) return may_wait ? Names::awaited : Names::final;
+    return add_container_name(workload, named, may_wait, now);
+  }
+  add_pod_names(identity, now);
+  // The containers of a Kata pod are inside its virtual machine.
+  if (!(workload.runtime == kKata ? workload.pod : workload.container).empty()) return Names::final;
+  const std::optional<Error>& problem = pods_.problem();
+  if (may_wait || (problem && is_transient(problem->code))) return Names::awaited;
+  return problem ? Names::unreadable : Names::final;
+}
+
+WorkloadResolver::Names WorkloadResolver::add_container_name(Workload& workload, Named& named,
+                                                             bool may_wait, Time now) {
   const auto runtime = runtime_with_names(workload.runtime);
-  if (!runtime) return true;
+  if (!wants_container_names_ || !runtime) return Names::final;
+  std::string& last_read = named.container_names[workload.container_id];
+  workload.container = last_read;
   if (std::exchange(names_read_at_, now) != now) names_read_ = 0;
-  if (++names_read_ > max_names_per_tick_) return false;
+  if (++names_read_ > max_names_per_tick_) return Names::awaited;
   const auto name = read_name_(*runtime, workload.container_id);
   if (name) {
-    workload.container = printable(*name);
+    workload.container = last_read = printable(*name);
     name_problems_.erase(*runtime);
-    return true;
+    return Names::final;
   }
   const int code = name.error().code;
   // A host that runs Podman only without root does not have the default folder.
   const bool rootless =
       code == ENOENT && *runtime == ContainerRuntime::podman && paths_.podman == Paths{}.podman;
-  if (code == ESRCH || rootless) return true;
+  if (code == ESRCH || rootless) return Names::final;
   name_problems_[*runtime] = container_name_problem(paths_, *runtime, code);
-  return !may_wait && !is_transient(code);
+  return may_wait || is_transient(code) ? Names::awaited : Names::unreadable;
 }
 
-WorkloadPtr WorkloadResolver::revise(const WorkloadPtr& old) const {
+WorkloadPtr WorkloadResolver::revise(const WorkloadPtr& old) {
   if (old->found_at.empty()) return old;
   const std::string path = original_bytes(old->found_at);
   Identity identity = layouts_->identify(path);
@@ -214,7 +237,12 @@ WorkloadPtr WorkloadResolver::revise(const WorkloadPtr& old) const {
   if (identity.by_rule) {
     Identity original = layouts_->identify_without_rules(path);
     place_in_pod(original, swept_);
-    if (!original.pod_uid.empty()) PodNames(list_logs_).complete(original);
+    if (!original.pod_uid.empty()) {
+      add_pod_names(original, swept_);
+    } else if (const auto known = named_.find(path); known != named_.end()) {
+      const auto name = known->second.container_names.find(original.workload.container_id);
+      if (name != known->second.container_names.end()) original.workload.container = name->second;
+    }
     workload.excluded |= filters_->excludes(original.workload);
   }
   return std::make_shared<const Workload>(std::move(workload));
@@ -225,7 +253,7 @@ std::vector<Error> WorkloadResolver::problems() const {
   if (mount_problem_) found.push_back(*mount_problem_);
   if (version_1_problem_) found.push_back(*version_1_problem_);
   if (tree_ && tree_->problem()) found.push_back(*tree_->problem());
-  if (pods_ && pods_->problem()) found.push_back(*pods_->problem());
+  if (pods_.problem()) found.push_back(*pods_.problem());
   for (const auto& [runtime, problem] : name_problems_) found.push_back(problem);
   return found;
 }

@@ -42,6 +42,9 @@ class WorkloadResolver {
   // only once.
   void read_all_names_at_once() { max_names_per_tick_ = std::numeric_limits<int>::max(); }
 
+  // Tells whether that limit has kept some from being read in the latest tick.
+  bool has_put_off_names() const { return names_read_ > max_names_per_tick_; }
+
   // Returns the workload of each cgroup, in the same order. One that cannot be found gets `other`.
   std::vector<WorkloadPtr> resolve(std::span<const CgroupTrail> cgroups, Time now);
 
@@ -49,7 +52,7 @@ class WorkloadResolver {
   WorkloadPtr name(const std::string& path, Time now);
 
   // Returns what the current settings make of a workload that was named before a reload.
-  WorkloadPtr revise(const WorkloadPtr& old) const;
+  WorkloadPtr revise(const WorkloadPtr& old);
 
   // This is empty on a host without a cgroup2 tree.
   const std::string& mount() const { return mount_; }
@@ -61,11 +64,20 @@ class WorkloadResolver {
   std::vector<Error> problems() const;
 
  private:
+  enum class Names {
+    final,
+    awaited,     // They are asked for again in the next tick.
+    unreadable,  // They probably exist, and are not asked for again.
+  };
+
   struct Named {
     WorkloadPtr workload;
     bool complete = false;  // False while a pod's or container's names are still awaited.
     Time first_seen;
     Time used;
+    std::optional<Time> filled;
+    // By the container's id. These outlast a reload, until they have been read again.
+    std::map<std::string, std::string> container_names;
     std::uint64_t id = 0;  // of the newest cgroup at this path
     std::optional<UnixSeconds> restarted;
 
@@ -81,9 +93,11 @@ class WorkloadResolver {
   void forget_unused(Time now);
   Named& look_up(const std::string& path, Time now);
   void fill(Named& named, const std::string& path, Time now);
-  bool add_names(Identity& identity, bool may_wait, Time now);
-  void place_in_pod(Identity& identity, Time now) const;
-  bool add_container_name(Workload& workload, bool may_wait, Time now);
+  bool name_and_exclude(Identity& identity, Named& named, Time now);
+  Names add_names(Identity& identity, Named& named, Time now);
+  void place_in_pod(Identity& identity, Time now);
+  void add_pod_names(Identity& identity, Time now);
+  Names add_container_name(Workload& workload, Named& named, bool may_wait, Time now);
 
   Paths paths_;
   std::optional<Layouts> layouts_;
@@ -102,10 +116,10 @@ class WorkloadResolver {
   Time next_mount_search_;
   std::optional<Error> version_1_problem_;
   Time next_version_1_search_;
-  mutable std::map<std::string, std::string> pods_of_containers_;
-  mutable Time next_sandbox_search_;
-  std::optional<PodNames> pods_;
-  Time pods_read_;
+  std::map<std::string, std::string> pods_of_containers_;
+  Time next_sandbox_search_;
+  PodNames pods_;
+  std::optional<Time> pods_read_;
   std::unordered_map<std::string, Named> named_;
   // This cache leads from a cgroup's id straight to its workload, without a look-up of the path. It
   // is sorted by id, has only complete names, and is emptied at each sweep.

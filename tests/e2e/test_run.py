@@ -1,14 +1,16 @@
 """`run`, beside perf stat."""
 
 import json
+import os
 import re
 import shutil
 import signal
 import statistics
 import subprocess
+import sys
 
 import pytest
-from harness import EXPORTER, LOAD, MISSES, REFERENCES, STAND_IN, hosts, run, write_tree
+from harness import EXPORTER, LOAD, MISSES, REFERENCES, STAND_IN, eventually, hosts, run, write_tree
 
 RUN = [EXPORTER, "run", *STAND_IN]
 
@@ -105,3 +107,24 @@ def test_it_needs_no_root_where_the_paranoid_level_allows(rig):
             assert "needs CAP_SYS_ADMIN" in done.stderr
         else:
             assert counts(json.loads(done.stderr)) == [100, 25]
+
+
+@pytest.mark.parametrize("act, number", [(lambda fd: os.write(fd, b"\x03"), signal.SIGINT),
+                                         (os.close, signal.SIGHUP)], ids=["ctrl-c", "hangup"])
+def test_the_terminals_signals_reach_a_command_in_a_group_of_its_own(rig, tmp_path, act, number):
+    terminal, theirs = os.openpty()
+    rig.callback(os.close, theirs)
+    own_group = ("import os, signal, sys, time; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+                 "os.setpgrp(); open(sys.argv[1], 'w'); time.sleep(100)")
+    # The session's leader gains the terminal by opening it.
+    process = rig.spawn("sh", "-c", f'exec "$@" <{os.ttyname(theirs)}', "-", *RUN, "--",
+                        sys.executable, "-c", own_group, tmp_path / "started")
+    eventually((tmp_path / "started").exists)
+    act(terminal)
+    assert process.wait(20) == -number
+
+
+@pytest.mark.parametrize("trap, status", [("", -signal.SIGPIPE), ("trap '' PIPE;", 0)])
+def test_the_command_inherits_what_the_caller_does_with_sigpipe(rig, trap, status):
+    done = run("sh", "-c", f'{trap} exec "$@"', "-", *RUN, "--", "sh", "-c", "kill -PIPE $$")
+    assert done.returncode == status

@@ -4,16 +4,16 @@ import json
 import os
 import shutil
 import signal
+import socket
 
 import pytest
 import yaml
-from harness import EXPORTER, ROOT, eventually, run, write_tree
+from harness import CPUS, EXPORTER, ROOT, eventually, run, write_tree
 from harness.rig import FaultsRig
 from harness.settings import every_key
 from harness.tls import Pki
 
 PENDING = "llc_exporter_config_restart_pending"
-NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
 def check(folder, text, *flags, program=EXPORTER):
@@ -42,16 +42,76 @@ def test_a_change_that_needs_a_restart_is_pending_until_it_is_undone(faults):
         assert daemon.page().value("llc_exporter_build_info", mode="count") == 1
 
 
-@pytest.mark.parametrize("running, wanted, words", [
-    ("mode: count", "mode: count\nlimits: {processes: 7}", None),
-    ("mode: count", "mode: sample\ncpus: {exclude: 9}", "needed for the change to mode, cpus.excl"),
-    ("interval: 30s", "windows: [2s, 1m, 5m]", "shorter than the running interval of 30s")])
-def test_the_units_check_fails_unless_a_reload_applies_everything(faults, running, wanted, words):
-    folder = write_tree(faults.folder(), {"running.yaml": running})
-    done = check(folder, wanted, "--config.running", folder / "running.yaml")
-    assert (done.returncode, done.stdout) == (
-        (1, "") if words else (0, "the configuration is valid\n"))
-    assert words in done.stderr if words else done.stderr == ""
+class Reloaded:
+    """A daemon that is reloaded as its unit does that."""
+
+    def __init__(self, rig, config="", flags=(), **options):
+        self.outcome = rig.folder() / "outcome"
+        self.daemon = rig.daemon(config, [*flags, *FaultsRig.FLAGS], **options,
+                                 env={**os.environ, "LLC_RELOAD_OUTCOME": str(self.outcome)})
+
+    def applies(self):
+        self.outcome.write_text("")
+        self.daemon.process.send_signal(signal.SIGHUP)
+        return {"applied\n": True, "failed\n": False}[eventually(self.outcome.read_text)]
+
+
+@pytest.mark.parametrize("wanted, words", [
+    ("mode: count\nlimits: {processes: 7}", None),
+    ("mode: sample\ncpus: {exclude: 9}", "needed for the change to mode, cpus.excl"),
+    ("mode: wrong", "the reload failed")])
+def test_a_reload_succeeds_only_if_it_applies_everything(faults, wanted, words):
+    service = Reloaded(faults, "mode: count")
+    service.daemon.configure(wanted)
+    assert service.applies() == (words is None)
+    assert (words or "reloaded the configuration") in service.daemon.log()
+
+
+def test_a_reload_fails_if_the_web_file_needs_a_restart(faults):
+    pki = Pki(faults.folder())
+    pki.web_config.write_text("")
+    service = Reloaded(faults, flags=["--web.config.file", pki.web_config])
+    assert service.applies()
+    pki.configure()
+    assert not service.applies()
+    service.daemon.await_log("now turns TLS on")
+
+
+def test_a_configuration_from_a_pipe_is_not_read_again(faults):
+    pipe = faults.folder() / "pipe"
+    os.mkfifo(pipe)
+    faults.spawn("sh", "-c", f"echo 'windows: [7s]' >{pipe}")
+    service = Reloaded(faults, flags=["--config.file", pipe])
+    assert not service.applies()
+    assert "is a pipe" in service.daemon.log()
+    assert service.daemon.json("snapshot")["windows"] == ["7s"]
+
+
+def test_any_spelling_of_an_address_is_the_one_that_is_served(faults):
+    daemon = faults.daemon(flags=[*FaultsRig.FLAGS, "--web.listen-address=127.2:0"])
+    port = daemon.await_log(r"listening on http://127\.0\.0\.2:(\d+)")[1]
+    socket.create_connection(("127.0.0.2", int(port)), 5).close()
+
+
+@pytest.mark.parametrize("command", [["stat", 0.1], ["profile", "--duration=100ms"]], ids=str)
+def test_a_command_says_which_cpus_it_leaves_out(faults, command):
+    file = write_tree(faults.folder(), {"a.yaml": f"cpus: {{exclude: {CPUS[-1]}}}"}) / "a.yaml"
+    done = run(EXPORTER, *command, *FaultsRig.FLAGS, "--config.file", file)
+    assert f"CPU {CPUS[-1]} is left out, by cpus.exclude in {file}" in done.stderr
+
+
+def test_a_name_that_is_slow_to_read_arrives(faults):
+    container = "ab" * 32
+    docker = write_tree(faults.folder(), {f"containers/{container}/other": ""})
+    file = docker / "containers" / container / "config.v2.json"
+    os.mkfifo(file)
+    faults.spawn("sh", "-c", f"""while :; do {{ sleep 0.8; echo '{{"Name": "/slow"}}'; }} >{file}
+                                 sleep 0.1; done""")
+    daemon = faults.daemon("cgroups: {container_names: true}",
+                           [*FaultsRig.FLAGS, "--path.docker", docker])
+    faults.spawn("sh", "-c", "while :; do sleep 0.1; done",
+                 cgroup=faults.cgroup(f"docker-{container}.scope"))
+    eventually(lambda: daemon.page().series("llc_cgroup_info", workload="docker slow"))
 
 
 @pytest.mark.parametrize("text, words", [
@@ -76,11 +136,10 @@ def test_a_file_that_only_root_can_read_is_pointed_out_everywhere(faults, closed
     (folder / closed).chmod(0o700)
     assert "a reload cannot read" in run(EXPORTER, "--config.check", *flags).stderr
     assert "a reload cannot read" in run(EXPORTER, "check", *flags, *FaultsRig.FLAGS).stdout
-    assert "a reload cannot read" in faults.daemon(flags=[*flags, *FaultsRig.FLAGS]).log()
-    # The unit's check can read it, through a capability that the daemon has given up.
-    done = run(*NOBODY, "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search", EXPORTER,
-               "--config.check", *flags, "--config.running=/dev/null")
-    assert done.returncode == 1 and "a reload cannot read" in done.stderr
+    service = Reloaded(faults, flags=flags)
+    assert "a reload cannot read" in service.daemon.log()
+    assert not service.applies()
+    assert "the old settings stay: a reload cannot read" in service.daemon.log()
 
 
 def test_the_services_own_file_is_checked_against_what_its_unit_hides(faults):

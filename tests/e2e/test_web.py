@@ -145,6 +145,12 @@ def test_a_certificate_that_is_out_of_date_never_replaces_a_good_one(rig, pki, n
     rig.daemon(pki=pki, ready=False).await_log(f"warning: the certificate in .* {words}")
 
 
+def test_an_expired_ca_is_no_fault_where_clients_need_no_certificate(pki):
+    pki.configure(mutual=True, client_auth_type="VerifyClientCertIfGiven")
+    pki.redate("ca", "20200101000000Z", "20210101000000Z")
+    assert run(EXPORTER, "--config.check", "--web.config.file", pki.web_config).returncode == 0
+
+
 def test_a_refused_handshake_is_logged_with_its_reason_at_a_bounded_rate(rig, pki):
     pki.configure(mutual=True, client_allowed_sans=["prometheus"])
     daemon = rig.daemon(pki=pki)
@@ -281,7 +287,7 @@ def test_failed_logins_starve_neither_a_first_login_nor_later_scrapes(rig, pki, 
 def test_top_logs_in_over_tls(rig, pki):
     pki.configure(users=True, mutual=True)
     daemon = rig.daemon(pki=pki)
-    (pki.folder / "password").write_text(PASSWORD + "\r\n")
+    (pki.folder / "password").write_text(f"\ufeff\r\n{PASSWORD}\r\n")
     url, ca = ["--url", daemon.url], ["--tls.ca-file=ca.crt"]
     own = ["--tls.cert-file=client.crt", "--tls.key-file=client.key"]
     login = [f"--user={USER}", "--password-file=password"]

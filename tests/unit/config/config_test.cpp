@@ -102,6 +102,7 @@ TEST(Config, ErrorsNameTheLineAndWhatWasExpected) {
       {"cgroups: {include: [{pod: '*'}]}", "cgroups.include.pod: expected a regular expression"},
       {"web: {listen_address: localhost}", "expected HOST:PORT"},
       {"web: {listen_address: ':70000'}", "expected HOST:PORT"},
+      {"web: {listen_address: '256.0.0.0:80'}", "expected HOST:PORT"},
       {"web: {listen_address: ':443s'}", "expected HOST:PORT"},
       {"- a", "expected keys with values, not a list"},
       {"mode: count\n---\nmode: sample", "one YAML document"},

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "support/temp_tree.h"
+#include "workloads/lookup.h"
 #include "workloads/resolver.h"
 
 namespace llc {
@@ -96,6 +97,45 @@ TEST(ContainerNames, ABurstOfContainersIsNamedOverSeveralTicks) {
     }
     EXPECT_EQ(asked, expected);
   }
+}
+
+TEST(ContainerNames, AnExclusionByNameHoldsBeforeTheNameIsReadAndAcrossAReload) {
+  const CgroupSettings settings{.exclude = {{.container = "secret"}, {.pod_namespace = "shop"}},
+                                .container_names = true};
+  WorkloadResolver resolver(settings, {.cgroupfs = "/nonexistent"},
+                            [](ContainerRuntime, const std::string& id) {
+                              return Result<std::string>(id.ends_with('0') ? "secret" : "web");
+                            });
+  int second = 0;
+  const auto count_served = [&] {
+    const Time now(std::chrono::seconds(++second));
+    int served = 0;
+    for (int i = 0; i < 64; ++i) {
+      const WorkloadPtr workload = resolver.name("/docker/" + container_id(i), now);
+      if (workload->excluded) continue;
+      EXPECT_EQ(workload->container, "web");
+      ++served;
+    }
+    return served;
+  };
+  EXPECT_EQ(count_served(), 30);
+  EXPECT_EQ(count_served(), 60);
+  resolver.reconfigure(settings);
+  EXPECT_EQ(count_served(), 60);
+}
+
+TEST(ContainerNames, ASelectorIsNotCalledIdleWhileNamesWaitForTheirTurn) {
+  const TempTree host;
+  host.write("cgroup.controllers", "");
+  CgroupSettings settings{.keep = {{.container = "typo"}}, .container_names = true};
+  for (int i = 0; i < 40; ++i) {
+    host.folder("docker/" + container_id(i));
+    settings.keep.push_back({.container = container_id(i)});
+  }
+  WorkloadResolver resolver(settings, {.cgroupfs = host.root()},
+                            [](ContainerRuntime, const std::string& id) { return id; });
+  EXPECT_EQ(idle_filters(settings, resolver).size(), 0);
+  EXPECT_EQ(idle_filters(settings, resolver).size(), 1);
 }
 
 }  // namespace llc

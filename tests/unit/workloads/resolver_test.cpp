@@ -145,6 +145,7 @@ TEST(Resolver, ARuleDoesNotDefeatAnExclusion) {
   const FixtureHost host(1);
   const std::string uid(32, 'c');
   host.folder("pods/secret_vault-0_" + uid);
+  host.folder("pods/shop_cart-0_" + std::string(32, 'd'));
   const std::string pod = "/kubepods/pod" + uid + "/" + std::string(64, 'e');
   const std::string session = "/user.slice/user-7.slice/session-1.scope";
   CgroupSettings settings{.rules = {{.match = R"(user-(\d+))", .name = "user-$1"},
@@ -261,6 +262,26 @@ TEST(Resolver, ANameThatCouldNotBeReadForAWhileIsStillAskedFor) {
     EXPECT_EQ(resolver.name(path, Time(now))->pod, "");
   folders = std::vector{"kube-system_etcd_" + hash};
   EXPECT_EQ(resolver.name(path, Time(5min))->pod, "etcd");
+}
+
+TEST(Resolver, APodThatCannotBeNamedIsExcludedIfItsNameMightExcludeIt) {
+  const FixtureHost host(1);
+  const std::string hash(32, 'c');
+  const std::string path = fmt::format("/kubepods/pod{}/{}", hash, std::string(64, 'e'));
+  const CgroupSettings settings{.exclude = {{.pod_namespace = "private"}}};
+  Result<std::vector<std::string>> folders = fail_errno("no folder", ENOENT);
+  const auto list = [&](LogFolder) { return folders; };
+  WorkloadResolver blind(settings, host.paths(), {}, list);
+  for (Duration now = 0s; now < 2min; now += 10s)
+    EXPECT_TRUE(blind.name(path, Time(now))->excluded);
+  EXPECT_FALSE(blind.name("/web.service", Time(2min))->excluded);
+
+  folders = std::vector{"shop_cart_" + hash};
+  WorkloadResolver resolver(settings, host.paths(), {}, list);
+  EXPECT_FALSE(resolver.name(path, {})->excluded);
+  folders = fail_errno("no answer", EAGAIN);
+  resolver.reconfigure(settings);
+  EXPECT_EQ(resolver.name(path, Time(1s))->pod, "cart");
 }
 
 TEST(Resolver, SaysWhenAHybridHostHasContainersInVersion1Alone) {

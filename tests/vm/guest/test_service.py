@@ -156,7 +156,7 @@ def test_every_setting_works_under_the_unit(rig, service, pki):
 def test_a_reload_succeeds_only_if_the_file_is_in_force(rig, service):
     def reload_says(words):
         assert run("systemctl", "reload", UNIT).returncode != 0
-        eventually(lambda: words in output("journalctl", "-u", UNIT, "-p", "err"))
+        eventually(lambda: words in output("journalctl", "-u", UNIT, "-p", "warning"))
     service.restart("mode: count")
     CONFIG.write_text(CONFIG.read_text().replace("mode: count", "mode: sample"))
     reload_says("a restart is needed for the change to mode")
@@ -166,7 +166,7 @@ def test_a_reload_succeeds_only_if_the_file_is_in_force(rig, service):
     assert service.settled().value("llc_exporter_config_restart_pending") == 0
     rig.callback(CONFIG.chmod, 0o644)
     CONFIG.chmod(0o600)
-    reload_says("a reload cannot read")
+    reload_says("the old settings stay: a reload cannot read")
 
 
 def test_a_purge_leaves_nothing(service):
