@@ -11,14 +11,19 @@
 namespace llc {
 namespace {
 
+Result<std::string> read_password(const std::string& path) {
+  std::string text = TRY(read_file(path));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  text.erase(0, text.find_first_not_of("\r\n"));
+  if (text.empty()) return fail(printable(path) + " holds no password");
+  return text.substr(0, text.find_first_of("\r\n"));
+}
+
 // A password is never taken from the command line, which every user of the host can read.
 Result<std::string> login_of(const ClientOptions& options) {
   if (!options.user) return "";
-  if (options.password_file) {
-    return read_file(*options.password_file).map([&](const std::string& text) {
-      return *options.user + ":" + text.substr(0, text.find_first_of("\r\n"));
-    });
-  }
+  if (options.password_file)
+    return *options.user + ":" + TRY(read_password(*options.password_file));
   const char* typed = isatty(STDIN_FILENO) != 0 ? getpass("Password: ") : nullptr;
   if (typed == nullptr) return fail("--user needs --password-file, or a terminal to ask at");
   return *options.user + ":" + typed;

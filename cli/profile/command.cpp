@@ -137,7 +137,6 @@ Result<int> profile_command(const Config& config, const ProfileOptions& options)
     child = TRY(Child::start(options.command));
     target.processes = {.pids = std::vector{child->pid()}, .with_children = true};
   }
-  std::signal(SIGPIPE, SIG_IGN);
   TRY(stay_off(config.collection.excluded_cpus));
   auto recorder = TRY(Recorder::open(plan_and_probe_events(config.events, config.paths), target,
                                      options.rate, config.paths));

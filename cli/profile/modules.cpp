@@ -31,7 +31,7 @@ std::uint32_t Modules::add(const Key& key, Entry entry) {
 
 void Modules::assign(AddressSpace::Region& region, std::uint64_t address,
                      const ProcessView& process) {
-  if (!is_anonymous(region.map)) {
+  if (!is_anonymous(region.map) || is_program_in_memory(region.map, process, procfs_)) {
     region.module = find_file(region.map, process);
     return;
   }

@@ -5,6 +5,8 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include "profile/symbols/elf_file.h"
+
 namespace llc {
 namespace {
 
@@ -50,6 +52,13 @@ std::optional<OpenFile> open_mapped(const MapRecord& map, const ProcessView& pro
     return file;
   }
   return std::nullopt;
+}
+
+bool is_program_in_memory(const MapRecord& map, const ProcessView& process,
+                          const std::string& procfs) {
+  const auto file =
+      map.path.starts_with("/memfd:") ? open_mapped(map, process, procfs) : std::nullopt;
+  return file && ElfFile::read(*file);
 }
 
 // Anyone can write to /tmp, and a map may be left over from an earlier process with the same pid.

@@ -27,6 +27,10 @@ bool is_anonymous(const MapRecord& map);
 std::optional<OpenFile> open_mapped(const MapRecord& map, const ProcessView& process,
                                     const std::string& procfs);
 
+// Tells a program or library that runs from a memfd from the generated code in one.
+bool is_program_in_memory(const MapRecord& map, const ProcessView& process,
+                          const std::string& procfs);
+
 // Opens the process's perf-PID.map in `folder`, which is its /tmp.
 std::optional<OpenFile> open_jit_map(const Root& folder, const ProcessView& process);
 

@@ -70,7 +70,8 @@ void Processes::read_process(int pid, Process& process) {
   const auto stat = read_file(file_of(pid, "stat"));
   if (!stat) {
     // The kernel gives the pid 0 to its idle tasks, and to processes outside this pid namespace.
-    if (process.name.empty()) process.name = pid == 0 ? "[idle]" : "[unknown]";
+    const char* without_pid = own_pid_namespace() == 0 ? "[idle]" : "[idle or outside]";
+    if (process.name.empty()) process.name = pid == 0 ? without_pid : "[unknown]";
     if (pid != 0) process.exited = Clock::now();
     return;
   }

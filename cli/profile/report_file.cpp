@@ -29,6 +29,13 @@ bool is_replaceable(const std::string& path) {
          (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0 && access(path.c_str(), W_OK) == 0;
 }
 
+bool is_a_standard_stream(const Fd& file) {
+  std::error_code ignored;
+  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
+  return std::filesystem::equivalent(path, "/proc/self/fd/1", ignored) ||
+         std::filesystem::equivalent(path, "/proc/self/fd/2", ignored);
+}
+
 }  // namespace
 
 Result<ReportFile> ReportFile::prepare(const std::string& path) {
@@ -45,7 +52,9 @@ Result<> ReportFile::write(const Writer& writer) const {
 }
 
 Result<> ReportFile::write_to(const Fd& file, const Writer& writer) const {
-  std::ofstream out(fmt::format("/proc/self/fd/{}", file.get()), std::ios::binary);
+  // With --output /dev/stdout, what the command and the shell have written there must stay.
+  std::ofstream out(fmt::format("/proc/self/fd/{}", file.get()),
+                    is_a_standard_stream(file) ? std::ios::app : std::ios::trunc);
   writer(out);
   out.close();
   if (!out) return fail_errno("cannot write to " + printable(path_));

@@ -73,6 +73,10 @@ FunctionKey key_of(const PprofFile::Sample& sample) {
   } else if (key.container.starts_with("_Z") || key.container.starts_with("_R")) {
     key.container = demangled(key.container);
   }
+  // A compiler numbers the copies that it makes of a function, and anew in each build.
+  static const RE2 kNumberedCopy(
+      R"( \[clone \.[\w.]+\.\d+\]|\.(?:llvm|__uniq|lto_priv|constprop|isra|part|cold)\.\d+)");
+  RE2::GlobalReplace(&key.container, kNumberedCopy, "");
   return key;
 }
 

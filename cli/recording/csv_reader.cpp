@@ -18,11 +18,13 @@ namespace {
 // Rounding a time and a length to whole seconds cannot make intervals overlap by more than this.
 constexpr double kMaxRoundingSeconds = 1.5;
 
-Level level_named(std::string_view name) {
-  for (const Level level : {Level::l3, Level::system, Level::l2, Level::l1d, Level::stand_in}) {
+std::optional<Level> level_named(std::string_view cell) {
+  const std::string name = lower_case(cell);
+  for (const Level level :
+       {Level::l3, Level::system, Level::l2, Level::l1d, Level::unknown, Level::stand_in}) {
     if (name == level_name(level)) return level;
   }
-  return Level::unknown;
+  return std::nullopt;
 }
 
 class CsvReader {
@@ -111,7 +113,7 @@ class CsvReader {
     const auto& cells = cells_.all();
     if (cells.size() != header_.size()) return cells.size() < header_.size();
     if (header_.last() != Column::level) return header_.last().has_value();
-    return level_name(level_named(cells.back())) != cells.back();
+    return !level_named(cells.back());
   }
 
   Result<> check_cell_count() const {
@@ -133,7 +135,12 @@ class CsvReader {
     TRY(check_overlap(numbers.seconds));
     interval_->seconds = std::max(interval_->seconds, numbers.seconds);
     if (const std::string_view level = row.text(Column::level); !level.empty()) {
-      level_ = std::max(level_.value_or(Level::l3), level_named(level));
+      const std::optional<Level> named = level_named(level);
+      if (!named && level_ != Level::unknown) {
+        options_.warn(
+            lines_.at_line({excerpt(level) + " is no cache level, so the level is unknown"}));
+      }
+      level_ = std::max(level_.value_or(Level::l3), named.value_or(Level::unknown));
     }
     if (!row.text(Column::cgroup).empty()) return add_usage(row, std::move(numbers.usage));
     const Usage& usage = numbers.usage;

@@ -9,7 +9,6 @@
 namespace llc {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::size_t kExcerptBytes = 60;
 
 }  // namespace

@@ -202,8 +202,8 @@ class PerfReader {
     Interval interval{.end = end_, .seconds = 1};
     PerfUsages all = usages();
     const bool splits_root = all.contains("/") && all.size() > 1;
-    // The root's usage is unknown if any other is.
-    covers_host_ = covers_host_ && splits_root && all["/"];
+    const auto is_known = [](const auto& one) { return one.second.has_value(); };
+    covers_host_ = covers_host_ && splits_root && std::ranges::all_of(all, is_known);
     for (auto& [path, usage] : all) {
       if (!usage) {
         warn_once(Warning::unknown_counts, first_line_,

@@ -50,6 +50,14 @@ void doubt_swapped_counts(Replay& result, const ReadOptions& options) {
   }
 }
 
+void warn_of_gaps(const Replay& result, const ReadOptions& options) {
+  const auto first = std::ranges::find_if(result.workloads, &WorkloadTotals::has_gaps);
+  if (first == result.workloads.end()) return;
+  options.warn({excerpt(first->workload->name()) +
+                " was not counted in some intervals, so the totals of it and of any like it are "
+                "too low"});
+}
+
 void warn_of_idle_ignores(const Replay& result, const ReadOptions& options) {
   for (std::size_t i = 0; i < options.cgroups.ignore.size(); ++i) {
     const Filters only({.exclude = {options.cgroups.ignore[i]}});
@@ -77,6 +85,7 @@ Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSe
     for (const Usage& usage : interval.rows) {
       WorkloadTotals& total = totals[usage.workload->path];
       total.workload = usage.workload;
+      (usage.measured ? total.was_counted : total.has_gaps) = true;
       total.references += usage.references.value;
       total.misses += usage.misses.value;
       total.variance += usage.references.variance + usage.misses.variance;
@@ -96,6 +105,7 @@ Result<Replay> replay(Lines& lines, const ReadOptions& options, const IncidentSe
   });
   doubt_own_causes(result, options);
   doubt_swapped_counts(result, options);
+  warn_of_gaps(result, options);
   warn_of_idle_ignores(result, options);
   return result;
 }

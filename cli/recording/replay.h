@@ -10,7 +10,9 @@
 namespace llc {
 
 struct WorkloadTotals {
-  WorkloadPtr workload;  // with its latest labels
+  WorkloadPtr workload;      // with its latest labels
+  bool was_counted = false;  // in some interval
+  bool has_gaps = false;     // In some interval it was not.
   double references = 0;
   double misses = 0;
   double variance = 0;  // of the difference between those two

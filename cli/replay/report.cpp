@@ -60,7 +60,8 @@ std::string workload_lines(const Replay& replay) {
     const auto ratio = total.hit_ratio();
     const auto speed = total.instructions_per_cycle();
     const std::string name = total.workload->name();
-    text += fmt::format(kLayout, short_number(total.references), short_number(total.misses),
+    const auto count = [&](double value) { return total.was_counted ? short_number(value) : "-"; };
+    text += fmt::format(kLayout, count(total.references), count(total.misses),
                         ratio ? fmt::format("{:.1f}%", 100 * *ratio) : "-",
                         speed ? fmt::format("{:.2f}", *speed) : "-",
                         namesakes[name] > 1 ? total.workload->path : name);
@@ -94,11 +95,14 @@ std::string replay_json(const Replay& replay) {
     json["incidents"].push_back(incident_json(incident));
   }
   for (const WorkloadTotals& total : replay.workloads) {
+    const auto count = [&](double value) {
+      return total.was_counted ? whole_count(value) : Json();
+    };
     json["workloads"].push_back(
         {{"cgroup", total.workload->path},
          {"name", total.workload->name()},
-         {"references", whole_count(total.references)},
-         {"misses", whole_count(total.misses)},
+         {"references", count(total.references)},
+         {"misses", count(total.misses)},
          {"hit_ratio", or_null(total.hit_ratio())},
          {"instructions_per_cycle", or_null(total.instructions_per_cycle())}});
   }

@@ -2,6 +2,7 @@
 
 #define NCURSES_NOMACROS
 #include <curses.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -197,7 +198,8 @@ class Screen {
   }
 
   static std::string id_of(const Remote::Row& row) {
-    return std::to_string(row.cache_id.value_or(0)) + " " + row.pid + " " + row.cgroup;
+    return fmt::format("{} {} {}\n{}", row.cache_id.value_or(0), row.pid, row.cgroup,
+                       row.pid.empty() ? "" : row.name);
   }
 
   // Returns the position of the selected row. The selection stays with its row when the order

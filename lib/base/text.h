@@ -30,6 +30,9 @@ std::string short_number(double value);
 // Breaks a sentence between its words into lines of 80 columns, which each begin with `indent`.
 std::string wrap_words(std::string_view sentence, std::string_view indent = "");
 
+// Editors on Windows put this at the start of a file.
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

@@ -68,6 +68,27 @@ def build_id_path(program):
     return f"usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
 
 
+@pytest.mark.parametrize("version", [4, 5])
+def test_the_lines_of_discarded_code_are_not_given_to_real_code(tmp_path, version):
+    source = tmp_path / "program.c"
+    source.write_text(f"""volatile unsigned long v;
+        int main(void) {{ for (long i = 0; i < 30000000; ++i) {{ {"v += i; " * 8} }} }}
+        #line 1 "discarded.c"
+        void unused(void) {{\n""" + "v += 3;\n" * 1000 + "}\n")
+    output("gcc", "-O1", f"-gdwarf-{version}", "-ffunction-sections", "-Wl,--gc-sections", "-pie",
+           "-o", tmp_path / "program", source)
+    report = output(*PROFILE_TIME, "--by=line", "--", tmp_path / "program")
+    assert "main" in table_rows(report)[0].name and "discarded.c" not in report
+
+
+def test_a_program_that_runs_from_memory():
+    start = ("import os, sys; fd = os.memfd_create('program'); "
+             "os.write(fd, open(sys.argv[1], 'rb').read()); os.execve(fd, sys.argv[1:], {})")
+    report = output(*PROFILE, "--period=7", "--", sys.executable, "-c", start, FUNCTIONS, "faults",
+                    50, 10_000)
+    assert ("memfd:program", HEAVY) in [row[-2:] for row in table_rows(report)]
+
+
 def test_a_shared_library(tmp_path):
     library = compile_functions(tmp_path / "libwork.so", "-shared", "-fPIC")
     output("g++", "-o", tmp_path / "program", library)

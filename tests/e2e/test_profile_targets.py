@@ -152,3 +152,10 @@ def test_profile_and_stat_read_the_installed_services_file(rig):
     done = run(program, "stat", "--cgroup=llc-test-jobs", "--json", "-c", 10, 0.3)
     assert "llc-functions" in done.stdout and '"mode":"sample"' in done.stdout
     assert "stand-in" in done.stderr
+
+
+def test_a_process_outside_the_pid_namespace_is_not_called_idle(rig):
+    rig.spawn(FUNCTIONS, "faults", *STEADY)
+    report = output("unshare", "-pf", "--mount-proc", *PROFILE, "--period=7", "--duration=500ms",
+                    "--format=folded")
+    assert "[idle or outside];" in report and "[idle];" not in report

@@ -214,3 +214,42 @@ def test_progress_shows_on_a_terminal_and_is_erased(tmp_path):
         text = shown.readline()
     assert text.startswith(b"\rReplaying: 100%") and text.endswith(b"\r\x1b[Kend\r\n")
     assert json.loads(done.stdout)["seconds"] == 5
+
+
+def replay_text(text, *flags):
+    return run(EXPORTER, "replay", *flags, "-", input=text)
+
+
+def test_a_workload_that_was_not_counted_has_no_totals():
+    text = "time,cgroup,references,misses\n1,/a,not counted,not counted\n1,/b,8,2\n"
+    done = replay_text(text, "--json")
+    assert {one["cgroup"]: one["misses"] for one in json.loads(done.stdout)["workloads"]} == {
+        "/a": None, "/b": 2}
+    assert "was not counted in some intervals" in done.stderr
+    assert re.search(r"- +- +- +- +/a", replay_text(text).stdout)
+
+
+@pytest.mark.parametrize("cell, level", [("L2", "l2"), ("Stand-in", "stand-in"), ("l9", "unknown")])
+def test_the_level_is_read_in_any_case_below_a_comment_that_lists_the_columns(cell, level):
+    done = replay_text("# columns: time, cgroup, references, misses\n"
+                       f"time,cgroup,references,misses,level\n1,/a,8,2,{cell}\n", "--json")
+    assert json.loads(done.stdout)["level"] == level
+    assert ("is no cache level" in done.stderr) == (level == "unknown")
+
+
+def test_the_victim_is_not_blamed_while_a_cgroup_inside_the_culprit_is_starved():
+    lines = []
+    for second in range(1, 421):
+        is_bad = second > 300
+        little = (1e3, 1e2, 1e6, 1e6)
+        web = (2e7, 8e6, 1.5e9, 2e9) if is_bad else (2e7, 1e6, 2e9, 2e9)
+        batch = (9e7, 8e7, 1e9, 2e9) if is_bad else little
+        root = [sum(counts) for counts in zip(web, batch, little)]
+        for cgroup, counts in ("/", root), ("web", web), ("batch", batch), ("batch/kid", little):
+            for event, count in zip(("r4f2e", "r412e", "instructions", "cycles"), counts):
+                starved = is_bad and cgroup == "batch/kid"
+                lines.append(f"{second}.000000000,<not counted>,,{event},{cgroup},0,0.00,,\n"
+                             if starved else
+                             f"{second}.000000000,{count:.0f},,{event},{cgroup},1000,100.00,,\n")
+    [incident] = json.loads(replay_text("".join(lines), "--json").stdout)["incidents"]
+    assert (incident["cgroup"], incident["cause"]) == ("/web", "unknown")

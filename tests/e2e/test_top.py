@@ -117,3 +117,23 @@ def test_another_servers_answer_stays_text(rig, daemon):
     assert "\\x1b]0;title\\x07" in output(*top)
     for _ in range(2):
         assert "not an llc-exporter snapshot" in run(*top).stderr
+
+
+def test_the_cursor_passes_a_process_that_has_had_two_names(rig, daemon):
+    snapshot = daemon.json("snapshot")
+    process = snapshot["processes"][0]
+    snapshot["processes"] = [{**process, "pid": pid, "comm": comm, "cgroup": cgroup}
+                             for pid, comm, cgroup in [("1", "a", "/one"), ("1", "b", "/one"),
+                                                       ("2", "c", "/two")]]
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(snapshot).encode())
+    top = Terminal(rig, f"{EXPORTER} top --url 127.0.0.1:{serve(rig, Handler)}")
+    top.shows("whole host")
+    top.keys("p", "j", "j", "e")
+    assert eventually(lambda: [path for path in asked if "explain" in path])[0].endswith("two")

@@ -3,6 +3,8 @@
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
 
+#include <set>
+
 #include "profile/symbols/debug_files.h"
 #include "profile/symbols/inlined_calls.h"
 
@@ -36,8 +38,32 @@ std::optional<SharedFileLink> shared_file_of(Dwarf* dwarf) {
   return SharedFileLink{path, hexadecimal(build_id, size)};
 }
 
-void find_lines(Dwarf_Die& unit, const Covered& covered) {
+// The linker leaves the lines of the functions that it discarded at address 0, and libdw mixes them
+// with those of the real code there. Theirs are the sequences that end where no real range does.
+Dwarf_Addr end_of_discarded_lines(Dwarf_Die& unit, std::size_t& ranges_left) {
+  Dwarf_Lines* lines = nullptr;
+  std::size_t count = 0;
+  Dwarf_Addr address = 0;
+  if (dwarf_getsrclines(&unit, &lines, &count) != 0 ||
+      dwarf_lineaddr(dwarf_onesrcline(lines, 0), &address) != 0 || address != 0) {
+    return 0;
+  }
+  std::set<Dwarf_Addr> real_ends;
+  for_each_range(unit, ranges_left, [&](Dwarf_Addr, Dwarf_Addr end) { real_ends.insert(end); });
+  while (count-- > 0) {
+    Dwarf_Line* line = dwarf_onesrcline(lines, count);
+    bool is_end = false;
+    dwarf_lineendsequence(line, &is_end);
+    dwarf_lineaddr(line, &address);
+    if (is_end && !real_ends.contains(address)) return address;
+  }
+  return 0;
+}
+
+void find_lines(Dwarf_Die& unit, const Covered& covered, std::size_t& ranges_left) {
+  const Dwarf_Addr first_sure = end_of_discarded_lines(unit, ranges_left);
   for (const auto& [address, symbol] : covered) {
+    if (address < first_sure) continue;
     Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
     const char* file = dwarf_linesrc(line, nullptr, nullptr);
     int number = 0;
@@ -78,7 +104,7 @@ void look_up_in_dwarf(const ElfFile& file, const std::string& path, const Root& 
     if (unit.addr == nullptr) continue;
     Covered covered = take_covered(unit, wanted, ranges_left);
     if (covered.empty()) continue;
-    if (with_lines) find_lines(unit, covered);
+    if (with_lines) find_lines(unit, covered, ranges_left);
     find_inlined_calls(unit, std::move(covered), with_lines, names, ranges_left);
   }
 }

@@ -77,20 +77,27 @@ class InlineWalk {
 
 }  // namespace
 
-Covered take_covered(Dwarf_Die& entry, Covered& wanted, std::size_t& ranges_left) {
-  Covered covered;
+void for_each_range(Dwarf_Die& entry, std::size_t& ranges_left,
+                    const std::function<void(Dwarf_Addr, Dwarf_Addr)>& visit) {
   Dwarf_Addr base = 0;
   Dwarf_Addr start = 0;
   Dwarf_Addr end = 0;
-  for (std::ptrdiff_t next = 0; !wanted.empty() && ranges_left > 0; --ranges_left) {
+  for (std::ptrdiff_t next = 0; ranges_left > 0; --ranges_left) {
     next = dwarf_ranges(&entry, next, &base, &start, &end);
     if (next <= 0) break;
     // The linker leaves the ranges of the functions that it discarded at address 0.
-    if (start == 0) continue;
+    if (start != 0) visit(start, end);
+  }
+}
+
+Covered take_covered(Dwarf_Die& entry, Covered& wanted, std::size_t& ranges_left) {
+  Covered covered;
+  if (wanted.empty()) return covered;
+  for_each_range(entry, ranges_left, [&](Dwarf_Addr start, Dwarf_Addr end) {
     for (auto at = wanted.lower_bound(start); at != wanted.end() && at->first < end;) {
       covered.insert(wanted.extract(at++));
     }
-  }
+  });
   return covered;
 }
 

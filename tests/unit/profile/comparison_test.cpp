@@ -90,6 +90,15 @@ TEST(Comparison, ChanceSeldomMakesARowAmongHundredsOfFunctions) {
   EXPECT_LE(false_rows, 1U);
 }
 
+TEST(Comparison, TheNumbersOfACompilersCopiesDoNotCount) {
+  for (const auto& [earlier, now] : {std::pair("hot.llvm.1022900", "hot.llvm.1330901"),
+                                     {"hot", "hot.constprop.0.isra.0"},
+                                     {"hot() [clone .lto_priv.0]", "hot() [clone .lto_priv.1]"}}) {
+    const ProfileSummary base = summary_of(profile_of({{earlier, 1e6, 1e6}}, 1));
+    EXPECT_THAT(changed(base, profile_of({{now, 1e6, 1e6}}, 1)), IsEmpty()) << now;
+  }
+}
+
 TEST(Comparison, CodeThatOnlyGotAnotherNameHasNotChanged) {
   const Profile now = profile_of({{"f", 1e6, 1e6, "g"}}, 1);
   for (const char* earlier : {"f", "", "shop::f::hd163a0b7c2e9f548"}) {
