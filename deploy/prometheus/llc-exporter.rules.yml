@@ -264,12 +264,13 @@ groups:
       - record: llc:workload:reported
         expr: llc:workload:sagging and (last_over_time(llc:incident:cost[1h]) or last_over_time(llc:workload:reported[1h]))
 
-      # A drop is a warning only if its cost is unknown, or if a new pod is 5% slower than the earlier ones. It never
-      # is for a workload that the daemon has reported or ignores, or that uses less than about 3% of a CPU.
+      # A drop is a warning only if its cost is unknown, or if a new pod is 5% slower than the earlier ones. On a host
+      # that knows costs, it never is for a workload that the daemon has reported or ignores, or that uses less than about 3% of a CPU.
       - record: llc:workload:unexplained
         expr: >-
           llc:workload:dropped{cgroup!=""} and on (job, instance, cgroup) (
-            (llc:workload:dropped unless on (job, instance) last_over_time(llc_cgroup_lost_cycles_total[5m])
+            (llc:workload:dropped unless on (job, instance) (
+                last_over_time(llc_cgroups_judged[5m]) and on (job, instance) last_over_time(llc_host_cycles_total[5m]))
               or llc_cgroup_lost_cycles_total) unless on (job, instance, cgroup) last_over_time(llc_cgroup_slowdown_ratio[5m])
             or cgroup:llc_instructions_per_cycle:rate5m < on (job, instance, cgroup) group_left () 0.95 * max by (job, instance, cgroup) (
               llc:workload:baseline{inherited="yes"} ^ 0 * on (job, workload_namespace, workload_owner, workload_container) group_left () llc:owner:usual_ipc))

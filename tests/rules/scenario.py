@@ -66,11 +66,16 @@ class Scenario:
         self.gauge("llc_cgroup_suspect_score", story,
                    cgroup=victim, suspect=suspect, cache_id=cache)
 
+    def knows_costs(self):
+        self.gauge("llc_cgroups_judged", 0)
+        self.counter("llc_host_cycles_total", 4e9)
+
     def incident(self, cgroup, story):
         """`story` gives (cost, cause), where no cause means that no incident is open."""
         steps = self.steps(story)
         self.put("llc_cgroup_slowdown_ratio", [cost for cost, _ in steps], cgroup=cgroup)
         self.counter("llc_cgroup_cycles_total", 1e9, cgroup=cgroup)
+        self.knows_costs()
         self.counter("llc_cgroup_lost_cycles_total", {
             minute: 1e9 * cost if cause else 0 for minute, (cost, cause) in enumerate(steps)},
             cgroup=cgroup)

@@ -62,7 +62,7 @@ def test_a_drop_of_a_workload_that_is_too_idle_to_be_judged_is_information(story
 def test_a_drop_of_a_workload_that_its_daemon_ignores_is_information(story):
     story.workload("/batch", FALLS)
     story.counter("llc_cgroup_cycles_total", 3e9, cgroup="/batch")
-    story.incident("/web", WELL)
+    story.knows_costs()
     story.raised((DROP, "info"))
     story.check()
 
