@@ -4,6 +4,7 @@ image:
   pullSecrets: []
 
 # The keys of docs/configuration.md, other than `web.listen_address`. A change restarts the pods.
+# `cgroups.container_names` also mounts the folders in which Docker and Podman describe their containers.
 config: {}
 
 # The node's folder for baselines and incidents. If it is "", they last only as long as the pod.
