@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(llc-exporter VERSION 0.2.0 LANGUAGES C CXX)
+project(llc-exporter VERSION 0.3.0 LANGUAGES C CXX)
 
 # CMakePresets.json has the combinations that ./dev builds.
 option(LLC_TESTS "Build the tests and their workloads" ON)

@@ -11,4 +11,4 @@ images:
   - name: llc-exporter
     # Required. Set it to where you have pushed the image of deploy/Containerfile.
     newName: SET-newName-IN-kustomization.yaml
-    newTag: 0.2.0
+    newTag: 0.3.0

@@ -1,5 +1,6 @@
 """Whatever a release's manual showed is still offered. It may grow, but never shrink."""
 
+import contextlib
 import json
 import re
 
@@ -7,6 +8,7 @@ import pytest
 from harness import EXPORTER, eventually, interface, output
 from harness.interface import FIXTURES
 from harness.page import Page
+from harness.tls import basic
 
 
 def releases(pattern):
@@ -31,9 +33,9 @@ def test_the_metrics_page_has_every_released_series(rig, mode):
 @pytest.mark.parametrize("part", interface.PARTS)
 def test_every_released_name_remains(rig, part):
     current = interface.PARTS[part](rig)
-    for file in releases("interface-*.json"):
-        released = json.loads(file.read_text())[part]
-        assert released
+    pinned = [json.loads(file.read_text()) for file in releases("interface-*.json")]
+    assert pinned[-1][part]
+    for released in (release[part] for release in pinned if part in release):
         assert [name for name in released if name not in current] == []
         details = {name: detail for name, detail in released.items() if detail is not None}
         assert {name: current[name] for name in details} == details
@@ -51,3 +53,16 @@ def test_the_daemon_measures_with_a_released_packages_configuration(rig, config)
     cgroup = rig.cgroup("web.service")
     rig.steady("web", 400, 100, cgroup=cgroup)
     eventually(lambda: daemon.page().value("llc_cgroup_hit_ratio", cgroup=cgroup, window="5m"))
+
+
+@pytest.mark.parametrize("file", releases("web-*.yml"), ids=lambda file: file.name)
+def test_a_released_web_configuration_still_guards_the_daemon(rig, pki, file):
+    pki.web_config.write_text(file.read_text())
+    port = rig.daemon(pki=pki).port
+    assert pki.get(port, client="client")[0] == 401
+    assert pki.get(port, headers=basic())[0] is None
+    with contextlib.closing(pki.connect(port, "client")) as connection:
+        connection.request("GET", "/metrics", headers=basic())
+        assert connection.sock.cipher()[:2] == ("ECDHE-ECDSA-AES256-GCM-SHA384", "TLSv1.2")
+        response = connection.getresponse()
+        assert (response.status, response.headers["X-Frame-Options"]) == (200, "deny")

@@ -18,7 +18,9 @@ SVG = "{http://www.w3.org/2000/svg}"
 def test_a_comparison_shows_what_came_and_what_went(tmp_path):
     base = tmp_path / "base.pb.gz"
     output(*EXACT, "--format=pprof", "--output", base, FUNCTIONS, "inlined", 20, 0)
-    for file, went in ((base, "(inlined in work::container"), (OLD_FILE, "work::container")):
+    inlined = "(inlined in work::container"
+    for file, went in ((base, inlined), (OLD_FILE.with_name("profile-0.3.pb.gz"), inlined),
+                       (OLD_FILE, "work::container")):
         done = run(*EXACT, "--base", file, FUNCTIONS, "faults", 20, 0)
         rows = changed_rows(done.stdout)
         assert [row.name for row in rows if row.misses_per_second > 0][:2] == [HEAVY, LIGHT]
@@ -82,3 +84,10 @@ def test_names_stay_text_in_a_browser(tmp_path):
     assert {"<a>&", name[:-2] + r"\xef\xbf\xbf\x01"} <= set(frames_of(page))
     assert {element.tag.removeprefix(SVG) for element in ElementTree.fromstring(page).iter()} == {
         "svg", "style", "text", "title", "rect"}
+
+
+def test_a_report_for_standard_output_keeps_what_is_there(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    output("sh", "-c", f'"$@" >>{log}', "-", *PROFILE, "--output=/dev/stdout", "--", "echo", "own")
+    assert log.read_text().startswith("earlier\nown\n") and "samples in" in log.read_text()

@@ -144,7 +144,8 @@ def routes(rig):
     daemon = rig.daemon()
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     found = {}
-    for path in ("/", "/metrics", "/api/v1/snapshot", "/-/healthy", "/-/ready"):
+    for path in ("/", "/metrics", "/api/v1/snapshot", "/api/v1/incidents", "/-/healthy",
+                 "/-/ready"):
         for method in ("GET", "HEAD"):
             with opener.open(urllib.request.Request(daemon.url + path, method=method)) as response:
                 found[f"{method} {path}"] = response.headers["Content-Type"]
@@ -197,6 +198,17 @@ def record_fields(rig):
     return _fields(*map(json.loads, rows.splitlines()))
 
 
+def replay_fields(rig):
+    """Its incidents are those of the daemon's API too."""
+    rows = ["time,cgroup,cache_id,references,misses,instructions,cycles"]
+    for second in range(1, 400):
+        is_crowded = 300 < second < 360
+        rows.append(f"{second},/web,0,1e7," + ("4e6,2e9,3e9" if is_crowded else "1e6,2e9,2e9"))
+        rows += [f"{second},/batch,0,5e7,4e7,1e9,2e9"] * is_crowded
+    return _fields(json.loads(output(EXPORTER, "replay", "--json", "-",
+                                     input="\n".join(rows) + "\n")))
+
+
 def rules(rig):
     """Only those that the manual names. The others are steps of the alerts, and may change."""
     manual = "".join((ROOT / "docs" / page).read_text() for page in ("monitoring.md", "runbook.md"))
@@ -218,7 +230,7 @@ def dashboard_uids(rig):
 # such as a field's type, or to None.
 PARTS = {part.__name__: part for part in (
     flags, configuration_keys, routes, snapshot_fields, check_fields, stat_fields, run_fields,
-    record_fields, rules, dashboard_uids)}
+    record_fields, replay_fields, rules, dashboard_uids)}
 
 
 def pin(version):

@@ -42,7 +42,7 @@ spec:
         - operator: Exists
       containers:
         - name: llc-exporter
-          image: "llc-exporter:0.2.0"
+          image: "llc-exporter:0.3.0"
           args:
             - --config.file=/etc/llc-exporter/config.yaml
             - --web.listen-address=:10047
