@@ -8,8 +8,10 @@
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <sstream>
 
 #include "base/text.h"
+#include "runtime/output.h"
 
 namespace llc {
 namespace {
@@ -29,11 +31,13 @@ bool is_replaceable(const std::string& path) {
          (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) == 0 && access(path.c_str(), W_OK) == 0;
 }
 
-bool is_a_standard_stream(const Fd& file) {
+// With --output /dev/stdout, opening the file again would erase what others write there.
+std::optional<int> standard_stream_at(const std::string& path) {
   std::error_code ignored;
-  const std::string path = fmt::format("/proc/self/fd/{}", file.get());
-  return std::filesystem::equivalent(path, "/proc/self/fd/1", ignored) ||
-         std::filesystem::equivalent(path, "/proc/self/fd/2", ignored);
+  for (const int fd : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (std::filesystem::equivalent(path, fmt::format("/proc/self/fd/{}", fd), ignored)) return fd;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -48,13 +52,16 @@ Result<ReportFile> ReportFile::prepare(const std::string& path) {
 }
 
 Result<> ReportFile::write(const Writer& writer) const {
+  if (const auto stream = standard_stream_at(path_)) {
+    std::ostringstream report;
+    writer(report);
+    return write_text(report.view(), *stream);
+  }
   return in_place_ ? write_to(in_place_, writer) : replace(writer);
 }
 
 Result<> ReportFile::write_to(const Fd& file, const Writer& writer) const {
-  // With --output /dev/stdout, what the command and the shell have written there must stay.
-  std::ofstream out(fmt::format("/proc/self/fd/{}", file.get()),
-                    is_a_standard_stream(file) ? std::ios::app : std::ios::trunc);
+  std::ofstream out(fmt::format("/proc/self/fd/{}", file.get()), std::ios::binary);
   writer(out);
   out.close();
   if (!out) return fail_errno("cannot write to " + printable(path_));

@@ -36,12 +36,13 @@ Result<RecordingTraits> read_recording(Lines& lines, const ReadOptions& options,
     const std::string_view line = trim(lines.text());
     if (const auto wrong = wrong_kind_of_file(line)) return fail(lines.at_line(*wrong));
     if (starts_perf_output(line)) return read_perf(lines, options, take);
-    if (line.starts_with('#')) continue;
+    // A spreadsheet's column of row numbers may be called #.
+    if (line.starts_with('#') && line.find_first_of(",;\t") != 1) continue;
     if (const auto separator = separator_of_header(line)) {
       if (unknown_skipped) options.warn(*unknown_skipped);
       return read_csv(lines, *separator, options, take);
     }
-    if (unknown || line.empty() || line.starts_with("sep=")) continue;
+    if (unknown || line.empty() || line.starts_with('#') || line.starts_with("sep=")) continue;
     unknown = lines.at_line(
         {"expected a header with the columns time, cgroup, references and misses, not " +
              excerpt(line),

@@ -18,8 +18,8 @@ namespace {
 constexpr Duration kTimeToRead = std::chrono::milliseconds(500);
 constexpr Duration kTimeToAct = std::chrono::seconds(5);
 
-// A read that was late answers the same request for this long. That is time enough for a web
-// configuration and its three files, if each takes a try of its own.
+// A late read waits this long to be asked for again. That is time enough for a web configuration
+// and its three files, if each takes a try of its own.
 constexpr Duration kLifeOfLateText = std::chrono::seconds(30);
 
 Result<Message> outcome_of(std::optional<Message> reply) {
@@ -27,6 +27,8 @@ Result<Message> outcome_of(std::optional<Message> reply) {
   if (code != 0) return fail_errno("the helper process failed", code);
   return std::move(*reply);
 }
+
+bool is_web_read(std::span<const std::int32_t> request) { return request.front() == kReadWebFile; }
 
 // A container's name has one character in each word.
 Result<std::string> text_in(const Message& reply) {
@@ -126,11 +128,17 @@ Result<std::string> Helper::read(const Words& request) {
   std::erase_if(late_texts_,
                 [](const auto& late) { return Clock::now() - late.second.came > kLifeOfLateText; });
   if (const auto late = late_texts_.find(request); late != late_texts_.end()) {
-    return late->second.text;
+    return is_web_read(request) ? late->second.text : late_texts_.extract(late).mapped().text;
   }
   auto text = ask({request}, kTimeToRead).and_then(text_in);
   if (is_free && owes_reply_) overdue_read_ = request;
   return text;
+}
+
+void Helper::forget_late_web_files() {
+  const std::lock_guard lock(asking_);
+  if (overdue_read_ && is_web_read(*overdue_read_)) overdue_read_.reset();
+  std::erase_if(late_texts_, [](const auto& late) { return is_web_read(late.first); });
 }
 
 Result<std::vector<Fd>> Helper::open(std::span<const GroupMember> members, int cpu) {

@@ -38,6 +38,8 @@ class Helper {
   // From now on, a request fails with EAGAIN if its reply is late. So does every other, at once,
   // until that reply has come. A late read is not lost: to ask again gives its result.
   void limit_waits() { limits_waits_ = true; }
+  // The web files are only of use together, so their late reads are kept until this is called.
+  void forget_late_web_files();
   // Says so if a reply is still overdue.
   std::optional<Error> problem();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "incidents/incident.h"
@@ -8,7 +9,7 @@
 namespace llc {
 
 // The cause of an open incident is that of its last minute. An incident that has ended is reported
-// as a whole, so it gets the cause and the suspects under which it lost most.
+// as a whole, so it is put down to the suspect or the other cause that accounts for most of it.
 class Blames {
  public:
   // Call this whenever the cause has been judged. `lost` is the loss since the last call, and
@@ -22,17 +23,23 @@ class Blames {
   static void fields(auto& self, auto&& field) { field("all", self.all_); }
 
  private:
-  struct Share {
-    Incident judged;  // as it was when it last had this cause
+  struct Blame {
+    Cause cause = Cause::unknown;
+    std::optional<Suspect> suspect;
     double lost = 0;
 
+    bool is_like(const Blame& other) const;
+
     static void fields(auto& self, auto&& field) {
-      field("judged", self.judged);
+      field("cause", self.cause);
+      field("suspect", self.suspect);
       field("lost", self.lost);
     }
   };
 
-  std::vector<Share> all_;  // The latest is the first.
+  void add(Blame blame, double judged_loss);
+
+  std::vector<Blame> all_;  // The latest is the first.
 };
 
 }  // namespace llc

@@ -29,6 +29,8 @@ std::optional<std::string> family_of(const Workload& workload) {
   }
   const bool unnamed = !workload.container_id.empty() && workload.container.empty();
   if (unnamed || workload.runtime == "slurm" || workload.runtime == "proxmox") return std::nullopt;
+  // The number in a slice's name, or in one that a rule has made, is a user's or a tenant's.
+  if (!workload.path.starts_with('/') || workload.path.ends_with(".slice")) return workload.path;
   return without_ids(workload.path) + workload.container;
 }
 

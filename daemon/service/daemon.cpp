@@ -171,9 +171,11 @@ class Daemon {
     return {};
   }
 
-  void refresh_access() {
+  // Returns false if the helper was late. The files may well be good then.
+  bool refresh_access() {
     const auto changed = access_.refresh();
-    if (!changed && helper_->problem()) return;  // The files may well be good.
+    if (!changed && changed.error().code == EAGAIN) return false;
+    helper_->forget_late_web_files();
     web_config_error_.reset();
     if (!changed) {
       web_config_error_ =
@@ -182,6 +184,7 @@ class Daemon {
     } else if (*changed) {
       log(LogLevel::info, "applied the changed web configuration or certificates");
     }
+    return true;
   }
 
   // An interval longer than kMaxTick is divided into equal ticks. The first tick begins one, so
@@ -255,9 +258,11 @@ class Daemon {
 
   void reload() {
     reload_config();
-    refresh_access();
-    const bool has_applied = !reload_error_ && !pending_restart_ && !web_config_error_ &&
-                             !access_.rules()->why_nobody_is_served() && !helper_->problem();
+    helper_->forget_late_web_files();
+    const bool has_read = refresh_access();
+    if (!has_read) log(LogLevel::warn, "the web configuration must wait for the helper process");
+    const bool has_applied = has_read && !reload_error_ && !pending_restart_ &&
+                             !web_config_error_ && !access_.rules()->why_nobody_is_served();
     if (reload_outcome_) {
       std::ignore = write_text(has_applied ? "applied\n" : "failed\n", reload_outcome_.get());
     }

@@ -135,8 +135,10 @@ std::vector<Error> idle_filters(const CgroupSettings& settings, WorkloadResolver
   }
   for (const auto& [key, selectors] : lists) {
     for (std::size_t i = 0; i < selectors->size(); ++i) {
-      if ((*selectors)[i].container && resolver.has_put_off_names()) continue;
-      const Filters only({.exclude = {(*selectors)[i]}});
+      const Selector& item = (*selectors)[i];
+      const bool needs_names = item.container || item.pod || item.pod_namespace || item.owner;
+      if (needs_names && resolver.lacks_names()) continue;
+      const Filters only({.exclude = {item}});
       check(key, i, [&](const NamedCgroup& one) { return only.excludes(*one.workload); });
     }
   }

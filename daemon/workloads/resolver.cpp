@@ -141,6 +141,7 @@ WorkloadResolver::Named& WorkloadResolver::look_up(const std::string& path, Time
 
 void WorkloadResolver::fill(Named& named, const std::string& path, Time now) {
   named.complete = true;
+  named.withheld = false;
   named.filled = now;
   Identity identity = layouts_->identify(path);
   Workload& workload = identity.workload;
@@ -163,8 +164,10 @@ bool WorkloadResolver::name_and_exclude(Identity& identity, Named& named, Time n
   named.complete &= names != Names::awaited;
   const Workload& workload = identity.workload;
   const bool is_pod = !identity.pod_uid.empty() || workload.runtime == kKata;
-  return names == Names::final ? filters_->excludes(workload)
-                               : filters_->may_exclude_later(workload, is_pod);
+  if (filters_->excludes(workload)) return true;
+  const bool withheld = names != Names::final && filters_->may_exclude_later(workload, is_pod);
+  named.withheld |= withheld;
+  return withheld;
 }
 
 // By default, Kata runs a pod's virtual machine outside the pod's cgroup. The pod has an idle
@@ -255,6 +258,12 @@ std::vector<Error> WorkloadResolver::problems() const {
   if (tree_ && tree_->problem()) found.push_back(*tree_->problem());
   if (pods_.problem()) found.push_back(*pods_.problem());
   for (const auto& [runtime, problem] : name_problems_) found.push_back(problem);
+  const auto is_withheld = [](const auto& entry) { return entry.second.withheld; };
+  if (has_name_problem() && std::ranges::any_of(named_, is_withheld)) {
+    found.push_back(
+        {"workloads whose names cannot be read count as `other`, because "
+         "cgroups.exclude selects by those names"});
+  }
   return found;
 }
 

@@ -42,8 +42,8 @@ class WorkloadResolver {
   // only once.
   void read_all_names_at_once() { max_names_per_tick_ = std::numeric_limits<int>::max(); }
 
-  // Tells whether that limit has kept some from being read in the latest tick.
-  bool has_put_off_names() const { return names_read_ > max_names_per_tick_; }
+  // Tells whether that limit or a fault has kept some names of pods or containers from being read.
+  bool lacks_names() const { return names_read_ > max_names_per_tick_ || has_name_problem(); }
 
   // Returns the workload of each cgroup, in the same order. One that cannot be found gets `other`.
   std::vector<WorkloadPtr> resolve(std::span<const CgroupTrail> cgroups, Time now);
@@ -73,6 +73,7 @@ class WorkloadResolver {
   struct Named {
     WorkloadPtr workload;
     bool complete = false;  // False while a pod's or container's names are still awaited.
+    bool withheld = false;  // It is excluded only for want of a name.
     Time first_seen;
     Time used;
     std::optional<Time> filled;
@@ -90,6 +91,7 @@ class WorkloadResolver {
     WorkloadPtr workload;
   };
 
+  bool has_name_problem() const { return pods_.problem() || !name_problems_.empty(); }
   void forget_unused(Time now);
   Named& look_up(const std::string& path, Time now);
   void fill(Named& named, const std::string& path, Time now);

@@ -1,6 +1,7 @@
 """`profile --base` and `profile --format svg`, on page faults."""
 
 import gzip
+import re
 import shutil
 from xml.etree import ElementTree
 
@@ -88,6 +89,6 @@ def test_names_stay_text_in_a_browser(tmp_path):
 
 def test_a_report_for_standard_output_keeps_what_is_there(tmp_path):
     log = tmp_path / "log"
-    log.write_text("earlier\n")
-    output("sh", "-c", f'"$@" >>{log}', "-", *PROFILE, "--output=/dev/stdout", "--", "echo", "own")
-    assert log.read_text().startswith("earlier\nown\n") and "samples in" in log.read_text()
+    output("sh", "-c", f'{{ echo earlier; "$@"; echo later; }} >{log}', "-", *PROFILE,
+           "--output=/dev/stdout", "--", "echo", "own")
+    assert re.fullmatch(r"earlier\nown\n\d+ samples in .*\nlater\n", log.read_text(), re.S)

@@ -237,6 +237,11 @@ def test_the_level_is_read_in_any_case_below_a_comment_that_lists_the_columns(ce
     assert ("is no cache level" in done.stderr) == (level == "unknown")
 
 
+def test_a_column_may_be_called_like_a_comment():
+    done = replay_text("#,time,cgroup,references,misses\n0,1,/a,8,2\n", "--json")
+    assert json.loads(done.stdout)["workloads"][0]["hit_ratio"] == 0.75
+
+
 def test_the_victim_is_not_blamed_while_a_cgroup_inside_the_culprit_is_starved():
     lines = []
     for second in range(1, 421):

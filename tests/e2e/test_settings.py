@@ -11,7 +11,7 @@ import yaml
 from harness import CPUS, EXPORTER, ROOT, eventually, run, write_tree
 from harness.rig import FaultsRig
 from harness.settings import every_key
-from harness.tls import Pki
+from harness.tls import HASH, USER, Pki
 
 PENDING = "llc_exporter_config_restart_pending"
 
@@ -75,6 +75,18 @@ def test_a_reload_fails_if_the_web_file_needs_a_restart(faults):
     pki.configure()
     assert not service.applies()
     service.daemon.await_log("now turns TLS on")
+
+
+def test_a_late_read_of_the_web_file_does_not_hide_a_later_change(faults):
+    file = write_tree(faults.folder(), {"web.yml": ""}) / "web.yml"
+    service = Reloaded(faults, flags=["--web.config.file", file])
+    os.kill(service.daemon.helper(), signal.SIGSTOP)
+    assert not service.applies() and "must wait for the helper" in service.daemon.log()
+    os.kill(service.daemon.helper(), signal.SIGCONT)
+    service.daemon.settled()
+    eventually(lambda: "helper" not in str(service.daemon.json("snapshot")["problems"]))
+    file.write_text("basic_auth_users: {" + f"{USER}: '{HASH}'" + "}")
+    assert service.applies() and service.daemon.get("/metrics")[0] == 401
 
 
 def test_a_configuration_from_a_pipe_is_not_read_again(faults):

@@ -290,6 +290,15 @@ TEST(Suspects, AnEndedIncidentIsPutDownToWhatCostMostOfIt) {
   }
 }
 
+TEST(Suspects, AnEndedIncidentIsNotPutDownToABystanderThatLeftEarly) {
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, kBatch, {"/bystander", 4e7, 0.3}});
+  ASSERT_THAT(story.suspects(), ElementsAre("/bystander", "/batch"));
+  story.pass(130, {kHurt, kBatch});
+  story.pass(30, {kWell});
+  EXPECT_EQ(story.ended.at(0).suspects.at(0).workload->path, "/batch");
+}
+
 TEST(Suspects, AReleaseAfterTheNeighbourHasGoneIsNotItsDoing) {
   Story story = Story::after_calm();
   story.pass(120, {kHurt, kBatch});
@@ -391,6 +400,8 @@ TEST(Family, OnlyRunsOfOneJobAreRelated) {
   EXPECT_FALSE(paths("/db.service", "/feed.service"));
   EXPECT_FALSE(paths("/db1.service", "/db2.service"));
   EXPECT_FALSE(paths("/user-1000.slice/session-231.scope", "/user-1001.slice/session-245.scope"));
+  EXPECT_FALSE(paths("/user-1000.slice", "/user-1001.slice"));
+  EXPECT_FALSE(paths("user-1000", "user-1001"));
   EXPECT_TRUE(paths("/run-r3fa9c1b7e4d.scope", "/run-rabcdefab.scope"));
   EXPECT_TRUE(are_related({.path = "/a", .pod = "backup-1", .owner = "backup"},
                           {.path = "/b", .pod = "backup-2", .owner = "backup"}));

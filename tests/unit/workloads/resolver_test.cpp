@@ -274,6 +274,7 @@ TEST(Resolver, APodThatCannotBeNamedIsExcludedIfItsNameMightExcludeIt) {
   WorkloadResolver blind(settings, host.paths(), {}, list);
   for (Duration now = 0s; now < 2min; now += 10s)
     EXPECT_TRUE(blind.name(path, Time(now))->excluded);
+  EXPECT_THAT(blind.problems().back().message, testing::HasSubstr("count as `other`"));
   EXPECT_FALSE(blind.name("/web.service", Time(2min))->excluded);
 
   folders = std::vector{"shop_cart_" + hash};
