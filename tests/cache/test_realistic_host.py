@@ -204,7 +204,10 @@ def check_that_the_recovery_shows_within_seconds(acts):
                 if not incident["recovered"] or (incident["slowdown"] or 0) >= MIN_COST}
 
     def well_during(span):
-        return {cgroup for cgroup in services(acts) if true_cost(acts, cgroup, span) < MIN_COST / 2}
+        """The daemon judges by the last seconds, in which a periodic job can hurt a service."""
+        return {cgroup for cgroup in services(acts)
+                if all(true_cost(acts, cgroup, part) < MIN_COST / 2
+                       for part in (span, span[-3:-1], span[-2:]))}
 
     for cgroup in sorted(still_slow(looks[0])):
         delay = next((round(look.time - looks[0].time) for look in looks

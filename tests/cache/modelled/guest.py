@@ -23,7 +23,9 @@ class Process:
         self.cgroup = f"/{cgroup}"
         self.file = f"/tmp/output-{next(_numbers)}"
         pin = "" if cpu is None else f"taskset -c {cpu}"
-        guest.output(f"(echo 0 >{CGROUPS}/{cgroup}/cgroup.procs && exec {pin} {command}) "
+        # The file must exist before the child has had its first turn.
+        guest.output(f": >{self.file}; "
+                     f"(echo 0 >{CGROUPS}/{cgroup}/cgroup.procs && exec {pin} {command}) "
                      f">{self.file} 2>&1 &")
         self.pid = int(guest.machine.value("$!"))
 
