@@ -146,6 +146,16 @@ bool SampleEngine::drain_rings(Group& group) {
   return throttled_anew;
 }
 
+// Some kernels, such as 6.12, end only the leader's throttle by themselves. That of another member
+// lasts until the group is put on the counters again.
+void SampleEngine::end_stuck_throttles(const Group& group) {
+  const auto is_throttled = [](const Member& member) { return member.log.is_throttled(); };
+  if (std::none_of(group.members.begin() + 1, group.members.end(), is_throttled)) return;
+  kernel_.disable(group.counters->fd(0));
+  // A group that does not start is found dead at the next tick.
+  std::ignore = kernel_.enable(group.counters->fd(0));
+}
+
 void SampleEngine::on_wake(Group& group, std::size_t woken) {
   const bool throttled = drain_rings(group);
   const auto reading = group.counters->read();
@@ -174,6 +184,7 @@ void SampleEngine::close_tick(const CounterGroup& counters, std::span<EventTick>
   }
   const bool throttled_anew = drain_rings(group);
   const bool throttled = std::exchange(group.throttled, false);
+  end_stuck_throttles(group);
   const Time now = Clock::now();
   // References and misses matter more, and must not take turns on this CPU alone.
   if (has_lost_a_trigger(group)) {

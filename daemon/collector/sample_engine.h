@@ -58,6 +58,7 @@ class SampleEngine : public Engine {
   void switch_triggers(Group& group, bool on);
   static bool has_lost_a_trigger(Group& group);
   bool drain_rings(Group& group);
+  void end_stuck_throttles(const Group& group);
   void on_wake(Group& group, std::size_t member);
   void read_kernel_limit();
 

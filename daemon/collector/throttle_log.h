@@ -19,6 +19,7 @@ class ThrottleLog {
 
   // Empties the ring, and returns what happened since the last call.
   Throttling drain();
+  bool is_throttled() const { return throttled_; }
 
  private:
   Ring ring_;

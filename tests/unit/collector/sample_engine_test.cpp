@@ -43,6 +43,18 @@ TEST_F(SampleEngineTest, AThrottledLeaderSpoilsItsWholeGroupAndDoublesItsPeriods
   EXPECT_FALSE(ticks[0][kMisses].throttled);
 }
 
+TEST_F(SampleEngineTest, AGroupIsStartedAgainIfAMemberStaysThrottled) {
+  const auto engine = sample_engine({.period = 500});
+  attach_all(*engine);
+  for (const CounterGroup& group : groups) {
+    kernel.write_record(group.fd(kMisses), PERF_RECORD_THROTTLE);
+  }
+  kernel.write_record(groups[1].fd(kMisses), PERF_RECORD_UNTHROTTLE);
+  kernel.enabled.clear();
+  tick(*engine);
+  EXPECT_THAT(kernel.enabled, testing::ElementsAre(groups[0].fd(0)));
+}
+
 TEST_F(SampleEngineTest, ATriggerThatLosesItsCounterIsTurnedOffAndItsGroupIsLeftOut) {
   groups[0].set_trigger(kMisses, open_counter());
   const int trigger = groups[0].sampling_fd(kMisses);
