@@ -1,5 +1,6 @@
 #include "command_line.h"
 
+#include <fmt/core.h>
 #include <re2/re2.h>
 #include <unistd.h>
 
