@@ -1,6 +1,7 @@
 """Starting, stopping, reloading, and what an unfit host gets."""
 
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -188,13 +189,13 @@ def test_a_stalled_loop_serves_no_stale_figures(rig):
     daemon = rig.daemon()
     rig.load(100, 25).finish()
     assert daemon.settled().counts("host") == (100, 25)
-    fifo = daemon.config
-    fifo.unlink()
-    os.mkfifo(fifo, 0o644)
-    daemon.process.send_signal(signal.SIGHUP)  # reading it blocks the loop
-    eventually(lambda: daemon.get("/-/healthy")[0] == 503)
-    assert "llc_host_misses_total" not in daemon.page().families
-    fifo.write_text("interval: 100ms")
+    with daemon.config.open("r+") as file:
+        # A lease makes the reload's open() wait. The notice of that must not end this process.
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        daemon.process.send_signal(signal.SIGHUP)
+        eventually(lambda: daemon.get("/-/healthy")[0] == 503)
+        assert "llc_host_misses_total" not in daemon.page().families
     eventually(lambda: daemon.page().counts("host") == (100, 25))
 
 

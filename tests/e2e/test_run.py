@@ -114,7 +114,7 @@ def test_it_needs_no_root_where_the_paranoid_level_allows(rig):
 def test_the_terminals_signals_reach_a_command_in_a_group_of_its_own(rig, tmp_path, act, number):
     terminal, theirs = os.openpty()
     rig.callback(os.close, theirs)
-    own_group = ("import os, signal, sys, time; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    own_group = (f"import os, signal, sys, time; signal.signal({number:d}, signal.SIG_DFL); "
                  "os.setpgrp(); open(sys.argv[1], 'w'); time.sleep(100)")
     # The session's leader gains the terminal by opening it.
     process = rig.spawn("sh", "-c", f'exec "$@" <{os.ttyname(theirs)}', "-", *RUN, "--",
