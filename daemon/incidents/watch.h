@@ -29,8 +29,9 @@ class Watch {
   // Nothing has been measured since the last step. Returns the incident that this ends.
   std::optional<Incident> skip_to(double now);
 
-  // Takes the calm times of an earlier pod of the same owner.
   bool needs_baseline() const { return !prices_.has_learned() && !has_accepted_; }
+
+  // Takes the calm times of an earlier pod of the same owner.
   void inherit(const Watch& earlier);
 
   // Call these after each step while is_open().

@@ -50,8 +50,8 @@ Refresher::Refresher(const std::string& group_folder)
     : cache_ids_(monitored_caches(group_folder)), latest_(cache_ids_.size()) {
   for (const int id : cache_ids_) {
     caches_.push_back({{group_folder, id, kOccupancy},
-                       {{group_folder, id, kAllTraffic}},
-                       {{group_folder, id, kLocalTraffic}}});
+                       {group_folder, id, kAllTraffic},
+                       {group_folder, id, kLocalTraffic}});
   }
   refresh();
 }
@@ -89,12 +89,11 @@ Result<std::unique_ptr<Refresher>> Refresher::start(const std::string& group_fol
   if (refresher->caches_.empty())
     return fail(printable(group_folder) + " has figures for no cache");
   for (const Cache& cache : refresher->caches_) {
-    for (const MonitorFile* file : {&cache.occupancy, &cache.all.file, &cache.local.file}) {
-      if (file->open_error() == 0) continue;
-      return fail(
-          errno_error("cannot open the files of " + printable(group_folder), file->open_error())
-              .message,
-          "A monitor keeps three files open for each cache");
+    for (const int error :
+         {cache.occupancy.open_error(), cache.all.open_error(), cache.local.open_error()}) {
+      if (error == 0) continue;
+      return fail(errno_error("cannot open the files of " + printable(group_folder), error).message,
+                  "A monitor keeps three files open for each cache");
     }
   }
   std::promise<int> started;

@@ -34,7 +34,7 @@ ResctrlProbe::ResctrlProbe(const std::string& root, const std::map<int, int>& ca
     const std::string& group = one_group ? *one_group : groups.at(cpu);
     by_cpu_[cpu] = {group, cache};
     by_place_.try_emplace({group, cache}, Files{{root + group, cache, kOccupancy},
-                                                {{root + group, cache, kAllTraffic}},
+                                                {root + group, cache, kAllTraffic},
                                                 {printable(group)}});
   }
   read();

@@ -76,8 +76,10 @@ void ResctrlReader::add_rows(const GroupScan& scan, const Values& own,
     ResctrlRow& row = rows.emplace_back(ResctrlRow{printable(scan.name), group.workload, cache});
     const auto has = [&](const char* file) { return own.contains({cache, file}); };
     const auto add_traffic = [&](const char* locality, const char* file, double without) {
-      const auto total = group.traffic[{cache, locality}].advance(
-          own.at({cache, file}) - without, scan.whole.at({cache, file}), scan.at);
+      TrafficCounter& counter = group.traffic[{cache, locality}];
+      if (scan.children.empty()) counter.forget_fall();
+      const auto total =
+          counter.advance(own.at({cache, file}) - without, scan.whole.at({cache, file}), scan.at);
       if (total) row.traffic_bytes[locality] = *total;
     };
     if (has(kOccupancy)) row.occupancy_bytes = std::max(own.at({cache, kOccupancy}), 0.0);

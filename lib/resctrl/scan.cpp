@@ -72,8 +72,8 @@ ResctrlScan scan_resctrl(const Paths& paths, const ScanRequest& request) {
     spare_reads -= unshown;
     GroupScan& group = scan.groups.emplace_back(GroupScan{name, Clock::now(), values(name)});
     for (const std::string& child : children[name]) group.children[child] = values(child);
-    const bool is_control = name.find("/mon_groups/") == std::string::npos;
-    group.children_changed = is_control && monitor_groups(paths.resctrl, name) != children[name];
+    group.children_changed =
+        is_control_group(name) && monitor_groups(paths.resctrl, name) != children[name];
     if (!request.known_owners.contains(name)) group.cgroups = cgroups_in(paths, name);
   }
   return scan;

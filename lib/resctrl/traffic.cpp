@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "resctrl/tree.h"
+
 namespace llc {
 namespace {
 
@@ -37,11 +39,15 @@ std::optional<double> TrafficCounter::advance(double own, double whole, Time now
   return total_ += step;
 }
 
+TrafficFile::TrafficFile(const std::string& group_folder, int cache, const char* name)
+    : file_(group_folder, cache, name), may_have_children_(is_control_group(group_folder)) {}
+
 std::optional<std::int64_t> TrafficFile::read(Time now) {
-  const auto bytes = file.read();
+  const auto bytes = file_.read();
   if (!bytes) return std::nullopt;
+  if (!may_have_children_) counter_.forget_fall();
   const auto figure = static_cast<double>(*bytes);
-  const auto total = counter.advance(figure, figure, now);
+  const auto total = counter_.advance(figure, figure, now);
   if (!total) return std::nullopt;
   return std::llround(*total);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/duration.h"
 #include "resctrl/files.h"
@@ -21,6 +22,9 @@ class TrafficCounter {
   // Lets the next reading be lower than the highest so far, and go on from there.
   void allow_fall() { may_fall_ = true; }
 
+  // The last fall was a reset, so the figure will not jump back.
+  void forget_fall() { fall_ = 0; }
+
  private:
   double total_ = 0;
   double own_ = 0;  // The highest reading since the last fall.
@@ -31,11 +35,18 @@ class TrafficCounter {
 };
 
 // The bytes that one file of resctrl has gained since it was first read.
-struct TrafficFile {
-  MonitorFile file;
-  TrafficCounter counter;
+class TrafficFile {
+ public:
+  TrafficFile(const std::string& group_folder, int cache, const char* name);
 
   std::optional<std::int64_t> read(Time now);
+
+  int open_error() const { return file_.open_error(); }
+
+ private:
+  MonitorFile file_;
+  bool may_have_children_;
+  TrafficCounter counter_;
 };
 
 }  // namespace llc

@@ -27,6 +27,11 @@ Error with_last_cmd_status(const std::string& root, Error error);
 std::vector<std::string> resctrl_control_groups(const std::string& root);
 std::vector<std::string> monitor_groups(const std::string& root, const std::string& control_group);
 
+// Takes a group's name or its folder. Only a control group can have children.
+inline bool is_control_group(const std::string& group) {
+  return group.find("/mon_groups/") == std::string::npos;
+}
+
 constexpr const char* kManagedPrefix = "/mon_groups/llc-exporter-";
 inline std::string managed_group(std::size_t slot) { return kManagedPrefix + std::to_string(slot); }
 

@@ -171,6 +171,17 @@ TEST_F(ResctrlRead, AResetIsNoSpike) {
   EXPECT_EQ(after("30", "20"), (Traffic{{"local", 420}, {"remote", 110}}));
 }
 
+TEST_F(ResctrlRead, ABurstAfterAResetCountsInAGroupWithoutChildren) {
+  const auto after = [&](const char* bytes) {
+    fake_.set("", "0", bytes, bytes);
+    return read("/")->traffic_bytes;
+  };
+  after("1000");
+  EXPECT_FALSE(after("0").contains("local"));
+  EXPECT_EQ(after("10"), (Traffic{{"local", 10}, {"remote", 0}}));
+  EXPECT_EQ(after("2010"), (Traffic{{"local", 2010}, {"remote", 0}}));
+}
+
 TEST_F(ResctrlRead, TrafficIsAllWhereTheHardwareCannotSplitIt) {
   host_.write("resctrl/info/L3_MON/mon_features", "llc_occupancy\nmbm_total_bytes\n");
   host_.remove("resctrl/mon_data/mon_L3_00/mbm_local_bytes");
@@ -218,6 +229,18 @@ TEST_F(ResctrlRead, TheProbeGivesTrafficSinceItsLastRead) {
   fake_.set("", "8", "3", "0");
   probe.read();
   EXPECT_FALSE(probe.of(1)->traffic_bytes);
+}
+
+TEST_F(ResctrlRead, TheProbeGivesAMonitoringGroupsBurstAfterAReset) {
+  const std::string group = "/mon_groups/web";
+  fake_.add_group(group);
+  fake_.set(group, "0", "1000", "0");
+  ResctrlProbe probe(fake_.root(), {{1, 0}}, group);
+  for (const char* bytes : {"0", "10", "2010"}) {
+    fake_.set(group, "0", bytes, "0");
+    probe.read();
+  }
+  EXPECT_EQ(probe.of(1)->traffic_bytes, 2000);
 }
 
 }  // namespace llc
