@@ -39,7 +39,7 @@ class FakeKernel : public Kernel {
   }
   void set_period(int counter, std::uint64_t period) override { periods[counter] = period; }
   Result<> enable(int counter) override {
-    enabled.insert(counter);
+    if (enabled.insert(counter).second) started.push_back(counter);
     return {};
   }
   void disable(int counter) override { enabled.erase(counter); }
@@ -59,6 +59,7 @@ class FakeKernel : public Kernel {
   std::set<int> flushed;
   std::map<int, std::uint64_t> periods;
   std::set<int> enabled;
+  std::vector<int> started;  // The counters that were enabled while they were off.
 
  private:
   std::map<int, perf_event_mmap_page*> rings_;

@@ -50,9 +50,10 @@ TEST_F(SampleEngineTest, AGroupIsStartedAgainIfAMemberStaysThrottled) {
     kernel.write_record(group.fd(kMisses), PERF_RECORD_THROTTLE);
   }
   kernel.write_record(groups[1].fd(kMisses), PERF_RECORD_UNTHROTTLE);
-  kernel.enabled.clear();
+  kernel.enabled = {groups[0].fd(0), groups[1].fd(0)};
+  kernel.started.clear();
   tick(*engine);
-  EXPECT_THAT(kernel.enabled, testing::ElementsAre(groups[0].fd(0)));
+  EXPECT_THAT(kernel.started, testing::ElementsAre(groups[0].fd(0)));
 }
 
 TEST_F(SampleEngineTest, ATriggerThatLosesItsCounterIsTurnedOffAndItsGroupIsLeftOut) {
