@@ -1,60 +1,113 @@
 #include "incidents/blames.h"
 
 #include <algorithm>
-#include <ranges>
+#include <iterator>
+#include <utility>
 
 #include "incidents/family.h"
+#include "incidents/prices.h"
 
 namespace llc {
 namespace {
 
 // A chain of short jobs has a new suspect every few seconds.
-constexpr std::size_t kMaxBlames = 8;
+constexpr std::size_t kMaxPeriods = 8;
+
+// A new culprit takes over a minute to become a suspect. Until then, a small neighbour seems to do
+// all the harm. The last period needs less, because no new culprit followed it.
+constexpr double kSecondsToProveHarm = 90;
+
+bool is_same_suspect(const Suspect& one, const Suspect& another) {
+  return is_same_job(*one.workload, *another.workload);
+}
 
 }  // namespace
 
-bool Blames::Blame::is_like(const Blame& other) const {
-  if (!suspect || !other.suspect) return cause == other.cause;
-  return is_same_job(*suspect->workload, *other.suspect->workload);
+// Unlike the loss in a second, this does not change with the victim's load.
+double Blames::Period::price_rise() const {
+  return excess.whole > excess.lost ? excess.lost / (excess.whole - excess.lost) : 0;
 }
 
-// Every suspect counts, because the first may be cleared when it stops and the slowdown goes on.
-void Blames::add(const Incident& incident, double lost, double judged_loss) {
-  if (incident.suspects.empty()) add({incident.cause, std::nullopt, lost}, judged_loss);
-  for (const Suspect& suspect : std::views::reverse(incident.suspects)) {
-    const double share = suspect.score / incident.suspects.front().score;
-    add({incident.cause, suspect, share * lost}, share * judged_loss);
-  }
+bool Blames::Period::blames_as(const Period& other) const {
+  if (suspects.empty() || other.suspects.empty()) return cause == other.cause;
+  return is_same_suspect(suspects.front(), other.suspects.front());
 }
 
-void Blames::add(Blame blame, double judged_loss) {
-  const auto same = std::ranges::find_if(all_, std::bind_front(&Blame::is_like, blame));
-  if (same != all_.end()) {
-    blame.lost += same->lost;
-    all_.erase(same);
-  } else if (all_.size() >= kMaxBlames) {
-    all_.erase(std::ranges::min_element(all_, {}, &Blame::lost));
+bool Blames::Period::has_suspect(const Suspect& suspect) const {
+  return std::ranges::any_of(suspects, std::bind_front(is_same_suspect, suspect));
+}
+
+void Blames::add(const Incident& incident, const Excess& step, double seconds, double judged_loss) {
+  auto period = std::ranges::find_if(periods_, [&](const Period& one) {
+    return one.cause == incident.cause &&
+           std::ranges::equal(one.suspects, incident.suspects, is_same_suspect);
+  });
+  if (period == periods_.end()) {
+    Period next{incident.cause, incident.suspects};
+    if (std::ranges::none_of(periods_, std::bind_front(&Period::blames_as, next))) {
+      next.earlier_loss = std::max(judged_loss - step.lost, 0.0);
+    }
+    if (periods_.size() >= kMaxPeriods) {
+      periods_.erase(std::ranges::min_element(periods_, {}, &Period::lost));
+    }
+    period = periods_.insert(periods_.end(), std::move(next));
   }
-  blame.lost = std::max(blame.lost, judged_loss);
-  all_.insert(all_.begin(), std::move(blame));
+  period->suspects = incident.suspects;
+  period->excess += step;
+  period->seconds += seconds;
+  std::rotate(periods_.begin(), period, std::next(period));
+}
+
+// Finds the time that shows best what the other suspects do by themselves, if there is one.
+const Blames::Period* Blames::without_first_suspect(const Period& period) const {
+  const Period* found = nullptr;
+  for (const Period& other : periods_) {
+    const double needed = &other == &periods_.front() ? kBlipSeconds : kSecondsToProveHarm;
+    if (other.seconds < needed || other.suspects.empty() || other.price_rise() <= 0) continue;
+    const bool has_only_the_others =
+        std::ranges::all_of(other.suspects, std::bind_front(&Period::has_suspect, &period)) &&
+        !other.has_suspect(period.suspects.front());
+    if (has_only_the_others && (!found || other.seconds > found->seconds)) found = &other;
+  }
+  return found;
+}
+
+// A period's loss is its first suspect's, except for the share that the others cause without it.
+// So a large neighbour that came or went without changing the cost gets none.
+double Blames::loss_due_to(const Period& blamed) const {
+  double loss = 0;
+  for (const Period& period : periods_) {
+    double others_share = 0;
+    if (const Period* others = without_first_suspect(period)) {
+      others_share = others->price_rise() / std::max(period.price_rise(), others->price_rise());
+      if (others->blames_as(blamed)) loss += others_share * period.lost();
+    }
+    if (period.blames_as(blamed)) loss += (1 - others_share) * period.lost();
+  }
+  return loss;
 }
 
 void Blames::settle(Incident& ended) const {
-  const auto dearest = std::ranges::max_element(all_, {}, &Blame::lost);
-  if (dearest == all_.begin()) return;
+  const auto dearest = std::ranges::max_element(periods_, {}, [&](const Period& period) {
+    return std::pair(loss_due_to(period), period.lost());
+  });
+  if (dearest == periods_.end() || dearest->blames_as({ended.cause, ended.suspects})) return;
   ended.cause = dearest->cause;
-  ended.suspects.clear();
-  if (const auto& suspect = dearest->suspect) ended.suspects.push_back(*suspect);
-  // The plot has followed the latest suspect.
+  ended.suspects = dearest->suspects;
+  // The top missers are those of the last minute, and the plot has followed the latest suspect.
+  ended.top_missers.clear();
   Plot plot = *ended.plot;
   plot.forget_suspect();
   ended.plot = std::make_shared<const Plot>(std::move(plot));
 }
 
-// Its loss stays, because the next must not take the blame.
+// A first suspect's loss stays, because the next must not take the blame.
 void Blames::forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
-  for (Blame& blame : all_) {
-    if (blame.suspect && is_outdated(blame.suspect->workload)) blame = {.lost = blame.lost};
+  for (Period& period : periods_) {
+    Incident judged{.cause = period.cause, .suspects = std::move(period.suspects)};
+    judged.forget_neighbours_if(is_outdated);
+    period.cause = judged.cause;
+    period.suspects = std::move(judged.suspects);
   }
 }
 

@@ -80,7 +80,7 @@ void Watch::open(const Prices::Stretch& slow, double now) {
            .last_suspected = now,
            .plot = prices_.plot(now)};
   evidence_.note_opening();
-  note_suffering(now);
+  note_suffering(now, 0);
 }
 
 std::optional<Prices::Now> Watch::cost_now() const {
@@ -100,7 +100,7 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   const bool is_apart = !incident.suspects.empty() && !evidence_.has_active_suspect();
 
   if (suffers && now->exceeds(evidence_.cost(), prices_.threshold())) evidence_.note_worsening();
-  if (suffers && !is_apart) note_suffering(crowd.end());
+  if (suffers && !is_apart) note_suffering(crowd.end(), crowd.seconds());
   if (suffers && is_apart) open.apart += static_cast<float>(crowd.seconds());
   if (!is_slow || !is_apart) open.apart = 0;
   if (now && !is_slow) {
@@ -124,7 +124,7 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   return start_anew(prices_.by_cycles());
 }
 
-void Watch::note_suffering(double now) {
+void Watch::note_suffering(double now, double seconds) {
   Open& open = *open_;
   Incident& incident = open.incident;
   open.patience = std::max(open.patience, float{kBlipSeconds} + std::exchange(open.pause, 0));
@@ -137,13 +137,13 @@ void Watch::note_suffering(double now) {
     open.counted_cycles += uncounted;
     lost_cycles_ += uncounted;
   }
-  judge_cause(prices_.latest().lost);
+  judge_cause(prices_.latest(), seconds);
   if (!incident.suspects.empty()) open.last_suspected = now;
 }
 
-void Watch::judge_cause(double lost) {
+void Watch::judge_cause(const Excess& step, double seconds) {
   evidence_.explain(open_->incident, open_->waits);
-  open_->blames.add(open_->incident, lost, evidence_.recent_loss());
+  open_->blames.add(open_->incident, step, seconds, evidence_.recent_loss());
 }
 
 void Watch::inherit(const Watch& earlier) {
@@ -170,7 +170,7 @@ void Watch::note_cpu_times(const std::optional<CpuTimes>& totals) {
   Waits& waits = open_->waits;
   const bool was_pending = waits.is_pending();
   if (was_pending || !open_->incident.recovered) waits.add(totals, last_step_);
-  if (waits.is_pending() != was_pending) judge_cause(0);
+  if (waits.is_pending() != was_pending) judge_cause({}, 0);
 }
 
 std::optional<Incident> Watch::take_news() {

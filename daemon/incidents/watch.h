@@ -99,8 +99,8 @@ class Watch {
   std::optional<Incident> start_anew(bool by_cycles);
   void open(const Prices::Stretch& slow, double now);
   std::optional<Incident> go_on(const Crowd& crowd);
-  void note_suffering(double now);
-  void judge_cause(double lost);
+  void note_suffering(double now, double seconds);
+  void judge_cause(const Excess& step, double seconds);
   std::optional<Prices::Now> cost_now() const;
   Incident open_incident() const;
   Usual usual() const;

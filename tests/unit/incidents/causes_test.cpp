@@ -290,13 +290,80 @@ TEST(Suspects, AnEndedIncidentIsPutDownToWhatCostMostOfIt) {
   }
 }
 
-TEST(Suspects, AnEndedIncidentIsNotPutDownToABystanderThatLeftEarly) {
-  Story story = Story::after_calm();
-  story.pass(300, {kHurt, kBatch, {"/bystander", 4e7, 0.3}});
-  ASSERT_THAT(story.suspects(), ElementsAre("/bystander", "/batch"));
-  story.pass(130, {kHurt, kBatch});
+// Lets the victim recover, and returns the suspects of the incident that this ends.
+static std::vector<std::string> final_suspects(Story& story) {
   story.pass(30, {kWell});
-  EXPECT_EQ(story.ended.at(0).suspects.at(0).workload->path, "/batch");
+  EXPECT_EQ(story.ended.size(), 1);
+  std::vector<std::string> paths;
+  for (const Suspect& one : story.ended.at(0).suspects) paths.push_back(one.workload->path);
+  return paths;
+}
+
+TEST(Suspects, AnEndedIncidentIsNotPutDownToABystanderThatLeftEarly) {
+  for (const int together : {100, 300, 900}) {
+    for (const int alone : {60, 130, 400}) {
+      Story story = Story::after_calm();
+      story.pass(together, {kHurt, kBatch, {"/bystander", 4e7, 0.3}});
+      ASSERT_THAT(story.suspects(), ElementsAre("/bystander", "/batch"));
+      story.pass(alone, {kHurt, kBatch});
+      EXPECT_THAT(final_suspects(story), ElementsAre("/batch")) << together << " " << alone;
+    }
+  }
+}
+
+TEST(Suspects, ABystanderStaysClearedWhateverComesAfter) {
+  const std::vector<Load> worse{{"/web", 1e7, 0.4}, kBatch, {"/late", 9e7, 0.2}};
+  const std::vector<Load> milder{{"/web", 1e7, 0.9}, kBatch};
+  for (const auto& ending : {worse, milder}) {
+    Story story = Story::after_calm();
+    story.pass(600, {kHurt, kBatch, {"/bystander", 4e7, 0.3}});
+    story.pass(130, {kHurt, kBatch});
+    story.pass(60, ending);
+    EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
+  }
+}
+
+TEST(Suspects, ACulpritThatLeftEarlyIsNoBystanderIfMostOfTheCostWentWithIt) {
+  for (const int alone : {63, 100, 200}) {
+    Story story = Story::after_calm();
+    story.pass(600, {{"/web", 1e7, 0.2}, kBatch, {"/large", 4e7, 0.3}});
+    story.pass(alone, {kHurt, kBatch});
+    ASSERT_THAT(story.suspects(), ElementsAre("/batch"));
+    EXPECT_THAT(final_suspects(story), ElementsAre("/large", "/batch")) << alone;
+    EXPECT_THAT(story.ended.at(0).top_missers, IsEmpty());
+  }
+}
+
+TEST(Suspects, ALargeLatecomerIsChargedOnlyWhatItAdded) {
+  for (const auto& [hit_ratio, culprit] : {std::pair(0.65, "/batch"), std::pair(0.1, "/late")}) {
+    Story story = Story::after_calm();
+    story.pass(560, {kHurt, kBatch});
+    story.pass(900, {{"/web", 1e7, hit_ratio}, kBatch, {"/late", 4e7, 0.3}});
+    ASSERT_THAT(story.suspects(), ElementsAre("/late", "/batch"));
+    EXPECT_EQ(final_suspects(story).at(0), culprit);
+  }
+}
+
+TEST(Suspects, ReplicasOfASmallJobDoNotOutweighTheCulprit) {
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, kBatch, {"/job-1001", 7e6, 0.3}, {"/job-1002", 7e6, 0.3}});
+  EXPECT_THAT(final_suspects(story), ElementsAre("/batch", "/job-1001", "/job-1002"));
+}
+
+TEST(Suspects, ASmallSteadyNeighbourDoesNotOutweighCulpritsThatTakeTurns) {
+  Story story = Story::after_calm();
+  story.pass(400, {kHurt, kBatch, {"/small", 8e6, 0.3}});
+  ASSERT_THAT(story.suspects(), ElementsAre("/batch", "/small"));
+  story.pass(300, {kHurt, {"/next", 2e7, 0.3}, {"/small", 8e6, 0.3}});
+  EXPECT_THAT(final_suspects(story), ElementsAre("/batch", "/small"));
+}
+
+TEST(Suspects, AnEndedIncidentKeepsBothOfTwoCulpritsThatChangedPlaces) {
+  Story story = Story::after_calm();
+  story.pass(400, {kHurt, kBatch, {"/twin", 1.8e7, 0.3}});
+  story.pass(150, {kHurt, kBatch, {"/twin", 2.2e7, 0.3}});
+  ASSERT_THAT(story.suspects(), ElementsAre("/twin", "/batch"));
+  EXPECT_THAT(final_suspects(story), ElementsAre("/batch", "/twin"));
 }
 
 TEST(Suspects, AReleaseAfterTheNeighbourHasGoneIsNotItsDoing) {
