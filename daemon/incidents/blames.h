@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "incidents/incident.h"
@@ -12,9 +13,13 @@ namespace llc {
 // as a whole, so it is put down to the suspect or the other cause that accounts for most of it.
 class Blames {
  public:
-  // Call this whenever the cause has been judged. `step` and `seconds` are what the victim has
-  // suffered since the last call. `judged_loss` is the loss of the time by which it was judged.
-  void add(const Incident& incident, const Excess& step, double seconds, double judged_loss);
+  // Call this whenever the cause has been judged. `step` is what the victim has suffered since the
+  // last call. `clear_seconds` is its length, or 0 if a neighbour that is no suspect may have done
+  // it. `judged_loss` is the loss of the time by which the cause was judged.
+  void add(const Incident& incident, const Excess& step, double clear_seconds, double judged_loss);
+
+  // These have run on while the victim recovered, so their fellow suspects take their place.
+  void acquit(std::span<const Suspect> harmless);
 
   void settle(Incident& ended) const;
 
@@ -27,11 +32,10 @@ class Blames {
   struct Period {
     Cause cause = Cause::unknown;
     std::vector<Suspect> suspects;
-    double earlier_loss = 0;  // what was lost before the first suspect, or the cause, was known
-    Excess excess;
-    double seconds = 0;
+    double lost = 0;
+    Excess clear_excess;  // of its clear seconds alone
+    double clear_seconds = 0;
 
-    double lost() const { return earlier_loss + excess.lost; }
     double price_rise() const;
     bool blames_as(const Period& other) const;
     bool has_suspect(const Suspect& suspect) const;
@@ -39,13 +43,14 @@ class Blames {
     static void fields(auto& self, auto&& field) {
       field("cause", self.cause);
       field("suspects", self.suspects);
-      field("earlier_loss", self.earlier_loss);
-      field("excess", self.excess);
-      field("seconds", self.seconds);
+      field("lost", self.lost);
+      field("clear_excess", self.clear_excess);
+      field("clear_seconds", self.clear_seconds);
     }
   };
 
   const Period* without_first_suspect(const Period& period) const;
+  double share_due_to(const Period& blamed, const Period& period) const;
   double loss_due_to(const Period& blamed) const;
 
   std::vector<Period> periods_;  // The latest is the first.

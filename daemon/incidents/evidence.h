@@ -36,6 +36,12 @@ class Evidence {
   std::vector<Sharer> sharers(bool suffers) const { return neighbours_.sharers(suffers); }
 
   bool has_active_suspect() const { return neighbours_.has_active_suspect(); }
+  bool has_unlisted_rival(std::span<const Suspect> suspects) const {
+    return neighbours_.has_unlisted_rival(suspects);
+  }
+  std::vector<Suspect> outlasting(std::span<const Suspect> suspects) const {
+    return neighbours_.outlasting(suspects);
+  }
 
   void forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
     neighbours_.forget_if(is_outdated);

@@ -307,6 +307,32 @@ bool Neighbours::has_active_suspect() const {
   });
 }
 
+bool Neighbours::has_unlisted_rival(std::span<const Suspect> suspects) const {
+  if (suspects.empty()) return false;
+  float first = 0;
+  float rival = 0;
+  for (const Neighbour& one : neighbours_) {
+    const float more = one.latest.misses - one.tolerated.misses;
+    if (one.workload == suspects.front().workload) first = more;
+    if (!one.is_suspect) rival = std::max(rival, more);
+  }
+  return rival > first;
+}
+
+std::vector<Suspect> Neighbours::outlasting(std::span<const Suspect> suspects) const {
+  std::vector<Suspect> running;
+  bool has_one_stopped = false;
+  for (const Suspect& suspect : suspects) {
+    const auto one = std::ranges::find(neighbours_, suspect.workload, &Neighbour::workload);
+    if (one == neighbours_.end()) continue;
+    const float more = one->latest.misses - one->tolerated.misses;
+    const float at_first = one->first_misses - one->tolerated.misses;
+    has_one_stopped |= more < at_first / 10;
+    if (more > 0 && kClearlyMore * more > at_first) running.push_back(suspect);
+  }
+  return has_one_stopped ? running : std::vector<Suspect>{};
+}
+
 void Neighbours::forget_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {
   for (Neighbour& one : neighbours_) {
     if (one.workload && is_outdated(one.workload)) one = {};

@@ -56,6 +56,12 @@ class Neighbours {
   // Tells whether a suspect is busier in this step than the workload has ever tolerated.
   bool has_active_suspect() const;
 
+  // Tells whether a neighbour that is no suspect has now risen by more than the first suspect has.
+  bool has_unlisted_rival(std::span<const Suspect> suspects) const;
+
+  // If one of these has stopped, returns those that run on as before.
+  std::vector<Suspect> outlasting(std::span<const Suspect> suspects) const;
+
   // By how many misses a second all of them together have exceeded what it tolerates.
   double rise() const;
 

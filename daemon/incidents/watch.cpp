@@ -115,6 +115,7 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   if (is_well || open.apart >= kBlipSeconds || since_suffering > kMaxPauseSeconds || has_stopped) {
     prices_.keep_last(since_suffering);
     const bool is_mood = is_well && incident.suspects.empty() && !is_lack_of_cpu(incident.cause);
+    if (is_well) open.blames.acquit(evidence_.outlasting(incident.suspects));
     if (is_mood) prices_.learn_mood(open.excess.cost());
     return end_incident();
   }
@@ -143,7 +144,8 @@ void Watch::note_suffering(double now, double seconds) {
 
 void Watch::judge_cause(const Excess& step, double seconds) {
   evidence_.explain(open_->incident, open_->waits);
-  open_->blames.add(open_->incident, step, seconds, evidence_.recent_loss());
+  const bool is_clear = !evidence_.has_unlisted_rival(open_->incident.suspects);
+  open_->blames.add(open_->incident, step, is_clear ? seconds : 0, evidence_.recent_loss());
 }
 
 void Watch::inherit(const Watch& earlier) {

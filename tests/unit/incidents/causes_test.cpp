@@ -344,6 +344,44 @@ TEST(Suspects, ALargeLatecomerIsChargedOnlyWhatItAdded) {
   }
 }
 
+TEST(Suspects, ACulpritThatDropsOffTheListWhileItRunsKeepsTheBlame) {
+  const Load small{"/small", 8e6, 0.3};
+  Story story = Story::after_calm();
+  story.pass(600, {kHurt, kBatch, small});
+  story.pass(10, {kHurt, kBatch.times(5), small});
+  story.pass(30, {kHurt, kBatch, small});
+  EXPECT_EQ(final_suspects(story).at(0), "/batch");
+}
+
+TEST(Suspects, ASmallNeighbourIsNotChargedWithTheHarmOfACulpritThatIsNotYetListed) {
+  const Load small{"/small", 8e6, 0.3};
+  const Load next{"/next", 2e7, 0.3};
+  for (const int seconds : {45, 200}) {
+    Story story = Story::after_calm();
+    story.pass(600, {kHurt, kBatch, small});
+    story.pass(10, {kHurt, kBatch, next, small});
+    story.pass(seconds, {kHurt, next, small});
+    EXPECT_EQ(final_suspects(story).at(0), "/batch") << seconds;
+  }
+}
+
+TEST(Suspects, ABystanderThatRunsOnWhileTheVictimRecoversIsAcquitted) {
+  const Load bystander{"/bystander", 4e7, 0.3};
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, kBatch, bystander});
+  story.pass(20, {kWell, bystander});
+  EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
+}
+
+TEST(Suspects, TwoBystandersThatLeaveInTurnAreBothCleared) {
+  const Load second{"/second", 4e7, 0.3};
+  Story story = Story::after_calm();
+  story.pass(600, {kHurt, kBatch, second, {"/first", 5e7, 0.3}});
+  story.pass(200, {kHurt, kBatch, second});
+  story.pass(60, {kHurt, kBatch});
+  EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
+}
+
 TEST(Suspects, ReplicasOfASmallJobDoNotOutweighTheCulprit) {
   Story story = Story::after_calm();
   story.pass(300, {kHurt, kBatch, {"/job-1001", 7e6, 0.3}, {"/job-1002", 7e6, 0.3}});
