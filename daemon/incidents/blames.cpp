@@ -58,12 +58,17 @@ void Blames::add(const Incident& incident, const Excess& step, double clear_seco
   std::rotate(periods_.begin(), period, std::next(period));
 }
 
-void Blames::acquit(std::span<const Suspect> harmless) {
+void Blames::acquit(Incident& incident, std::span<const Suspect> harmless) {
+  if (harmless.empty()) return;
+  const auto is_harmless = [&](const Suspect& one) {
+    return std::ranges::any_of(harmless, std::bind_front(is_same_suspect, one));
+  };
   for (Period& period : periods_) {
-    std::vector<Suspect> left = period.suspects;
-    for (const Suspect& one : harmless) std::erase_if(left, std::bind_front(is_same_suspect, one));
-    if (!left.empty()) period.suspects = std::move(left);
+    if (!std::ranges::all_of(period.suspects, is_harmless))
+      std::erase_if(period.suspects, is_harmless);
   }
+  // Only settle() replaces the first suspect, because the plot has followed it.
+  if (!is_harmless(incident.suspects.front())) std::erase_if(incident.suspects, is_harmless);
 }
 
 // Finds the time that shows best what the other suspects do by themselves, if there is one.

@@ -19,7 +19,7 @@ class Blames {
   void add(const Incident& incident, const Excess& step, double clear_seconds, double judged_loss);
 
   // These have run on while the victim recovered, so their fellow suspects take their place.
-  void acquit(std::span<const Suspect> harmless);
+  void acquit(Incident& incident, std::span<const Suspect> harmless);
 
   void settle(Incident& ended) const;
 

@@ -39,8 +39,8 @@ class Evidence {
   bool has_unlisted_rival(std::span<const Suspect> suspects) const {
     return neighbours_.has_unlisted_rival(suspects);
   }
-  std::vector<Suspect> outlasting(std::span<const Suspect> suspects) const {
-    return neighbours_.outlasting(suspects);
+  std::vector<Suspect> outlasting(std::span<const Suspect> suspects, double well_seconds) const {
+    return neighbours_.outlasting(suspects, well_seconds);
   }
 
   void forget_neighbours_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

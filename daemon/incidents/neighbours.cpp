@@ -38,6 +38,9 @@ constexpr float kProbationSeconds = 600;
 // A victim takes about this long to fetch its data again, so a neighbour's activity lingers.
 constexpr double kRefillSeconds = 1;
 
+// A victim that is well within this time of a neighbour's stop has recovered because of it.
+constexpr double kRecoverySeconds = 3 * kRefillSeconds;
+
 }  // namespace
 
 bool Harm::may_come_from(double more_misses) const {
@@ -314,23 +317,34 @@ bool Neighbours::has_unlisted_rival(std::span<const Suspect> suspects) const {
   for (const Neighbour& one : neighbours_) {
     const float more = one.latest.misses - one.tolerated.misses;
     if (one.workload == suspects.front().workload) first = more;
-    if (!one.is_suspect) rival = std::max(rival, more);
+    // A fellow victim misses more too, but it makes no more references.
+    const bool is_busier = one.latest.references > kClearlyMore * one.tolerated.references;
+    if (!one.is_suspect && is_busier) rival = std::max(rival, more);
   }
   return rival > first;
 }
 
-std::vector<Suspect> Neighbours::outlasting(std::span<const Suspect> suspects) const {
+std::vector<Suspect> Neighbours::outlasting(std::span<const Suspect> suspects,
+                                            double well_seconds) const {
   std::vector<Suspect> running;
-  bool has_one_stopped = false;
+  std::vector<WorkloadPtr> stopped;
   for (const Suspect& suspect : suspects) {
     const auto one = std::ranges::find(neighbours_, suspect.workload, &Neighbour::workload);
     if (one == neighbours_.end()) continue;
     const float more = one->latest.misses - one->tolerated.misses;
     const float at_first = one->first_misses - one->tolerated.misses;
-    has_one_stopped |= more < at_first / 10;
-    if (more > 0 && kClearlyMore * more > at_first) running.push_back(suspect);
+    if (std::abs(one->silent_seconds - well_seconds) <= kRecoverySeconds) {
+      stopped.push_back(suspect.workload);
+    } else if (more > 0 && kClearlyMore * more > at_first && one->run_seconds > well_seconds) {
+      running.push_back(suspect);
+    }
   }
-  return has_one_stopped ? running : std::vector<Suspect>{};
+  if (stopped.empty()) return {};
+  // A job that has only lost a replica is not harmless.
+  for (const WorkloadPtr& gone : stopped) {
+    std::erase_if(running, [&](const Suspect& one) { return is_same_job(*one.workload, *gone); });
+  }
+  return running;
 }
 
 void Neighbours::forget_if(const std::function<bool(const WorkloadPtr&)>& is_outdated) {

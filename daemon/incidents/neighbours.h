@@ -59,8 +59,9 @@ class Neighbours {
   // Tells whether a neighbour that is no suspect has now risen by more than the first suspect has.
   bool has_unlisted_rival(std::span<const Suspect> suspects) const;
 
-  // If one of these has stopped, returns those that run on as before.
-  std::vector<Suspect> outlasting(std::span<const Suspect> suspects) const;
+  // The workload recovered `well_seconds` ago. If one of these stopped just then, returns the other
+  // jobs among them that have run on as before.
+  std::vector<Suspect> outlasting(std::span<const Suspect> suspects, double well_seconds) const;
 
   // By how many misses a second all of them together have exceeded what it tolerates.
   double rise() const;

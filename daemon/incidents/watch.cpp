@@ -115,7 +115,9 @@ std::optional<Incident> Watch::go_on(const Crowd& crowd) {
   if (is_well || open.apart >= kBlipSeconds || since_suffering > kMaxPauseSeconds || has_stopped) {
     prices_.keep_last(since_suffering);
     const bool is_mood = is_well && incident.suspects.empty() && !is_lack_of_cpu(incident.cause);
-    if (is_well) open.blames.acquit(evidence_.outlasting(incident.suspects));
+    if (is_well) {
+      open.blames.acquit(incident, evidence_.outlasting(incident.suspects, since_suffering));
+    }
     if (is_mood) prices_.learn_mood(open.excess.cost());
     return end_incident();
   }

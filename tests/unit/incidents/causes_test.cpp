@@ -373,6 +373,48 @@ TEST(Suspects, ABystanderThatRunsOnWhileTheVictimRecoversIsAcquitted) {
   EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
 }
 
+TEST(Suspects, ALesserSuspectThatRunsOnWhileTheVictimRecoversIsNotListed) {
+  const Load small{"/small", 8e6, 0.3};
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, kBatch, small});
+  story.pass(20, {kWell, small});
+  EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
+}
+
+TEST(Suspects, AJobIsNotAcquittedByTheReplicaThatRemains) {
+  const Load first{"/job-1001", 2e7, 0.3};
+  const Load second{"/job-1002", 2e7, 0.3};
+  Story story = Story::after_calm();
+  story.pass(300, {kHurt, first, second, {"/small", 8e6, 0.3}});
+  story.pass(100, {kHurt, first, second});
+  story.pass(20, {kWell, second});
+  EXPECT_THAT(final_suspects(story), ElementsAre("/job-1001", "/job-1002"));
+}
+
+TEST(Suspects, AStopBeforeOrAfterTheRecoveryAcquitsNobody) {
+  const Load small{"/small", 8e6, 0.3};
+  for (const auto& between : {std::vector{kWell, kBatch, small}, std::vector{kHurt, kBatch}}) {
+    Story story = Story::after_calm();
+    story.pass(300, {kHurt, kBatch, small});
+    story.pass(6, between);
+    story.pass(20, {kWell, kBatch});
+    EXPECT_EQ(final_suspects(story).at(0), "/batch") << between.size();
+  }
+}
+
+TEST(Suspects, ALargeFellowVictimDoesNotKeepABystanderFromBeingCleared) {
+  const Load well{"/db", 1e8, 0.95};
+  const Load hurt{"/db", 1e8, 0.75};
+  Story story = Story::after_calm({well});
+  story.pass(300, {kHurt, hurt, kBatch, {"/bystander", 4e7, 0.3}});
+  story.pass(200, {kHurt, hurt, kBatch});
+  story.pass(30, {kWell, well});
+  ASSERT_EQ(story.ended.size(), 2);
+  for (const Incident& one : story.ended) {
+    EXPECT_EQ(one.suspects.at(0).workload->path, "/batch") << one.workload->path;
+  }
+}
+
 TEST(Suspects, TwoBystandersThatLeaveInTurnAreBothCleared) {
   const Load second{"/second", 4e7, 0.3};
   Story story = Story::after_calm();
