@@ -318,8 +318,8 @@ bool Neighbours::has_unlisted_rival(std::span<const Suspect> suspects) const {
     const float more = one.latest.misses - one.tolerated.misses;
     if (one.workload == suspects.front().workload) first = more;
     // A fellow victim misses more too, but it makes no more references.
-    const bool is_busier = one.latest.references > kClearlyMore * one.tolerated.references;
-    if (!one.is_suspect && is_busier) rival = std::max(rival, more);
+    const float more_references = one.latest.references - one.tolerated.references;
+    if (!one.is_suspect) rival = std::max(rival, std::min(more, more_references));
   }
   return rival > first;
 }

@@ -365,6 +365,19 @@ TEST(Suspects, ASmallNeighbourIsNotChargedWithTheHarmOfACulpritThatIsNotYetListe
   }
 }
 
+TEST(Suspects, ASmallNeighbourIsNotChargedWithTheHarmOfABusyServiceThatStartsToScan) {
+  const Load small{"/small", 8e6, 0.3};
+  const Load serving{"/db", 1e8, 0.95};
+  const Load scanning{"/db", 1.2e8, 0.84};
+  Story story = Story::after_calm({serving});
+  story.pass(600, {kHurt, kBatch, small, serving});
+  story.pass(10, {kHurt, kBatch, small, scanning});
+  story.pass(45, {kHurt, small, scanning});
+  story.pass(30, {kWell, serving});
+  std::erase_if(story.ended, [](const Incident& one) { return one.workload->path != "/web"; });
+  EXPECT_EQ(final_suspects(story).at(0), "/batch");
+}
+
 TEST(Suspects, ABystanderThatRunsOnWhileTheVictimRecoversIsAcquitted) {
   const Load bystander{"/bystander", 4e7, 0.3};
   Story story = Story::after_calm();
