@@ -144,8 +144,17 @@ void Watch::note_suffering(double now, double seconds) {
   if (!incident.suspects.empty()) open.last_suspected = now;
 }
 
+bool Watch::awaits_cpu_times() const {
+  return open_->waits.is_pending() && evidence_.gets_less_cpu();
+}
+
 void Watch::judge_cause(const Excess& step, double seconds) {
   evidence_.explain(open_->incident, open_->waits);
+  // What was judged before the readings tell whether it waits must not count in the end.
+  if (awaits_cpu_times()) {
+    open_->blames = {};
+    return;
+  }
   const bool is_clear = !evidence_.has_unlisted_rival(open_->incident.suspects);
   open_->blames.add(open_->incident, step, is_clear ? seconds : 0, evidence_.recent_loss());
 }
@@ -178,8 +187,7 @@ void Watch::note_cpu_times(const std::optional<CpuTimes>& totals) {
 }
 
 std::optional<Incident> Watch::take_news() {
-  const bool is_pending = open_->waits.is_pending() && evidence_.gets_less_cpu();
-  if (is_pending || !std::exchange(open_->is_news, false)) return std::nullopt;
+  if (awaits_cpu_times() || !std::exchange(open_->is_news, false)) return std::nullopt;
   return open_incident();
 }
 

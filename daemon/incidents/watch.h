@@ -100,6 +100,7 @@ class Watch {
   void open(const Prices::Stretch& slow, double now);
   std::optional<Incident> go_on(const Crowd& crowd);
   void note_suffering(double now, double seconds);
+  bool awaits_cpu_times() const;
   void judge_cause(const Excess& step, double seconds);
   std::optional<Prices::Now> cost_now() const;
   Incident open_incident() const;

@@ -87,7 +87,9 @@ def test_an_incident_opens_under_reloaded_settings_outlives_restarts_and_ends(ri
         goes_on = time.time() + 1 - incident["start"]
         eventually(lambda: [one for one in daemon.json("snapshot")["victims"]
                             if one["seconds"] > goes_on], 10)
-        [kept] = daemon.json("incidents")["incidents"]
+        # On a busy host, the cause is withheld until the victim's waiting has been read again.
+        # That takes less time than new evidence would.
+        [kept] = served(lambda answer: answer["incidents"][0]["suspects"], 2.5)["incidents"]
         assert (kept["start"], kept["end"]) == (incident["start"], None)
         assert kept["suspects"][0]["cgroup"] == batch
 

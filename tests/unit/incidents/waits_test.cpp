@@ -60,6 +60,21 @@ TEST_F(WaitsTest, WaitingThatItAlwaysHadHidesNoNeighbour) {
   EXPECT_THAT(pass(40, {kHurt.times(0.2), kBatch}, {0.08, 0, 0.2}), ElementsAre(Cause::neighbor));
 }
 
+TEST_F(WaitsTest, AShortIncidentIsPutDownToWhatTheReadingsShowed) {
+  const CpuTimes unhindered{0.08, 0, 0};
+  for (const auto& [each, cause] : {std::pair(unhindered, Cause::neighbor),
+                                    std::pair(CpuTimes{0.08, 0.3, 0.3}, Cause::throttled)}) {
+    for (const int more_seconds : {1, 2, 3, 5}) {
+      story_ = Story::after_calm();
+      begin(0);
+      for (int i = 0; i < 30 && !story_.incident(); ++i) pass(1, {kHurt.times(0.2), kBatch}, each);
+      pass(more_seconds, {kHurt.times(0.2), kBatch}, each);
+      pass(30, {kWell}, each);
+      EXPECT_EQ(story_.ended.at(0).cause, cause) << more_seconds;
+    }
+  }
+}
+
 TEST_F(WaitsTest, ANeighbourThatPushesItIntoItsQuotaIsStillTheCause) {
   begin(0);
   EXPECT_THAT(pass(40, {kHurt, kBatch}, {0.4, 0.5, 0.5}), ElementsAre(Cause::neighbor));
