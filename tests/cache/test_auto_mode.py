@@ -48,7 +48,8 @@ def test_switches_inside_one_process_leave_its_cpu_exact(guest):
 @pytest.mark.on("amd-6.12", "intel-6.1")
 def test_free_running_counters_are_charged_on_a_sampled_cpu_too(guest):
     guest.ledger.resize_caches(64 * KIB, 512 * KIB)
-    daemon = guest.daemon()
+    # At the default rate the spinner's cycles get 65 samples, which can be a quarter off by chance.
+    daemon = guest.daemon("sampling: {rate: 1000}")
     storm = guest.spawn("llc-traffic pingpong", "storm.service", cpu=1)
     daemon.await_page(lambda page: 1 not in exact_cpus(page))
     # Their cycles per instruction differ manyfold, so a smear between them would show.
