@@ -1,5 +1,6 @@
 #include "export/site.h"
 
+#include <future>
 #include <utility>
 
 #include "export/incidents.h"
@@ -83,12 +84,17 @@ Response Site::serve(Route route, std::string_view content_type, Time now, bool 
   };
   if (!snapshot) return {200, content_type, body_of(status()->without_measurements()), gzipped};
   // A request that has had to wait for its turn may find pages that are newer than it needs.
-  if (rendered_ != snapshot && rendered_->taken <= snapshot->taken) {
-    rendered_ = std::move(snapshot);
-    pages_.clear();
-  }
+  const bool is_newer = rendered_ != snapshot && rendered_->taken <= snapshot->taken;
+  if (is_newer) pages_.clear();
   auto& body = pages_[{route, gzipped}];
-  if (!body) body = body_of(*rendered_);
+  // glibc keeps some of what a thread has freed until the thread ends. Spread over all of the web
+  // server's threads, that would hold on to the heap's largest size.
+  if (!body) {
+    body = std::async([&] {
+             if (is_newer) rendered_ = std::move(snapshot);
+             return body_of(*rendered_);
+           }).get();
+  }
   return {200, content_type, body, gzipped};
 }
 
