@@ -23,6 +23,7 @@ BACKUP, SEARCH = "/backup.service", "/search.service"
 # A loss of this much must be reported, so soon, and so nearly right.
 SERIOUS_COST, SECONDS_TO_NAME, COST_ERROR = 0.08, 60, 0.04
 SECONDS_TO_RECOVER = 10
+SECONDS_OF_PAUSE = 10  # A victim that is well for this long ends its incident.
 # After a relapse, a victim must be well for up to this long. The act "stopped" waits for that.
 SECONDS_TO_END = 125
 MIN_COST = 0.05  # the default of incidents.min_cost
@@ -234,14 +235,33 @@ def check_that_the_bad_release_names_nobody(acts):
             assert incident["suspects"] == [] and incident["cause"] != "neighbor", incident
 
 
-def check_the_replay(live, replayed):
-    def essence(incidents):
-        return [(incident["cgroup"], incident["cause"], first_suspect(incident))
-                for incident in incidents]
+def blame(incident):
+    return incident["cgroup"], incident["cause"], first_suspect(incident)
 
-    live, replayed = (sorted(incidents, key=lambda one: (one["cgroup"], one["start"]))
-                      for incidents in (live, replayed))
-    assert essence(replayed) == essence(live)
+
+def joined_as_in(others, incidents):
+    """A pause that is about long enough to end an incident may end it for one observer only."""
+    def is_borderline(before, after):
+        pause = after["start"] - before["end"]
+        return pause <= SECONDS_OF_PAUSE + REPLAY_SECONDS_ERROR and any(
+            blame(one) == blame(after) and one["start"] < before["end"]
+            and after["start"] < (one["end"] or 0) for one in others)
+
+    joined = []
+    for one in sorted(incidents, key=lambda one: (one["cgroup"], one["start"])):
+        follows = joined and one["end"] and blame(joined[-1]) == blame(one)
+        if follows and is_borderline(joined[-1], one):
+            parts = joined.pop(), one
+            lost = sum(part["cost"] * (part["end"] - part["start"]) for part in parts)
+            start = parts[0]["start"]
+            one = {**one, "start": start, "cost": lost / (one["end"] - start)}
+        joined.append(one)
+    return joined
+
+
+def check_the_replay(live, replayed):
+    live, replayed = joined_as_in(replayed, live), joined_as_in(live, replayed)
+    assert list(map(blame, replayed)) == list(map(blame, live))
     for ours, theirs in zip(live, replayed):
         for field, error in (("start", REPLAY_SECONDS_ERROR), ("end", REPLAY_SECONDS_ERROR),
                              ("cost", REPLAY_COST_ERROR)):
