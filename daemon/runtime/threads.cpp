@@ -10,7 +10,7 @@ Error too_many_tasks(const std::string& what) {
   getrlimit(RLIMIT_NPROC, &limit);
   return {
       "cannot start " + what,
-      fmt::format("The daemon needs 70 tasks. Raise the limit on this user's tasks (RLIMIT_NPROC, "
+      fmt::format("The daemon needs 72 tasks. Raise the limit on this user's tasks (RLIMIT_NPROC, "
                   "which is {}), on the cgroup's tasks (TasksMax or pids.max), or on memory",
                   limit.rlim_cur == RLIM_INFINITY ? "unlimited" : std::to_string(limit.rlim_cur))};
 }
