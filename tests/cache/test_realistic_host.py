@@ -243,7 +243,7 @@ def joined_as_in(others, incidents):
     """A pause that is about long enough to end an incident may end it for one observer only."""
     def is_borderline(before, after):
         pause = after["start"] - before["end"]
-        return pause <= SECONDS_OF_PAUSE + REPLAY_SECONDS_ERROR and any(
+        return abs(pause - SECONDS_OF_PAUSE) <= REPLAY_SECONDS_ERROR and any(
             blame(one) == blame(after) and one["start"] < before["end"]
             and after["start"] < (one["end"] or 0) for one in others)
 
