@@ -130,6 +130,23 @@ def test_mini_debug_info_is_read_unless_it_is_damaged_or_huge(program):
         assert is_unnamed(top_of_program(program))
 
 
+@pytest.mark.parametrize("section", [".debug_str", ".debug_line_str"])
+@pytest.mark.parametrize("packing", ["none", "zlib"])
+def test_debug_information_whose_last_string_has_no_end_is_not_read(program, section, packing):
+    def top_with(content):
+        strings.write_bytes(content)
+        output("objcopy", f"--update-section={section}={strings}", program, changed)
+        output("objcopy", f"--compress-debug-sections={packing}", changed)
+        return top_of(changed, "inlined", 2, 0).name
+
+    strings, changed = program.with_name("strings"), program.with_name("changed")
+    compile_functions(program)
+    output("objcopy", f"--dump-section={section}={strings}", program)
+    whole = strings.read_bytes()
+    assert "inlined in" in top_with(whole)
+    assert top_with(whole + b"x") == "work::container(unsigned long)"
+
+
 @pytest.mark.parametrize("compiler, options", [("g++", []), ("g++", ["-gdwarf-4", "-flto"]),
                                                ("clang++-19", [])])
 def test_a_sample_belongs_to_the_inlined_function(program, compiler, options):

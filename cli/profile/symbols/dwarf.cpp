@@ -21,7 +21,10 @@ DwarfPtr read_dwarf(const ElfFile& file) {
   for (const char* unused : {".debug_loc", ".debug_loclists", ".debug_macro", ".debug_frame"}) {
     file.hide_section(unused);
   }
-  return DwarfPtr(dwarf_begin_elf(file.elf(), DWARF_C_READ, nullptr));
+  DwarfPtr dwarf(dwarf_begin_elf(file.elf(), DWARF_C_READ, nullptr));
+  // libdw 0.188 would read such a string past the end of its section.
+  if (dwarf && file.has_unterminated_debug_strings()) dwarf.reset();
+  return dwarf;
 }
 
 // dwz moves what several files have in common into another one, which they link to.

@@ -168,6 +168,23 @@ void ElfFile::hide_section(std::string_view name) const {
   gelf_update_shdr(section, &header);
 }
 
+bool ElfFile::has_unterminated_debug_strings() const {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf(), &names);
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+    GElf_Shdr header{};
+    gelf_getshdr(section, &header);
+    const char* text = elf_strptr(elf(), names, header.sh_name);
+    const std::string_view name = text != nullptr ? text : "";
+    const bool holds_strings = name.ends_with("_str") || name.ends_with("_str.dwo");
+    if (!holds_strings || name.find("debug") == name.npos) continue;
+    const Elf_Data* data = elf_getdata(section, nullptr);
+    if (data == nullptr || data->d_buf == nullptr || data->d_size == 0) continue;
+    if (static_cast<const char*>(data->d_buf)[data->d_size - 1] != 0) return true;
+  }
+  return false;
+}
+
 void ElfFile::name_functions(Symbols& symbols) const {
   std::map<std::uint64_t, Candidate> best;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {

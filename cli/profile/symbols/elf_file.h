@@ -44,6 +44,9 @@ class ElfFile {
   // From now on, libdw takes this section for empty. The file on disk does not change.
   void hide_section(std::string_view name) const;
 
+  // Call this after libdw has unpacked the sections.
+  bool has_unterminated_debug_strings() const;
+
   // Names each address that is inside a function and has no name yet.
   void name_functions(Symbols& symbols) const;
 
