@@ -16,6 +16,14 @@ namespace {
 constexpr std::size_t kMaxHeaders = 4096;
 constexpr std::ptrdiff_t kMaxBuildIdBytes = 64;
 
+// It is empty if the name cannot be read.
+std::string_view section_name(Elf* elf, const GElf_Shdr& header) {
+  std::size_t names = 0;
+  elf_getshdrstrndx(elf, &names);
+  const char* text = elf_strptr(elf, names, header.sh_name);
+  return text != nullptr ? text : "";
+}
+
 // The size of a section in memory, which for a compressed one is what its header claims.
 std::uint64_t unpacked_size(const Fd& fd, Elf* elf, const GElf_Shdr& header) {
   if ((header.sh_flags & SHF_COMPRESSED) == 0) return header.sh_size;
@@ -96,8 +104,7 @@ std::optional<ElfFile> ElfFile::read(const OpenFile& file) {
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
     GElf_Shdr header{};
     gelf_getshdr(section, &header);
-    const char* text = elf_strptr(elf, names, header.sh_name);
-    const std::string_view name = text != nullptr ? text : "";
+    const std::string_view name = section_name(elf, header);
     if (header.sh_type == SHT_NOBITS) continue;
     result.has_lines_ |= name == ".debug_line";
     // libdw also reads sections with names such as .zdebug_info and .gnu.debuglto_.debug_info.
@@ -143,12 +150,9 @@ std::vector<GElf_Phdr> ElfFile::segments() const {
 }
 
 Elf_Scn* ElfFile::find_section(std::string_view name, GElf_Shdr& header) const {
-  std::size_t names = 0;
-  elf_getshdrstrndx(elf(), &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
     gelf_getshdr(section, &header);
-    const char* text = elf_strptr(elf(), names, header.sh_name);
-    if (text != nullptr && text == name) return section;
+    if (section_name(elf(), header) == name) return section;
   }
   return nullptr;
 }
@@ -169,13 +173,10 @@ void ElfFile::hide_section(std::string_view name) const {
 }
 
 bool ElfFile::has_unterminated_debug_strings() const {
-  std::size_t names = 0;
-  elf_getshdrstrndx(elf(), &names);
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
     GElf_Shdr header{};
     gelf_getshdr(section, &header);
-    const char* text = elf_strptr(elf(), names, header.sh_name);
-    const std::string_view name = text != nullptr ? text : "";
+    const std::string_view name = section_name(elf(), header);
     const bool holds_strings = name.ends_with("_str") || name.ends_with("_str.dwo");
     if (!holds_strings || name.find("debug") == name.npos) continue;
     const Elf_Data* data = elf_getdata(section, nullptr);

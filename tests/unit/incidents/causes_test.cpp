@@ -379,19 +379,12 @@ TEST(Suspects, ASmallNeighbourIsNotChargedWithTheHarmOfABusyServiceThatStartsToS
 }
 
 TEST(Suspects, ABystanderThatRunsOnWhileTheVictimRecoversIsAcquitted) {
-  const Load bystander{"/bystander", 4e7, 0.3};
-  Story story = Story::after_calm();
-  story.pass(300, {kHurt, kBatch, bystander});
-  story.pass(20, {kWell, bystander});
-  EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
-}
-
-TEST(Suspects, ALesserSuspectThatRunsOnWhileTheVictimRecoversIsNotListed) {
-  const Load small{"/small", 8e6, 0.3};
-  Story story = Story::after_calm();
-  story.pass(300, {kHurt, kBatch, small});
-  story.pass(20, {kWell, small});
-  EXPECT_THAT(final_suspects(story), ElementsAre("/batch"));
+  for (const Load& bystander : {Load{"/bystander", 4e7, 0.3}, Load{"/small", 8e6, 0.3}}) {
+    Story story = Story::after_calm();
+    story.pass(300, {kHurt, kBatch, bystander});
+    story.pass(20, {kWell, bystander});
+    EXPECT_THAT(final_suspects(story), ElementsAre("/batch")) << bystander.cgroup;
+  }
 }
 
 TEST(Suspects, AJobIsNotAcquittedByTheReplicaThatRemains) {
