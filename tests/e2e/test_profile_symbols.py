@@ -2,18 +2,17 @@
 
 import lzma
 import os
-import random
 import re
 import shutil
-import struct
 import sys
 from pathlib import Path
 
 import pytest
 from harness import CPUS, eventually, output, pprof, run
 from harness.profile import (FUNCTIONS, GENERATED, HEAVY, PROFILE, PROFILE_TIME, STEADY,
-                             await_moved_code, build_go, compile_functions, embed_debug_data,
-                             folded_stacks, line_of, strip_to_mini_debug_info, table_rows)
+                             add_huge_zdebug_section, await_moved_code, build_go, compile_functions,
+                             embed_debug_data, folded_stacks, is_unnamed, line_of,
+                             strip_to_mini_debug_info, table_rows, top_of, top_of_program)
 
 
 @pytest.fixture
@@ -27,15 +26,6 @@ def static(tmp_path_factory):
     return compile_functions(tmp_path_factory.mktemp("static") / "program", "-static")
 
 
-def top_of(*command, by="function"):
-    report = output(*PROFILE, "--period=1", f"--by={by}", "--", *command, timeout=30)
-    return table_rows(report)[0]
-
-
-def top_of_program(program, **options):
-    return top_of(program, "faults", 2, 0, **options)
-
-
 def folded_of(program, mode="faults"):
     return folded_stacks(
         output(*PROFILE, "--period=1", "--format=folded", "--", program, mode, 2, 0))
@@ -47,10 +37,6 @@ def top_of_process(process):
     eventually(is_running_the_program)
     return table_rows(output(*PROFILE, "--period=7", "--duration=500ms", "--pid", process.pid,
                              timeout=30))[0]
-
-
-def is_unnamed(row):
-    return row[-2:] == ("program", "[no symbol]")
 
 
 def has_line(row):
@@ -130,23 +116,6 @@ def test_mini_debug_info_is_read_unless_it_is_damaged_or_huge(program):
         assert is_unnamed(top_of_program(program))
 
 
-@pytest.mark.parametrize("section", [".debug_str", ".debug_line_str"])
-@pytest.mark.parametrize("packing", ["none", "zlib"])
-def test_debug_information_whose_last_string_has_no_end_is_not_read(program, section, packing):
-    def top_with(content):
-        strings.write_bytes(content)
-        output("objcopy", f"--update-section={section}={strings}", program, changed)
-        output("objcopy", f"--compress-debug-sections={packing}", changed)
-        return top_of(changed, "inlined", 2, 0).name
-
-    strings, changed = program.with_name("strings"), program.with_name("changed")
-    compile_functions(program)
-    output("objcopy", f"--dump-section={section}={strings}", program)
-    whole = strings.read_bytes()
-    assert "inlined in" in top_with(whole)
-    assert top_with(whole + b"x") == "work::container(unsigned long)"
-
-
 @pytest.mark.parametrize("compiler, options", [("g++", []), ("g++", ["-gdwarf-4", "-flto"]),
                                                ("clang++-19", [])])
 def test_a_sample_belongs_to_the_inlined_function(program, compiler, options):
@@ -211,28 +180,6 @@ def test_a_file_that_dwz_shares_is_used_unless_it_is_a_fifo(program):
     shared.unlink()
     os.mkfifo(shared)
     assert top_of_program(program, by="line").name == HEAVY
-
-
-def add_huge_zdebug_section(file):
-    section = file.parent / "section"
-    section.write_bytes(b"ZLIB" + struct.pack(">Q", 3 << 30))
-    output("objcopy", f"--add-section=.zdebug_huge={section}", file)
-
-
-def test_debug_information_that_claims_to_be_huge_is_not_read(program):
-    add_huge_zdebug_section(program)
-    assert top_of_program(program, by="line").name == HEAVY
-
-
-def test_tables_that_are_too_large_together_are_not_read(program):
-    content = bytearray(program.read_bytes())
-    headers, = struct.unpack_from("<Q", content, 0x28)
-    # The two note sections each claim 300 MiB, and the file is padded to hold them.
-    for index in re.findall(r"\[ *(\d+)\] \.note", output("readelf", "-SW", program))[:2]:
-        struct.pack_into("<Q", content, headers + 64 * int(index) + 32, 300 << 20)
-    program.write_bytes(content)
-    os.truncate(program, 301 << 20)
-    assert is_unnamed(top_of_program(program))
 
 
 def test_a_file_that_dwz_shares_must_be_beside_the_program_and_not_huge(program):
@@ -319,44 +266,6 @@ def test_a_program_that_is_overwritten_before_the_report_has_no_names(program):
     renamed = program.parent / "renamed"
     output("objcopy", "--redefine-sym=_ZN4work5heavyEPVc=wrong", program, renamed)
     assert is_unnamed(top_of("sh", "-c", "$0 faults 20 10000; cp $1 $0", program, renamed))
-
-
-def test_corrupt_sections_never_stop_the_report(program):
-    original = program.read_bytes()
-    # Nothing from here on is loaded, so the program still runs.
-    start = int(re.search(r"\.comment +\w+ +\w+ (\w+)", output("readelf", "-SW", program))[1], 16)
-    for seed in range(5):
-        generator, content = random.Random(seed), bytearray(original)
-        for _ in range(4 ** (seed + 1)):
-            content[generator.randrange(start, len(content))] = generator.randrange(256)
-        program.write_bytes(content)
-        assert top_of_program(program, by="line").misses == 600
-    program.write_bytes(original[:start])
-    assert is_unnamed(top_of_program(program))
-
-
-def test_functions_that_share_one_endless_list_of_ranges_do_not_stall_the_report(program):
-    source = program.with_suffix(".s")
-    source.write_text("""
-        .section .note.GNU-stack, ""
-        .section .debug_line
-        .long 0
-        .section .debug_abbrev  # A unit with its addresses, and a function with its ranges.
-        .byte 1, 0x11, 1, 0x11, 1, 0x12, 1, 0, 0,  2, 0x2e, 0, 0x55, 0x17, 0, 0,  0
-        .section .debug_info
-        .long 2f - 1f
-     1: .short 4
-        .long 0
-        .byte 8, 1
-        .quad _ZN4work5heavyEPVc, _ZN4work5heavyEPVc + 256
-        .fill 200000, 5, 2
-        .byte 0
-     2: .section .debug_ranges
-        .fill 400000, 8, 0x7000000
-        .quad 0, 0
-    """)
-    compile_functions(program, "-g0", source)
-    assert top_of_program(program).name == HEAVY
 
 
 def test_a_jit_keeps_its_names_after_records_were_lost():

@@ -3,6 +3,7 @@
 import lzma
 import os
 import re
+import struct
 from collections import namedtuple
 
 from . import BUILD, EXPORTER, ROOT, eventually, output
@@ -53,6 +54,12 @@ def embed_debug_data(program, content):
     section.write_bytes(content)
     output("objcopy", "--strip-all", "--remove-section=.gnu_debugdata", program)
     output("objcopy", f"--add-section=.gnu_debugdata={section}", program)
+
+
+def add_huge_zdebug_section(file):
+    section = file.parent / "section"
+    section.write_bytes(b"ZLIB" + struct.pack(">Q", 3 << 30))
+    output("objcopy", f"--add-section=.zdebug_huge={section}", file)
 
 
 def await_sampling(process):
@@ -109,3 +116,16 @@ def folded_stacks(report):
 def misses_in(stacks, *last_frames):
     return sum(misses for stack, misses in stacks.items()
                if stack[-len(last_frames):] == last_frames)
+
+
+def top_of(*command, by="function"):
+    report = output(*PROFILE, "--period=1", f"--by={by}", "--", *command, timeout=30)
+    return table_rows(report)[0]
+
+
+def top_of_program(program, **options):
+    return top_of(program, "faults", 2, 0, **options)
+
+
+def is_unnamed(row):
+    return row[-2:] == ("program", "[no symbol]")

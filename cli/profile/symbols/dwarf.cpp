@@ -104,7 +104,7 @@ void look_up_in_dwarf(const ElfFile& file, const std::string& path, const Root& 
   Dwarf_Die unit{};
   for (Dwarf_CU* at = nullptr; !wanted.empty() && dwarf_get_units(dwarf.get(), at, &at, nullptr,
                                                                   nullptr, &unit, nullptr) == 0;) {
-    if (unit.addr == nullptr) continue;
+    if (unit.addr == nullptr || !ends_inside_unit(unit)) continue;
     Covered covered = take_covered(unit, wanted, ranges_left);
     if (covered.empty()) continue;
     if (with_lines) find_lines(unit, covered, ranges_left);

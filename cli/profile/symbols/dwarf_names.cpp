@@ -14,39 +14,53 @@ namespace {
 constexpr int kMaxLinks = 16;
 constexpr int kMaxScopes = 32;
 
-const char* linkage_name_of(Dwarf_Die& entry) {
-  Dwarf_Attribute attribute{};
-  for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name}) {
-    if (dwarf_attr_integrate(&entry, name, &attribute) != nullptr) {
-      return dwarf_formstring(&attribute);
-    }
-  }
-  return nullptr;
+// An inlined call links to the function's definition, and that may link to its declaration.
+bool follow_link(Dwarf_Die& entry) {
+  Dwarf_Attribute link{};
+  const bool has_link = dwarf_attr(&entry, DW_AT_abstract_origin, &link) != nullptr ||
+                        dwarf_attr(&entry, DW_AT_specification, &link) != nullptr;
+  Dwarf_Die linked{};
+  if (!has_link || dwarf_formref_die(&link, &linked) == nullptr) return false;
+  entry = linked;
+  return true;
 }
 
-// An inlined call links to the function's definition, and that may link to its declaration.
 Dwarf_Die declaration_of(Dwarf_Die entry) {
-  Dwarf_Attribute link{};
   for (int links = 0; links < kMaxLinks; ++links) {
-    const bool has_link = dwarf_attr(&entry, DW_AT_abstract_origin, &link) != nullptr ||
-                          dwarf_attr(&entry, DW_AT_specification, &link) != nullptr;
-    Dwarf_Die linked{};
-    if (!has_link || dwarf_formref_die(&link, &linked) == nullptr) break;
-    entry = linked;
+    if (!follow_link(entry)) break;
   }
   return entry;
+}
+
+// The text of an attribute of the entry, or of the nearest linked entry that has it.
+const char* text_in(Dwarf_Die entry, unsigned name) {
+  Dwarf_Attribute attribute{};
+  for (int links = 0; dwarf_attr(&entry, name, &attribute) == nullptr; ++links) {
+    if (links == kMaxLinks || !follow_link(entry)) return nullptr;
+  }
+  return ends_inside_unit(entry) ? dwarf_formstring(&attribute) : nullptr;
+}
+
+const char* linkage_name_of(Dwarf_Die& entry) {
+  const char* name = text_in(entry, DW_AT_linkage_name);
+  return name != nullptr ? name : text_in(entry, DW_AT_MIPS_linkage_name);
 }
 
 // What an entry puts before the names of those inside it.
 std::string prefix_of(Dwarf_Die& scope) {
   const int tag = dwarf_tag(&scope);
   if (tag == DW_TAG_lexical_block) return "";
-  const char* name = dwarf_diename(&scope);
+  const char* name = text_in(scope, DW_AT_name);
   if (name == nullptr) return tag == DW_TAG_namespace ? "(anonymous namespace)::" : "{unnamed}::";
   return std::string(name, strnlen(name, kMaxNameBytes)) + "::";
 }
 
 }  // namespace
+
+bool ends_inside_unit(Dwarf_Die& entry) {
+  const auto skip = [](Dwarf_Attribute*, void*) -> int { return DWARF_CB_OK; };
+  return dwarf_getattrs(&entry, skip, nullptr, 0) == 1;
+}
 
 DwarfNames::Text DwarfNames::keep(std::string text) {
   if (text.empty() || text.size() > room_) return nullptr;
@@ -74,7 +88,7 @@ DwarfNames::Text DwarfNames::file(const char* path) {
 // GCC gives no mangled name to a lambda or to any other function that is private to its unit.
 // An entry has no link to its parent, so the scopes are found from the top, by their places.
 std::string DwarfNames::qualified_name(Dwarf_Die& declaration) {
-  const char* name = dwarf_diename(&declaration);
+  const char* name = text_in(declaration, DW_AT_name);
   Dwarf_Die scope{};
   if (name == nullptr || dwarf_diecu(&declaration, &scope, nullptr, nullptr) == nullptr) return {};
   std::string prefix;

@@ -9,6 +9,9 @@
 
 namespace llc {
 
+// libdw 0.188 reads a string that is stored in an entry without checking that it has an end.
+bool ends_inside_unit(Dwarf_Die& entry);
+
 // The names of the inlined functions and source files in one file's DWARF, each made only once.
 class DwarfNames {
  public:

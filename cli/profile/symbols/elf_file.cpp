@@ -109,6 +109,8 @@ std::optional<ElfFile> ElfFile::read(const OpenFile& file) {
     result.has_lines_ |= name == ".debug_line";
     // libdw also reads sections with names such as .zdebug_info and .gnu.debuglto_.debug_info.
     if (name.find("debug") == name.npos && name != ".gdb_index") continue;
+    // If libdw unpacked the table of section names, sections would get past the checks by name.
+    if (elf_ndxscn(section) == names) return std::nullopt;
     std::uint64_t size = unpacked_size(result.fd_, elf, header);
     if (name.starts_with(".z")) size = std::max(size, zdebug_size(result.fd_, header));
     result.debug_bytes_ += std::min(size, kMaxDebugBytes);
